@@ -1,0 +1,18 @@
+/* Allocation under one policy: a process that is out of memory aborts. All that holdfast knows is
+ * stored in the cluster, so a restart loses nothing, and no caller has a half-done path to test. */
+#pragma once
+
+#include <stddef.h>
+
+/* Passes on what another allocator returned, unless that is NULL. */
+void *must(void *allocated) __attribute__((returns_nonnull));
+
+/* Zeroed memory, for free(). */
+void *must_alloc(size_t size) __attribute__((returns_nonnull));
+
+/* Returns `items` with room for at least `wanted` of them. Grows geometrically. */
+void *must_grow(void *items, size_t *capacity, size_t wanted, size_t item_size)
+    __attribute__((returns_nonnull));
+
+/* For SCOPED(text_free) char *text. */
+void text_free(char **text);

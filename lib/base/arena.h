@@ -1,0 +1,34 @@
+/* Memory for things that all die together, such as the fields of the object being decoded.
+ * A zeroed arena is ready for use. */
+#pragma once
+
+#include "base/span.h"
+
+struct arena {
+    struct arena_block *newest;
+};
+
+/* Items of one size that live in an arena. A zeroed array is empty. */
+struct array {
+    void *items;
+    size_t count, capacity;
+};
+
+#define ARRAY_EACH(type, item, array)                                                  \
+    for (type *item = (array).items, *item##_end = item ? item + (array).count : NULL; \
+         item != item##_end; item++)
+
+/* Zeroed, and aligned for any type. */
+void *arena_alloc(struct arena *arena, size_t size) __attribute__((returns_nonnull));
+
+/* The copy is terminated, so its data can also serve as a C string. */
+struct span arena_copy(struct arena *arena, struct span bytes);
+
+/* Appends a zeroed item and returns it. Earlier items may move. */
+void *array_push(struct array *array, struct arena *arena, size_t item_size)
+    __attribute__((returns_nonnull));
+
+/* Ends the life of everything in the arena, and keeps one block for the next use. */
+void arena_clear(struct arena *arena);
+
+void arena_free(struct arena *arena);

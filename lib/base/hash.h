@@ -1,0 +1,10 @@
+/* SipHash-1-3 under a key for the whole process. Tenants choose the names we store, so they must
+ * not be able to predict a hash. */
+#pragma once
+
+#include "base/span.h"
+
+/* Call once, before the first hash. A simulation passes a fixed key so that it can be replayed. */
+void hash_set_key(uint64_t low, uint64_t high);
+
+uint64_t hash_bytes(struct span bytes);

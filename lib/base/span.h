@@ -1,0 +1,60 @@
+/* A view of bytes that someone else owns. It may hold NUL and is not terminated by one.
+ * The `take` functions use a span as a cursor, and never read past its end. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "base/macros.h"
+
+struct span {
+    const char *data; /* may be NULL when length is 0 */
+    size_t length;
+};
+
+struct pair {
+    struct span key, value;
+};
+
+#define SPAN(literal) ((struct span){"" literal, sizeof(literal) - 1})
+
+/* The two printf arguments of "%.*s". For text that is not trusted, see quote.h. */
+#define SPAN_ARGS(span) (int)(span).length, ((span).data ? (span).data : "")
+
+/* NULL gives the empty span. */
+struct span span_of(const char *text);
+
+/* A terminated copy, for free(). */
+char *span_copy(struct span span);
+
+int span_compare(struct span a, struct span b);
+bool span_equal(struct span a, struct span b);
+bool span_is(struct span span, const char *text);
+bool span_is_any_case(struct span span, const char *text);
+bool span_starts_with(struct span span, const char *prefix);
+bool span_contains(struct span span, const char *text);
+
+/* Without the ASCII white space at both ends. */
+struct span span_trim(struct span span);
+
+/* Takes `length` bytes, or all that are left if those are fewer. */
+struct span span_take(struct span *rest, size_t length);
+
+/* Takes the longest run of bytes that pass `test`. */
+struct span span_take_while(struct span *rest, bool (*test)(char));
+
+/* Takes `prefix` if it comes next. */
+bool span_take_prefix(struct span *rest, const char *prefix);
+
+/* Takes the next of the pieces between separators. "a,,b," has four; the empty span has one,
+ * unless its data is NULL, which is how a finished cursor is marked. */
+bool span_take_piece(struct span *rest, char separator, struct span *piece);
+
+/* The value of a span that is all decimal digits and at most INT64_MAX. */
+MUST_USE bool span_to_integer(struct span span, int64_t *value);
+
+/* ASCII classes that do not depend on the locale. */
+bool is_digit(char c);
+bool is_letter(char c);
+bool is_space(char c);

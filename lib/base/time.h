@@ -1,0 +1,30 @@
+/* Instants and durations as text. Nothing here reads a clock. */
+#pragma once
+
+#include "base/span.h"
+
+/* A duration, or an instant: since 1970 on the wall clock, since some start on a steady one. */
+typedef int64_t millis;
+
+#define SECOND ((millis)1000)
+#define MINUTE (60 * SECOND)
+#define HOUR (60 * MINUTE)
+#define DAY (24 * HOUR)
+#define NEVER INT64_MAX
+
+struct time_text {
+    char text[48];
+};
+
+/* A duration exactly as Go reads it, such as "1h30m" or "-1.5s". Part of a millisecond rounds away
+ * from zero. */
+MUST_USE bool duration_parse(struct span text, millis *duration);
+
+/* "1h30m", "45s", "200ms"; a form that Go reads. `duration` is not negative. */
+struct time_text duration_format(millis duration);
+
+/* An RFC 3339 time with its offset, such as "2027-01-05T09:30:00+01:00". */
+MUST_USE bool time_parse(struct span text, millis *instant);
+
+/* RFC 3339 in UTC, to the second. */
+struct time_text time_format(millis instant);

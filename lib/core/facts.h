@@ -1,0 +1,40 @@
+/* What the core needs to know of the cluster's objects, whatever format they came in. */
+#pragma once
+
+#include <holdfast/requests.h>
+#include <holdfast/selector.h>
+
+#include "core/marks.h"
+
+/* The administrator's choices. */
+struct settings {
+    key_set autoscalers;
+    const struct holdfast_selector *scope; /* the namespaces to manage; NULL for all */
+    const char *scope_text;                /* as typed, for the status; "" for all */
+};
+
+/* The part of a pod that the ledger keeps as it is. */
+struct pod_facts {
+    uint64_t version; /* its resourceVersion */
+    millis started;   /* status.startTime; NEVER while it has none */
+    struct marks marks;
+    bool terminating, scheduled, daemon, mirror;
+    char uid[37];
+};
+
+/* A view is valid for the call that it is passed to. */
+struct pod_view {
+    struct span namespace, name;
+    struct pod_facts facts;
+    bool finished;
+    const struct holdfast_requests *requests;
+};
+
+struct namespace_view {
+    struct span name;
+    uint64_t version;
+    bool terminating;
+    struct span labels; /* packed; see labels.h */
+    const struct pair *annotations;
+    size_t annotation_count;
+};

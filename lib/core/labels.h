@@ -1,0 +1,15 @@
+/* An object's labels packed into one string, "key\0value\0key\0value\0", which is how the ledger
+ * keeps them. The API server allows no NUL in a label. */
+#pragma once
+
+#include <holdfast/selector.h>
+
+#include "base/buffer.h"
+
+/* Replaces the content of `packed`, and returns it. */
+struct span labels_pack(struct buffer *packed, const struct pair *labels, size_t count);
+
+/* Takes the next label off a packed string. */
+bool labels_take(struct span *packed, struct holdfast_label *label);
+
+bool labels_match(struct span packed, const struct holdfast_selector *selector);

@@ -1,0 +1,100 @@
+/* Everything holdfast knows of namespaces and pods: a small record and a verdict for each pod, and
+ * the sums for each namespace. A pod's event costs the same however large its namespace is.
+ *
+ * Others may read these structs. Only the ledger writes them, apart from the two `owner` fields. */
+#pragma once
+
+#include "base/heap.h"
+#include "base/pool.h"
+#include "core/tally.h"
+
+/* One namespace. It exists while the namespace, a pod in it or a reference to it does; the three
+ * watches do not agree on which comes first. */
+struct account {
+    struct policy policy;
+    struct tally tally;
+    struct table pods;
+    uint64_t version, fingerprint;
+    bool known; /* the Namespace object has been seen, and is not gone */
+    bool in_scope, terminating;
+    uint32_t generation;
+    size_t references;
+    void *owner; /* the observer's */
+    struct entry entry;
+    char name[];
+};
+
+struct pod {
+    struct pod_facts facts;
+    struct verdict verdict;
+    struct account *account;
+    struct shared *requests; /* see tally_pack */
+    void *owner;             /* the observer's */
+    struct heap_handle revisit;
+    uint32_t generation;
+    count_set counts;
+    struct entry entry;
+    char name[];
+};
+
+/* Why a pod was decided again. */
+enum cause {
+    CAUSE_NEW_POD,
+    CAUSE_POD_CHANGED,
+    CAUSE_NAMESPACE_SEEN,   /* its namespace came into view, or went out of it */
+    CAUSE_NAMESPACE_EDITED, /* someone changed the policy or the scope */
+    CAUSE_CLOCK,
+};
+
+/* Called during a change. An observer must not change the ledger from inside a call. */
+struct ledger_observer {
+    /* `before` is what the pod carried until now. */
+    void (*pod_decided)(struct ledger_observer *, struct pod *, enum cause,
+                        const struct marks *before);
+    void (*pod_closing)(struct ledger_observer *, struct pod *);
+    void (*account_changed)(struct ledger_observer *, struct account *); /* policy or sums */
+    void (*account_closing)(struct ledger_observer *, struct account *);
+};
+
+struct ledger {
+    const struct settings *settings;
+    struct ledger_observer *observer;
+    struct table accounts;
+    struct pool pool;
+    struct heap revisits;
+    struct buffer scratch;
+    millis now;
+    uint32_t account_generation, pod_generation;
+};
+
+/* `settings` and `observer` must outlive the ledger. */
+void ledger_init(struct ledger *ledger, const struct settings *settings,
+                 struct ledger_observer *observer);
+void ledger_free(struct ledger *ledger);
+
+/* Sets the wall-clock time that decisions are made at, and makes those that fall due. The time may
+ * go backwards. */
+void ledger_advance(struct ledger *ledger, millis now);
+
+/* When ledger_advance next has something to do; NEVER if it has not. */
+millis ledger_next_change(const struct ledger *ledger);
+
+/* A finished pod is dropped. A new UID under a known name is a new pod. */
+void ledger_put_pod(struct ledger *ledger, const struct pod_view *view);
+void ledger_drop_pod(struct ledger *ledger, struct span namespace, struct span name);
+
+void ledger_put_namespace(struct ledger *ledger, const struct namespace_view *view);
+void ledger_drop_namespace(struct ledger *ledger, struct span name);
+
+/* A relist: begin, put all that exists, and sweep away the rest. One may be abandoned midway. */
+void ledger_begin_pods(struct ledger *ledger);
+void ledger_sweep_pods(struct ledger *ledger);
+void ledger_begin_namespaces(struct ledger *ledger);
+void ledger_sweep_namespaces(struct ledger *ledger);
+
+/* NULL if there is no such account. */
+struct account *ledger_find(const struct ledger *ledger, struct span name);
+
+/* Takes a reference to an account, creating it if need be, and gives it back. */
+struct account *ledger_retain(struct ledger *ledger, struct span name);
+void ledger_release(struct ledger *ledger, struct account *account);

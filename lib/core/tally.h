@@ -1,0 +1,55 @@
+/* Sums over a set of pods, kept up to date by adding and subtracting one pod at a time. Integer
+ * arithmetic makes the result independent of the order, and lets a pod leave without a trace. */
+#pragma once
+
+#include "base/table.h"
+#include "core/parts.h"
+#include "core/verdict.h"
+
+enum count {
+    COUNT_PODS,
+    COUNT_PROTECTED,
+    COUNT_PENDING,
+    COUNT_PINNING,
+    COUNT_HELD,    /* carries a key of holdfast's */
+    COUNT_TO_HOLD, /* a hold is wanted, and not yet stored */
+    /* Pods that could be held and are not protected, by reason: */
+    COUNT_OWN_VALUE,
+    COUNT_IGNORED,
+    COUNT_AGED,
+    COUNT_NOT_SELECTED,
+    COUNT_WAITING,
+    COUNT_KINDS,
+};
+
+/* The counts that one pod belongs to, a bit for each. */
+typedef uint16_t count_set;
+
+/* One resource. Its name is the entry's key. */
+struct tally_row {
+    struct parts parts;
+    holdfast_quantity protected, pending;
+    int64_t pods; /* that request it; the row goes with the last of them */
+    struct entry entry;
+};
+
+/* A zeroed tally is empty. */
+struct tally {
+    int64_t counts[COUNT_KINDS];
+    struct table rows;
+};
+
+count_set counts_of(const struct pod_facts *pod, const struct verdict *verdict);
+
+/* Appends a pod's requests in the packed form that tally_apply reads. Equal requests pack equal. */
+void tally_pack(struct buffer *packed, const struct holdfast_requests *requests);
+
+/* Adds a pod (`sign` 1), or subtracts one that was added with the same arguments (`sign` -1). */
+void tally_apply(struct tally *tally, struct span packed, count_set counts, int sign);
+
+void tally_merge(struct tally *tally, const struct tally *other);
+
+/* The sums for one resource; all zero if no pod requests it. */
+const struct tally_row *tally_row(const struct tally *tally, struct span resource);
+
+void tally_free(struct tally *tally);

@@ -1,0 +1,48 @@
+#include "core/typed.h"
+
+#include <string.h>
+
+static const char *const wrappers[] = {
+    "\"", "'", "`", "\\\"", "\u2018", "\u2019", "\u201c", "\u201d", "\u00a0" /* no-break space */,
+};
+
+static bool take_suffix(struct span *text, const char *suffix)
+{
+    size_t length = strlen(suffix);
+
+    if (text->length < length || memcmp(text->data + text->length - length, suffix, length) != 0)
+        return false;
+    text->length -= length;
+    return true;
+}
+
+struct span typed_trim(struct span value)
+{
+    for (size_t before = SIZE_MAX; value.length < before;) {
+        before = value.length;
+        value = span_trim(value);
+
+        /* Last first, so that an escaped quote goes with its backslash. */
+        for (size_t i = COUNT_OF(wrappers); i-- > 0;) {
+            if (span_take_prefix(&value, wrappers[i]) || take_suffix(&value, wrappers[i]))
+                break;
+        }
+    }
+    return value;
+}
+
+static bool is_one_of(struct span value, const char *a, const char *b, const char *c)
+{
+    value = typed_trim(value);
+    return span_is_any_case(value, a) || span_is_any_case(value, b) || span_is_any_case(value, c);
+}
+
+bool typed_is_on(struct span value)
+{
+    return is_one_of(value, "true", "yes", "on");
+}
+
+bool typed_is_off(struct span value)
+{
+    return is_one_of(value, "false", "no", "off");
+}

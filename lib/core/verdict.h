@@ -1,0 +1,43 @@
+/* The hold decision. */
+#pragma once
+
+#include "core/policy.h"
+
+enum __attribute__((packed)) action {
+    ACTION_KEEP,
+    ACTION_HOLD,    /* add keys */
+    ACTION_RELEASE, /* remove holdfast's keys and the marker */
+    ACTION_TIDY,    /* correct the marker, and leave the keys alone */
+};
+
+/* Why a hold is wanted or not. The first that applies is the reason. */
+enum __attribute__((packed)) reason {
+    REASON_OUT_OF_SCOPE,
+    REASON_TERMINATING,
+    REASON_DAEMON,
+    REASON_MIRROR,
+    REASON_IGNORED,
+    REASON_POLICY_OFF,
+    REASON_POLICY_INVALID,
+    REASON_WANTED,
+};
+
+struct verdict {
+    millis revisit; /* when the verdict can next change by itself; NEVER if it cannot */
+    enum action action;
+    enum reason reason;
+    key_set keys;   /* the keys that are holdfast's once the action is taken */
+    bool protected; /* every enabled autoscaler would leave the pod alone now */
+    bool pinning;   /* at least one would */
+};
+
+/* Decides what one pod's hold should become. `policy` is NULL outside the scope.
+ * Pure: no I/O, no clock, no allocation. Applying a verdict and asking again always gives KEEP. */
+struct verdict verdict_for(const struct settings *settings, const struct policy *policy,
+                           const struct pod_facts *pod, millis now);
+
+/* Whether the reason rests on something that the pod's owner can edit at any moment. */
+bool reason_is_in_pod(enum reason reason);
+
+const char *reason_text(enum reason reason);
+const char *action_name(enum action action);
