@@ -1,0 +1,126 @@
+#include "model/configmap.h"
+
+#include <inttypes.h>
+
+#include "base/hash.h"
+#include "wire/json.h"
+#include "wire/writer.h"
+
+static const char *const key_names[STATUS_KEY_COUNT] = {
+    [KEY_POLICY] = "policy",
+    [KEY_SAFE_TO_DISRUPT] = "safe-to-disrupt",
+    [KEY_PODS] = "pods",
+    [KEY_CPU] = "requests.cpu",
+    [KEY_MEMORY] = "requests.memory",
+    [KEY_PROTECTED_PODS] = "protected.pods",
+    [KEY_PROTECTED_CPU] = "protected.requests.cpu",
+    [KEY_PROTECTED_MEMORY] = "protected.requests.memory",
+    [KEY_SUMMARY] = "summary",
+    [KEY_JSON] = "status.json",
+    [KEY_HEARTBEAT] = "heartbeat",
+};
+
+const struct field configmap_fields[] = {
+    FIELD_OBJECT("metadata", 1, struct configmap_body, meta, meta_fields),
+    FIELD_MAP("data", 2, struct configmap_body, data),
+    FIELD_FLAG("immutable", 4, struct configmap_body, immutable),
+    {0},
+};
+
+void status_data_free(struct status_data *data)
+{
+    for (int key = 0; key < STATUS_KEY_COUNT; key++)
+        buffer_free(&data->values[key]);
+}
+
+static void read_updated(struct stored_status *stored, struct span json)
+{
+    static const struct field fields[] = {
+        FIELD_TIME("updated", 0, struct stored_status, updated),
+        {0},
+    };
+    struct error ignored;
+
+    if (!json_read(json, fields, stored, NULL, &ignored))
+        stored->updated.set = false;
+}
+
+struct stored_status stored_status_of(const struct configmap_body *body)
+{
+    const struct span *manager = pairs_find(body->meta.labels, MANAGED_BY_KEY);
+    struct stored_status stored = {
+        .version = version_of(body->meta.version),
+        .ours = manager && span_is(*manager, MANAGED_BY_VALUE),
+        .immutable = body->immutable,
+    };
+
+    for (int key = 0; key < STATUS_KEY_COUNT; key++) {
+        const struct span *value = pairs_find(body->data, key_names[key]);
+
+        if (!value)
+            continue;
+        stored.hashes[key] = hash_bytes(*value);
+        if (key == KEY_JSON)
+            read_updated(&stored, *value);
+        if (key == KEY_HEARTBEAT)
+            stored.heartbeat.set = time_parse(*value, &stored.heartbeat.at);
+    }
+    return stored;
+}
+
+bool stored_status_matches(const struct stored_status *stored, const struct status_data *data)
+{
+    for (int key = 0; key < STATUS_KEY_COUNT; key++) {
+        struct span value = buffer_span(&data->values[key]);
+
+        if (key != KEY_HEARTBEAT && value.length > 0 && hash_bytes(value) != stored->hashes[key])
+            return false;
+    }
+    return true;
+}
+
+/* An apply that creates takes no notice of its resourceVersion. Giving one that no object can have
+ * makes it "create, or fail", so a ConfigMap that someone has just made is not taken over. */
+static void write_version(struct writer *writer, const struct stored_status *stored)
+{
+    SCOPED(buffer_free) struct buffer version = {0};
+
+    buffer_printf(&version, "%" PRIu64, MAX(stored->version, 1));
+    write_text(writer, "resourceVersion", buffer_text(&version));
+}
+
+void configmap_write_apply(struct buffer *out, const char *namespace, const char *name,
+                           const struct stored_status *stored, const struct status_data *data)
+{
+    struct writer writer = {.out = out};
+
+    write_object(&writer, NULL);
+    write_text(&writer, "apiVersion", "v1");
+    write_text(&writer, "kind", "ConfigMap");
+    write_object(&writer, "metadata");
+    write_text(&writer, "name", name);
+    write_text(&writer, "namespace", namespace);
+    write_version(&writer, stored);
+    write_object(&writer, "labels");
+    write_text(&writer, MANAGED_BY_KEY, MANAGED_BY_VALUE);
+    write_object_end(&writer);
+    write_object_end(&writer);
+    write_object(&writer, "data");
+    for (int key = 0; key < STATUS_KEY_COUNT; key++) {
+        if (data->values[key].length > 0)
+            write_span(&writer, key_names[key], buffer_span(&data->values[key]));
+    }
+    write_object_end(&writer);
+    write_object_end(&writer);
+}
+
+void configmap_write_delete(struct buffer *out, const struct stored_status *stored)
+{
+    struct writer writer = {.out = out};
+
+    write_object(&writer, NULL);
+    write_object(&writer, "preconditions");
+    write_version(&writer, stored);
+    write_object_end(&writer);
+    write_object_end(&writer);
+}

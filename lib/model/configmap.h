@@ -1,0 +1,64 @@
+/* The status ConfigMaps as objects: what we remember of a stored one, and how we write one. */
+#pragma once
+
+#include "base/buffer.h"
+#include "wire/meta.h"
+
+#define STATUS_NAME "holdfast-status"
+#define CLUSTER_NAME "holdfast-cluster"
+#define MANAGED_BY_KEY "app.kubernetes.io/managed-by"
+#define MANAGED_BY_VALUE "holdfast"
+
+enum status_key {
+    KEY_POLICY,
+    KEY_SAFE_TO_DISRUPT,
+    KEY_PODS,
+    KEY_CPU,
+    KEY_MEMORY,
+    KEY_PROTECTED_PODS,
+    KEY_PROTECTED_CPU,
+    KEY_PROTECTED_MEMORY,
+    KEY_SUMMARY,
+    KEY_JSON,
+    KEY_HEARTBEAT,
+    STATUS_KEY_COUNT,
+};
+
+/* The data to publish. An empty value stands for a key that this ConfigMap does not have. */
+struct status_data {
+    struct buffer values[STATUS_KEY_COUNT];
+};
+
+void status_data_free(struct status_data *data);
+
+struct configmap_body {
+    struct meta meta;
+    struct array data; /* of struct pair */
+    bool immutable;
+};
+
+extern const struct field configmap_fields[];
+
+/* Enough of a stored ConfigMap to tell whether it needs writing. Zeroed when there is none. */
+struct stored_status {
+    uint64_t version;
+    bool ours, immutable;
+    struct moment updated, heartbeat;
+    uint64_t hashes[STATUS_KEY_COUNT];
+};
+
+struct stored_status stored_status_of(const struct configmap_body *body);
+
+/* Whether every key of `data` but the heartbeat is stored with its value. Keys that someone else
+ * added do not matter: an apply leaves them, so they would never stop differing. */
+bool stored_status_matches(const struct stored_status *stored, const struct status_data *data);
+
+#define APPLY_CONTENT_TYPE "application/apply-patch+yaml"
+#define APPLY_QUERY "?fieldManager=holdfast&force=true"
+
+/* The body of an apply that replaces `stored`, and fails if something else has taken its place. */
+void configmap_write_apply(struct buffer *out, const char *namespace, const char *name,
+                           const struct stored_status *stored, const struct status_data *data);
+
+/* The body of a delete with the same condition. */
+void configmap_write_delete(struct buffer *out, const struct stored_status *stored);

@@ -1,0 +1,40 @@
+/* A tally as it is published: which resources are listed, and their JSON. */
+#pragma once
+
+#include "core/tally.h"
+#include "wire/writer.h"
+
+/* With these, no tenant's resource names can push a ConfigMap past its 1 MiB: a name appears in
+ * nine lists at most, and an escape makes a byte six at most. */
+enum { RESOURCES_LISTED = 100, RESOURCE_NAME_LIMIT = 317, RESOURCE_NAMES_BUDGET = 8192 };
+
+enum share { SHARE_TOTAL, SHARE_PROTECTED, SHARE_DISRUPTABLE, SHARE_PENDING, SHARE_COUNT };
+
+struct figures {
+    const struct tally *tally;
+    const struct tally_row *rows[RESOURCES_LISTED]; /* cpu, memory, then the others by name */
+    size_t count;
+    bool truncated;
+};
+
+/* Lists up to `limit` resources: cpu and memory, then those that the most pods request. Valid until
+ * the tally changes. */
+void figures_choose(struct figures *figures, const struct tally *tally, size_t limit);
+
+int64_t share_pods(const struct tally *tally, enum share share);
+holdfast_quantity share_amount(const struct tally_row *row, enum share share);
+
+struct amount_text {
+    char text[HOLDFAST_QUANTITY_SIZE];
+};
+
+/* Exact, in Kubernetes' notation. */
+struct amount_text amount_format(struct span resource, holdfast_quantity amount);
+
+/* Writes the members "pods" and "requests", and "saturated" where it applies. */
+void figures_write_share(struct writer *writer, const struct figures *figures, enum share share);
+
+/* Writes the members "total", "protected", "disruptable" and "pending". */
+void figures_write_shares(struct writer *writer, const struct figures *figures);
+
+void figures_write_breakdown(struct writer *writer, const struct figures *figures);

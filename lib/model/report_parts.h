@@ -1,0 +1,27 @@
+/* What the namespace's report and the cluster's have in common. */
+#pragma once
+
+#include "model/figures.h"
+#include "model/grid.h"
+#include "model/report.h"
+
+/* The resources that a summary has columns for. */
+enum { SUMMARY_RESOURCES = 5 };
+
+/* Fills the keys for the counts of pods, and for cpu and memory. */
+void report_plain_keys(struct status_data *data, const struct tally *tally);
+
+void report_write_config(struct writer *writer, const struct settings *settings);
+void report_write_failures(struct writer *writer, const char *key, const char *count_key,
+                           const char *name_key, const struct failures *failures);
+
+/* A heading, and a row of one tally's figures under the columns of `figures`. */
+void summary_add_heading(struct grid *grid, const char *title, const struct figures *figures);
+void summary_add_row(struct grid *grid, const char *title, const struct figures *figures,
+                     const struct tally *tally, enum share share);
+
+/* The heading, and the rows for total, protected, disruptable and pending. */
+void summary_add_shares(struct grid *grid, const struct figures *figures);
+
+/* "1 pod" or "2 pods". */
+void summary_add_count(struct buffer *out, int64_t count, const char *noun);

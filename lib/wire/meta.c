@@ -1,0 +1,60 @@
+#include "wire/meta.h"
+
+static const struct field owner_fields[] = {
+    FIELD_TEXT("kind", 1, struct owner, kind),
+    FIELD_FLAG("controller", 6, struct owner, controller),
+    {0},
+};
+
+const struct field meta_fields[] = {
+    FIELD_TEXT("name", 1, struct meta, name),
+    FIELD_TEXT("namespace", 3, struct meta, namespace),
+    FIELD_TEXT("uid", 5, struct meta, uid),
+    FIELD_TEXT("resourceVersion", 6, struct meta, version),
+    FIELD_TIME("deletionTimestamp", 9, struct meta, deleted),
+    FIELD_MAP("labels", 11, struct meta, labels),
+    FIELD_MAP("annotations", 12, struct meta, annotations),
+    FIELD_LIST("ownerReferences", 13, struct meta, owners, struct owner, owner_fields),
+    {0},
+};
+
+const struct field meta_only_fields[] = {FIELD_GROUP("metadata", 1, meta_fields), {0}};
+
+const struct field list_meta_fields[] = {
+    FIELD_TEXT("resourceVersion", 2, struct list_meta, version),
+    FIELD_TEXT("continue", 3, struct list_meta, next_page),
+    {0},
+};
+
+static const struct field cause_fields[] = {
+    FIELD_TEXT("reason", 1, struct failure_cause, reason),
+    {0},
+};
+
+static const struct field details_fields[] = {
+    FIELD_LIST("causes", 4, struct failure, causes, struct failure_cause, cause_fields),
+    {0},
+};
+
+const struct field failure_fields[] = {
+    FIELD_TEXT("message", 3, struct failure, message),
+    FIELD_GROUP("details", 5, details_fields),
+    FIELD_INTEGER("code", 6, struct failure, code),
+    {0},
+};
+
+uint64_t version_of(struct span text)
+{
+    int64_t version;
+
+    return span_to_integer(text, &version) ? (uint64_t)version : 0;
+}
+
+const struct span *pairs_find(struct array pairs, const char *key)
+{
+    ARRAY_EACH (const struct pair, pair, pairs) {
+        if (span_is(pair->key, key))
+            return &pair->value;
+    }
+    return NULL;
+}

@@ -1,0 +1,46 @@
+/* What all kinds of object share: their metadata, a list's metadata, and the Status of a failure.
+ */
+#pragma once
+
+#include "wire/field.h"
+
+struct owner {
+    struct span kind;
+    bool controller;
+};
+
+struct meta {
+    struct span name, namespace, uid, version;
+    struct moment deleted;
+    struct array labels, annotations; /* of struct pair */
+    struct array owners;              /* of struct owner */
+};
+
+extern const struct field meta_fields[];
+
+/* A whole object of which only the metadata is wanted; it fills a struct meta. */
+extern const struct field meta_only_fields[];
+
+struct list_meta {
+    struct span version, next_page;
+};
+
+extern const struct field list_meta_fields[];
+
+struct failure {
+    struct span message;
+    int64_t code;
+    struct array causes; /* of struct failure_cause */
+};
+
+struct failure_cause {
+    struct span reason;
+};
+
+extern const struct field failure_fields[];
+
+/* A resourceVersion as a number, for ordering within one kind; 0 if the text is not one. */
+uint64_t version_of(struct span text);
+
+/* The value under `key` in an array of struct pair, or NULL. */
+const struct span *pairs_find(struct array pairs, const char *key);

@@ -1,0 +1,25 @@
+/* Writes JSON that is also YAML, as the body of an apply must be, and is safe on a terminal.
+ * A `key` is NULL inside an array and for the document itself. */
+#pragma once
+
+#include "base/buffer.h"
+
+struct writer {
+    struct buffer *out;
+    bool readable; /* a line for each of the document's members, and spaces within them */
+    unsigned depth;
+    bool has_member, has_key;
+};
+
+void write_object(struct writer *writer, const char *key);
+void write_object_end(struct writer *writer);
+void write_array(struct writer *writer, const char *key);
+void write_array_end(struct writer *writer);
+
+/* A key that is not a C string. Pass NULL as the key of the value that follows. */
+void write_key(struct writer *writer, struct span key);
+
+void write_span(struct writer *writer, const char *key, struct span text);
+void write_text(struct writer *writer, const char *key, const char *text); /* NULL gives null */
+void write_integer(struct writer *writer, const char *key, int64_t integer);
+void write_flag(struct writer *writer, const char *key, bool flag);
