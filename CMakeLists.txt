@@ -1,0 +1,66 @@
+cmake_minimum_required(VERSION 3.22)
+project(holdfast VERSION 0.1.0 LANGUAGES C)
+
+option(HOLDFAST_TESTS "Build the tests, which need Check" OFF)
+option(HOLDFAST_WERROR "Treat warnings as errors" OFF)
+option(HOLDFAST_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+
+set(CMAKE_C_STANDARD 17)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "The kind of build" FORCE)
+endif()
+
+add_compile_definitions(_GNU_SOURCE HOLDFAST_VERSION="${PROJECT_VERSION}")
+add_compile_options(-Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes
+                    -Wvla -fstack-protector-strong)
+if(HOLDFAST_WERROR)
+  add_compile_options(-Werror)
+endif()
+if(HOLDFAST_SANITIZE)
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all
+                      -fno-omit-frame-pointer -UNDEBUG)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+
+find_package(CURL 7.80 REQUIRED)
+find_package(OpenSSL REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(YAJL REQUIRED IMPORTED_TARGET yajl)
+pkg_check_modules(YAML REQUIRED IMPORTED_TARGET yaml-0.1)
+find_library(EV_LIBRARY ev REQUIRED)
+
+# Makes a folder a library whose headers are included as "NAME/header.h". The compiler finds them
+# through a link that only the library's users are given, so a wrong dependency fails the build.
+function(add_layer name folder)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.c)
+  list(FILTER sources EXCLUDE REGEX "/main\\.c$")
+  add_library(${name} STATIC ${sources})
+  set(links ${PROJECT_BINARY_DIR}/layers/${name})
+  file(MAKE_DIRECTORY ${links})
+  file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${folder} ${links}/${name} SYMBOLIC)
+  target_include_directories(${name} PUBLIC ${links})
+  target_link_libraries(${name} ${ARGN})
+endfunction()
+
+add_layer(base lib/base)
+add_layer(core lib/core PUBLIC base)
+add_layer(wire lib/wire PUBLIC base PRIVATE PkgConfig::YAJL PkgConfig::YAML)
+add_layer(model lib/model PUBLIC core wire)
+add_layer(kube lib/kube PUBLIC wire CURL::libcurl ${EV_LIBRARY} PRIVATE OpenSSL::Crypto)
+add_layer(controller controller PUBLIC model kube)
+target_include_directories(core PUBLIC include)
+
+file(GLOB commands CONFIGURE_DEPENDS controller/cli/*.c)
+add_executable(holdfast controller/main.c ${commands})
+target_link_libraries(holdfast PRIVATE controller)
+
+include(GNUInstallDirs)
+install(TARGETS holdfast)
+
+if(HOLDFAST_TESTS)
+  enable_testing()
+  add_subdirectory(test)
+endif()

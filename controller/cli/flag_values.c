@@ -1,0 +1,93 @@
+/* The readers of flags.h. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "controller/cli/flags.h"
+#include "core/typed.h"
+
+enum { NAMESPACE_LIMIT = 63, SELECTOR_LIMIT = 4096 };
+
+bool read_switch(const char *text, void *target, struct error *err)
+{
+    if (!typed_is_on(span_of(text)) && !typed_is_off(span_of(text)))
+        return error_set(err, ERROR_INVALID, "use true or false");
+    *(bool *)target = typed_is_on(span_of(text));
+    return true;
+}
+
+bool read_text(const char *text, void *target, struct error *err)
+{
+    if (*text == '\0')
+        return error_set(err, ERROR_INVALID, "give a value, or leave the flag out");
+    *(const char **)target = text;
+    return true;
+}
+
+bool read_namespace(const char *text, void *target, struct error *err)
+{
+    size_t length = strspn(text, "abcdefghijklmnopqrstuvwxyz0123456789-");
+
+    if (length == 0 || length > NAMESPACE_LIMIT || text[length] != '\0' || text[0] == '-' ||
+        text[length - 1] == '-')
+        return error_set(err, ERROR_INVALID,
+                         "a namespace's name is up to 63 lower-case letters, digits and '-'");
+    *(const char **)target = text;
+    return true;
+}
+
+bool read_duration(const char *text, void *target, struct error *err)
+{
+    millis duration;
+
+    if (!duration_parse(span_of(text), &duration) || duration < 0)
+        return error_set(err, ERROR_INVALID, "use a duration such as 200ms, 30s or 1h30m");
+    *(millis *)target = duration;
+    return true;
+}
+
+bool read_rate(const char *text, void *target, struct error *err)
+{
+    char *end;
+    double rate = strtod(text, &end);
+
+    if (end == text || *end != '\0' || !(rate == 0 || (rate >= 0.001 && rate <= 1e9)))
+        return error_set(err, ERROR_INVALID, "use a number such as 200 or 0.5, or 0 for no limit");
+    *(double *)target = rate;
+    return true;
+}
+
+bool read_selector(const char *text, void *target, struct error *err)
+{
+    struct selector_flag *flag = target;
+    char why[sizeof err->text];
+
+    if (strlen(text) > SELECTOR_LIMIT)
+        return error_set(err, ERROR_INVALID, "a selector is at most %d bytes", SELECTOR_LIMIT);
+
+    struct holdfast_selector *selector =
+        holdfast_selector_parse(text, strlen(text), why, sizeof why);
+
+    if (!selector || holdfast_selector_is_empty(selector)) {
+        error_format(err, ERROR_INVALID, "%s; use a label selector such as team=ci",
+                     selector ? "this can never match" : why);
+        holdfast_selector_free(selector);
+        return false;
+    }
+    holdfast_selector_free(flag->parsed);
+    *flag = (struct selector_flag){text, selector};
+    return true;
+}
+
+bool read_choice(struct span text, const char *const *names, size_t count, int *index,
+                 struct error *err)
+{
+    error_format(err, ERROR_INVALID, "use");
+    for (size_t i = 0; i < count; i++) {
+        if (span_is_any_case(span_trim(text), names[i])) {
+            *index = (int)i;
+            return true;
+        }
+        error_append(err, "%s%s", i == 0 ? " " : i + 1 < count ? ", " : " or ", names[i]);
+    }
+    return false;
+}

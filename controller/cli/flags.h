@@ -1,0 +1,45 @@
+/* Flags from one table, which gives both the parsing and --help. */
+#pragma once
+
+#include <holdfast/selector.h>
+
+#include "base/error.h"
+#include "base/time.h"
+
+/* Stores `text` in `target`; the error says what would be accepted. */
+typedef bool flag_reader(const char *text, void *target, struct error *err);
+
+struct flag {
+    const char *name;
+    const char *value_name; /* NULL for a switch, which also takes =true and =false */
+    flag_reader *read;
+    size_t offset;
+    const char *help;
+};
+
+struct usage {
+    const char *command, *summary, *examples;
+    const struct flag *flags; /* ends with {0} */
+};
+
+/* Returns true if the command is to go on. Otherwise it has printed help, the version or one line
+ * that names the mistake, and `status` is what to exit with. */
+MUST_USE bool flags_parse(const struct usage *usage, int argc, char **argv, void *options,
+                          int *status);
+
+flag_reader read_switch;    /* bool */
+flag_reader read_text;      /* const char *, not empty */
+flag_reader read_namespace; /* const char * */
+flag_reader read_duration;  /* millis, not negative */
+flag_reader read_rate;      /* double, not negative */
+flag_reader read_selector;  /* struct selector_flag */
+
+/* Free `parsed` afterwards. */
+struct selector_flag {
+    const char *text;
+    struct holdfast_selector *parsed;
+};
+
+/* For a reader of one's own: the index of `text` among `count` names. */
+MUST_USE bool read_choice(struct span text, const char *const *names, size_t count, int *index,
+                          struct error *err);

@@ -1,0 +1,152 @@
+/* holdfast run */
+#include <signal.h>
+
+#include "controller/cli/command.h"
+#include "controller/cli/flags.h"
+#include "controller/controller.h"
+#include "controller/log.h"
+#include "kube/http.h"
+
+struct options {
+    const char *kubeconfig, *context;
+    struct selector_flag namespaces;
+    int wire, log_format;
+    struct controller_options controller;
+};
+
+struct run {
+    struct loop loop;
+    bool once;
+    int status;
+};
+
+static bool read_wire(const char *text, void *target, struct error *err)
+{
+    static const char *const names[] = {[WIRE_PROTOBUF] = "protobuf", [WIRE_JSON] = "json"};
+
+    return read_choice(span_of(text), names, COUNT_OF(names), target, err);
+}
+
+static bool read_log_format(const char *text, void *target, struct error *err)
+{
+    static const char *const names[] = {[LOG_TEXT] = "text", [LOG_JSON] = "json"};
+
+    return read_choice(span_of(text), names, COUNT_OF(names), target, err);
+}
+
+#define AT(member) offsetof(struct options, member)
+
+static const struct flag flags[] = {
+    {"kubeconfig", "FILE", read_text, AT(kubeconfig),
+     "Default: $KUBECONFIG, then ~/.kube/config, then the pod's service account"},
+    {"context", "NAME", read_text, AT(context), "The kubeconfig's context (default: the current)"},
+    {"namespaces", "SELECTOR", read_selector, AT(namespaces),
+     "Manage only the namespaces with these labels (default: all)"},
+    {"system-namespace", "NS", read_namespace, AT(controller.system_namespace),
+     "Home of the holdfast-cluster ConfigMap (default: the pod's own, else the context's)"},
+    {"status-interval", "DURATION", read_duration, AT(controller.status_interval),
+     "Least time between two writes of one ConfigMap (default: 5s)"},
+    {"release-delay", "DURATION", read_duration, AT(controller.release_delay),
+     "How long a hold must stay unwanted before it is released (default: 1m)"},
+    {"qps", "N", read_rate, AT(controller.qps), "Writes a second; 0 is no limit (default: 200)"},
+    {"wire", "FORMAT", read_wire, AT(wire), "protobuf (the default) or json"},
+    {"log-format", "FORMAT", read_log_format, AT(log_format), "text (the default) or json"},
+    {"once", NULL, read_switch, AT(controller.once),
+     "Converge with no release delay, then exit; 1 if a write failed"},
+    {"dry-run", NULL, read_switch, AT(controller.dry_run), "Log every write, and send none"},
+    {0},
+};
+
+static const struct usage usage = {
+    "run",
+    "Holds the pods of each namespace that is annotated karpenter.sh/do-not-disrupt=true, and "
+    "keeps "
+    "the holdfast-status ConfigMaps up to date.",
+    "Examples:\n"
+    "  holdfast run --once --dry-run      See what it would do\n"
+    "  holdfast run --namespaces team=ci  Manage the namespaces with this label",
+    flags,
+};
+
+static void on_finished(void *context, const struct error *err)
+{
+    struct run *run = context;
+
+    run->status = err ? fail(EXIT_FAILED, "%s", err->text) : EXIT_DONE;
+    loop_stop(&run->loop);
+}
+
+static void on_signal(struct ev_loop *ev UNUSED, ev_signal *watcher, int events UNUSED)
+{
+    struct run *run = watcher->data;
+
+    log_info("stopping", "signal", watcher->signum == SIGTERM ? "SIGTERM" : "SIGINT");
+    run->status = run->once ? fail(EXIT_FAILED, "stopped before it had converged") : EXIT_DONE;
+    loop_stop(&run->loop);
+}
+
+static int run_controller(struct options *options, struct endpoint *endpoint)
+{
+    struct run run = {.once = options->controller.once};
+    ev_signal signals[2];
+    struct http http;
+
+    loop_init(&run.loop);
+    for (size_t i = 0; i < COUNT_OF(signals); i++) {
+        ev_signal_init(&signals[i], on_signal, i == 0 ? SIGTERM : SIGINT);
+        signals[i].data = &run;
+        ev_signal_start(run.loop.ev, &signals[i]);
+    }
+    http_init(&http, &run.loop, endpoint, "holdfast/" HOLDFAST_VERSION);
+    options->controller.finished = on_finished;
+    options->controller.context = &run;
+
+    struct client client = {&run.loop.clock, &http.transport, (enum wire_format)options->wire};
+    struct controller *controller = controller_start(&options->controller, &client);
+
+    loop_run(&run.loop);
+    controller_free(controller);
+    http_free(&http);
+    loop_free(&run.loop);
+    return run.status;
+}
+
+static int connect_and_run(struct options *options)
+{
+    SCOPED(kubeconfig_free) struct kubeconfig config = {0};
+    SCOPED(endpoint_free) struct endpoint endpoint = {0};
+    struct controller_options *controller = &options->controller;
+    struct error err;
+
+    if (!kubeconfig_load(&config, options->kubeconfig, options->context, &err) ||
+        !endpoint_open(&endpoint, &config, &err))
+        return fail(EXIT_FAILED, "%s", err.text);
+    if (!controller->system_namespace &&
+        !read_namespace(config.namespace ? config.namespace : "default",
+                        &controller->system_namespace, &err))
+        return fail(EXIT_FAILED, "the context's namespace is not valid: %s", err.text);
+
+    controller->settings.scope = options->namespaces.parsed;
+    controller->settings.scope_text = options->namespaces.text;
+    if (controller->once)
+        controller->release_delay = 0;
+    log_open(stderr, (enum log_format)options->log_format);
+    return run_controller(options, &endpoint);
+}
+
+int command_run(int argc, char **argv)
+{
+    struct options options = {
+        .namespaces.text = "",
+        .controller = {.settings.autoscalers = KEY_OF(KARPENTER),
+                       .status_interval = 5 * SECOND,
+                       .release_delay = MINUTE,
+                       .qps = 200},
+    };
+    int status;
+
+    if (flags_parse(&usage, argc, argv, &options, &status))
+        status = connect_and_run(&options);
+    holdfast_selector_free(options.namespaces.parsed);
+    return status;
+}

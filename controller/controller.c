@@ -1,0 +1,150 @@
+#include "controller/controller.h"
+
+#include <stdlib.h>
+
+#include "base/alloc.h"
+#include "controller/holds.h"
+#include "controller/log.h"
+#include "controller/sources.h"
+#include "controller/status.h"
+
+#define REVIEW_INTERVAL (SECOND / 50)
+
+struct tenant *tenant_of(struct controller *controller, struct account *account)
+{
+    if (!account->owner) {
+        struct tenant *tenant = must_alloc(sizeof *tenant);
+
+        tenant->controller = controller;
+        tenant->account = account;
+        status_open_tenant(tenant);
+        account->owner = tenant;
+    }
+    return account->owner;
+}
+
+static struct controller *controller_of(struct ledger_observer *observer)
+{
+    return OWNER_OF(observer, struct controller, observer);
+}
+
+static void on_pod_decided(struct ledger_observer *observer, struct pod *pod, enum cause cause,
+                           const struct marks *before)
+{
+    holds_review(controller_of(observer), pod, cause, before);
+}
+
+static void on_pod_closing(struct ledger_observer *observer UNUSED, struct pod *pod)
+{
+    holds_forget(pod);
+}
+
+static void on_account_changed(struct ledger_observer *observer, struct account *account)
+{
+    status_touch(tenant_of(controller_of(observer), account));
+}
+
+static void on_account_closing(struct ledger_observer *observer UNUSED, struct account *account)
+{
+    struct tenant *tenant = account->owner;
+
+    if (tenant)
+        publisher_free(&tenant->status);
+    free(tenant);
+}
+
+/* Timers run on the steady clock and the ledger on the wall clock. Looking at least once a second
+ * bounds how late a change can be when the wall clock jumps. */
+void controller_keep_time(struct controller *controller)
+{
+    struct clock *clock = controller->clock;
+
+    ledger_advance(&controller->ledger, clock->wall);
+    timer_set(clock, &controller->tick,
+              clock->now + MIN(ledger_next_change(&controller->ledger) - clock->wall, SECOND));
+}
+
+static void on_tick(struct timer *timer)
+{
+    controller_keep_time(OWNER_OF(timer, struct controller, tick));
+}
+
+void controller_finish(struct controller *controller, const struct error *err)
+{
+    if (controller->stage == STAGE_OVER)
+        return;
+    controller->stage = STAGE_OVER;
+    controller->options->finished(controller->options->context, err);
+}
+
+static bool is_stage_done(const struct controller *controller)
+{
+    if (controller->stage == STAGE_HOLDS)
+        return controller->open_tasks.count == 0;
+    if (controller->stage == STAGE_STATUSES)
+        return status_tenants_are_settled(controller);
+    return publisher_is_settled(&controller->cluster);
+}
+
+static void review_once(struct timer *timer)
+{
+    struct controller *controller = OWNER_OF(timer, struct controller, review);
+    struct error err;
+
+    while (controller->stage < STAGE_CLUSTER && is_stage_done(controller)) {
+        controller->stage++;
+        status_touch_all(controller);
+    }
+    if (controller->stage != STAGE_CLUSTER || !is_stage_done(controller)) {
+        timer_set(controller->clock, timer, controller->clock->now + REVIEW_INTERVAL);
+    } else if (controller->given_up == 0) {
+        controller_finish(controller, NULL);
+    } else {
+        error_format(&err, ERROR_REFUSED, "%u %s failed; the log above says why",
+                     controller->given_up, controller->given_up == 1 ? "write" : "writes");
+        controller_finish(controller, &err);
+    }
+}
+
+void controller_on_synced(struct controller *controller)
+{
+    controller->synced = true;
+    log_info("synced");
+    holds_plan_all(controller);
+    status_touch_all(controller);
+    if (controller->options->once)
+        timer_set(controller->clock, &controller->review, 0);
+}
+
+struct controller *controller_start(const struct controller_options *options,
+                                    const struct client *client)
+{
+    struct controller *controller = must_alloc(sizeof *controller);
+
+    *controller = (struct controller){
+        .options = options,
+        .client = client,
+        .clock = client->clock,
+        .observer = {on_pod_decided, on_pod_closing, on_account_changed, on_account_closing},
+        .tick.fire = on_tick,
+        .review.fire = review_once,
+    };
+    ledger_init(&controller->ledger, &options->settings, &controller->observer);
+    workqueue_init(&controller->queue, client->clock, options->qps);
+    status_open_cluster(controller);
+    controller_keep_time(controller);
+    sources_start(controller);
+    return controller;
+}
+
+void controller_free(struct controller *controller)
+{
+    sources_free(controller);
+    ledger_free(&controller->ledger);
+    publisher_free(&controller->cluster);
+    workqueue_free(&controller->queue);
+    timer_set(controller->clock, &controller->tick, NEVER);
+    timer_set(controller->clock, &controller->review, NEVER);
+    troubles_free(&controller->troubles);
+    free(controller);
+}

@@ -1,0 +1,26 @@
+/* The controller: follows the cluster, holds and releases pods, and publishes the status.
+ * It reaches the world only through a client, so a simulation can run all of it. */
+#pragma once
+
+#include "core/facts.h"
+#include "kube/transport.h"
+
+struct controller_options {
+    struct settings settings;
+    const char *system_namespace;
+    millis status_interval, release_delay;
+    double qps;
+    bool once, dry_run;
+
+    /* Called when --once is through, or when the start fails for good. `err` is NULL on success.
+     * The controller is to be freed afterwards, but not from inside the call. */
+    void (*finished)(void *context, const struct error *err);
+    void *context;
+};
+
+/* The arguments must outlive the controller. */
+struct controller *controller_start(const struct controller_options *options,
+                                    const struct client *client);
+
+/* Stops at once. All that matters is stored in the cluster, so nothing needs finishing. */
+void controller_free(struct controller *controller);

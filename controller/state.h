@@ -1,0 +1,72 @@
+/* What the parts of the controller share.
+ *
+ *     sources.c    the watches feed the ledger
+ *     controller.c the ledger's changes reach the two kinds of writer
+ *     holds.c      when a pod is written;  hold_write.c: how
+ *     status.c     what is published;      publisher.c: when and how */
+#pragma once
+
+#include "controller/controller.h"
+#include "controller/publisher.h"
+#include "controller/trouble.h"
+#include "core/ledger.h"
+#include "kube/reflector.h"
+#include "kube/version.h"
+#include "model/pod.h"
+
+/* With --once, how often a read or a write is tried. */
+enum { ONCE_ATTEMPTS = 3 };
+
+enum source { SOURCE_NAMESPACES, SOURCE_PODS, SOURCE_STATUSES, SOURCE_CLUSTER, SOURCE_COUNT };
+
+struct controller {
+    const struct controller_options *options;
+    const struct client *client;
+    struct clock *clock;
+
+    struct version_poll version;
+    struct reflector sources[SOURCE_COUNT];
+    struct pod_viewer viewer;
+    struct buffer scratch;
+    bool connected; /* the server has answered, and the watches have been started */
+    bool synced;    /* every first list is complete */
+
+    struct ledger ledger;
+    struct ledger_observer observer;
+    struct timer tick; /* keeps the ledger's time */
+
+    struct workqueue queue;
+    struct list open_tasks, closed_tasks; /* with a write still to do, and without */
+    struct publisher cluster;
+    struct troubles troubles;
+
+    /* --once goes through these in turn, so each ConfigMap is written once, with final figures. */
+    enum stage { STAGE_HOLDS, STAGE_STATUSES, STAGE_CLUSTER, STAGE_OVER } stage;
+    struct timer review;
+    unsigned given_up; /* writes that --once has stopped trying */
+};
+
+/* The controller's side of an account. */
+struct tenant {
+    struct controller *controller;
+    struct account *account;
+    struct lane lane;
+    struct list releasing, failing; /* of tasks; the first is in order of time */
+    struct confirmation {
+        uint64_t version; /* of the Namespace, as a consistent read gave it */
+        millis asked, answered;
+    } confirmation;
+    struct publisher status;
+};
+
+/* Creates it if need be. It lives as long as the account. */
+struct tenant *tenant_of(struct controller *controller, struct account *account);
+
+/* Brings the ledger's time up to the clock's. */
+void controller_keep_time(struct controller *controller);
+
+/* Every first list is complete. */
+void controller_on_synced(struct controller *controller);
+
+/* Ends the run; `err` is NULL for a success. */
+void controller_finish(struct controller *controller, const struct error *err);

@@ -1,0 +1,141 @@
+#include "controller/status.h"
+
+#include "controller/holds.h"
+#include "controller/sources.h"
+
+/* A new pod is held within moments. Waiting for that saves a write, and the first status that
+ * people see after annotating is the result and not the work in progress. */
+#define HOLD_WAIT (SECOND / 4)
+
+static const struct tenant *tenant_behind(const struct publisher *publisher)
+{
+    return OWNER_OF(publisher, const struct tenant, status);
+}
+
+static bool is_published(const struct account *account)
+{
+    return account->in_scope && !account->terminating;
+}
+
+static bool has_reached(const struct controller *controller, enum stage stage)
+{
+    return controller->synced && (!controller->options->once || controller->stage >= stage);
+}
+
+static millis tenant_ready_at(const struct publisher *publisher)
+{
+    const struct account *account = tenant_behind(publisher)->account;
+
+    if (!has_reached(publisher->controller, STAGE_STATUSES) || !is_published(account))
+        return NEVER;
+    return account->tally.counts[COUNT_TO_HOLD] > 0 ? publisher->dirty_since + HOLD_WAIT : 0;
+}
+
+static void render_tenant(const struct publisher *publisher, struct status_data *data,
+                          millis updated)
+{
+    const struct tenant *tenant = tenant_behind(publisher);
+    struct namespace_report report = {
+        .settings = &publisher->controller->options->settings,
+        .account = tenant->account,
+    };
+
+    holds_report(tenant, &report);
+    report_namespace(data, &report, updated);
+}
+
+/* Each write renews the heartbeat, which vouches for every figure, so there is none while a watch
+ * is down. */
+static millis cluster_ready_at(const struct publisher *publisher)
+{
+    const struct controller *controller = publisher->controller;
+
+    if (!has_reached(controller, STAGE_CLUSTER))
+        return NEVER;
+    if (!sources_are_healthy(controller))
+        return controller->clock->now + SECOND;
+    return controller->open_tasks.count > 0 ? publisher->dirty_since + HOLD_WAIT : 0;
+}
+
+static void render_cluster(const struct publisher *publisher, struct status_data *data,
+                           millis updated)
+{
+    struct cluster_report report = {.ledger = &publisher->controller->ledger};
+
+    TABLE_EACH (const struct account, account, &report.ledger->accounts) {
+        const struct tenant *tenant = account->owner;
+
+        if (is_published(account) && tenant->status.pace.failure)
+            failures_add(&report.unpublished, account->name, tenant->status.pace.failure);
+    }
+    report_cluster(data, &report, updated);
+}
+
+void status_open_tenant(struct tenant *tenant)
+{
+    static const struct publisher_kind kind = {STATUS_NAME, false, tenant_ready_at, render_tenant};
+
+    publisher_init(&tenant->status, &kind, tenant->controller, tenant->account->name);
+}
+
+void status_open_cluster(struct controller *controller)
+{
+    static const struct publisher_kind kind = {CLUSTER_NAME, true, cluster_ready_at,
+                                               render_cluster};
+
+    publisher_init(&controller->cluster, &kind, controller, controller->options->system_namespace);
+}
+
+void status_touch(struct tenant *tenant)
+{
+    publisher_touch(&tenant->status);
+    publisher_touch(&tenant->controller->cluster);
+}
+
+/* The cluster's goes last, so that a fresh heartbeat does not vouch for figures from before. */
+void status_touch_all(struct controller *controller)
+{
+    TABLE_EACH (struct account, account, &controller->ledger.accounts)
+        publisher_touch(&tenant_of(controller, account)->status);
+    publisher_touch(&controller->cluster);
+}
+
+/* A stored ConfigMap keeps its account open, since it can come into view before its namespace. */
+void status_observe(struct controller *controller, struct span namespace,
+                    const struct configmap_body *body)
+{
+    struct account *account = ledger_retain(&controller->ledger, namespace);
+    struct publisher *publisher = &tenant_of(controller, account)->status;
+    bool was_stored = publisher->stored.version != 0;
+
+    publisher_observe(publisher, body);
+    if (was_stored)
+        ledger_release(&controller->ledger, account);
+    if (!body)
+        ledger_release(&controller->ledger, account);
+}
+
+void status_begin_list(struct controller *controller)
+{
+    TABLE_EACH (struct account, account, &controller->ledger.accounts)
+        tenant_of(controller, account)->status.listed = false;
+}
+
+void status_sweep(struct controller *controller)
+{
+    TABLE_EACH (struct account, account, &controller->ledger.accounts) {
+        if (!tenant_of(controller, account)->status.listed)
+            status_observe(controller, entry_key(&account->entry), NULL);
+    }
+}
+
+bool status_tenants_are_settled(const struct controller *controller)
+{
+    TABLE_EACH (const struct account, account, &controller->ledger.accounts) {
+        const struct tenant *tenant = account->owner;
+
+        if (tenant && !publisher_is_settled(&tenant->status))
+            return false;
+    }
+    return true;
+}

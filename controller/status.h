@@ -1,0 +1,21 @@
+/* The ConfigMaps: holdfast-status for each namespace, and holdfast-cluster. */
+#pragma once
+
+#include "controller/state.h"
+
+void status_open_tenant(struct tenant *tenant);
+void status_open_cluster(struct controller *controller);
+
+/* Something that the namespace's status shows has changed. */
+void status_touch(struct tenant *tenant);
+void status_touch_all(struct controller *controller);
+
+/* What the watch says of a holdfast-status; `body` is NULL if it is gone. */
+void status_observe(struct controller *controller, struct span namespace,
+                    const struct configmap_body *body);
+
+/* Around a list of them. */
+void status_begin_list(struct controller *controller);
+void status_sweep(struct controller *controller);
+
+bool status_tenants_are_settled(const struct controller *controller);

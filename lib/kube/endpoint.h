@@ -1,0 +1,26 @@
+/* Where the API server is and how to prove who we are, as options of a libcurl handle. */
+#pragma once
+
+#include <curl/curl.h>
+
+#include "kube/credentials.h"
+
+struct endpoint {
+    const struct kubeconfig *config;
+    struct buffer base_url; /* without a slash at its end */
+    bool tls;
+    struct credentials credentials;
+};
+
+/* `config` must outlive the endpoint. Free the zeroed `endpoint` afterwards, whatever the result.
+ */
+MUST_USE bool endpoint_open(struct endpoint *endpoint, const struct kubeconfig *config,
+                            struct error *err);
+
+/* Points the handle at `path`, and adds the headers that authenticate it. */
+void endpoint_apply(const struct endpoint *endpoint, CURL *easy, const char *path,
+                    struct curl_slist **headers);
+
+void endpoint_free(struct endpoint *endpoint);
+
+void headers_add(struct curl_slist **headers, const char *name, const char *value);

@@ -1,0 +1,255 @@
+#include "kube/http.h"
+
+#include <stdlib.h>
+
+#include "base/alloc.h"
+#include "wire/stream.h"
+
+#define CONNECT_TIMEOUT (10 * SECOND)
+#define RETRY_AFTER_LIMIT (2 * MINUTE)
+
+enum { IDLE_CONNECTION_SECONDS = 30, STREAM_BUFFER = 64 * 1024 };
+
+struct exchange {
+    struct link link;
+    struct http *http;
+    struct call *call; /* NULL once cancelled */
+    CURL *easy;
+    struct curl_slist *headers;
+    struct timer deadline;
+    millis patience, heard;
+    bool streaming;
+    struct buffer body;
+    struct reply reply;
+    char detail[CURL_ERROR_SIZE];
+};
+
+static struct clock *clock_of(const struct exchange *exchange)
+{
+    return &exchange->http->multi.loop->clock;
+}
+
+/* Takes the exchange apart, then gives the reply, so that the caller can send again from there. */
+static void finish(struct exchange *exchange)
+{
+    struct call *call = exchange->call;
+
+    list_remove(&exchange->link);
+    timer_set(clock_of(exchange), &exchange->deadline, NEVER);
+    curl_multi_remove_handle(exchange->http->multi.handle, exchange->easy);
+    curl_easy_cleanup(exchange->easy);
+    curl_slist_free_all(exchange->headers);
+    if (call) {
+        call->exchange = NULL;
+        call->on_reply(call, &exchange->reply);
+    }
+    buffer_free(&exchange->body);
+    free(exchange);
+}
+
+static void interpret(struct exchange *exchange)
+{
+    const char *content_type = NULL;
+    curl_off_t retry_after = 0;
+    long status = 0;
+
+    curl_easy_getinfo(exchange->easy, CURLINFO_RESPONSE_CODE, &status);
+    curl_easy_getinfo(exchange->easy, CURLINFO_CONTENT_TYPE, &content_type);
+    curl_easy_getinfo(exchange->easy, CURLINFO_RETRY_AFTER, &retry_after);
+    reply_interpret(&exchange->reply, (int)status, span_of(content_type),
+                    buffer_span(&exchange->body));
+    exchange->reply.retry_after = MAX(MIN(retry_after, RETRY_AFTER_LIMIT / SECOND), 0) * SECOND;
+}
+
+static size_t on_header(char *line, size_t size UNUSED, size_t length, void *context)
+{
+    struct exchange *exchange = context;
+    struct call *call = exchange->call;
+
+    exchange->heard = clock_of(exchange)->now;
+    if (!call || !call->on_start || exchange->streaming ||
+        span_trim((struct span){line, length}).length > 0)
+        return length;
+
+    /* The headers have ended. A watch may not send its first byte for a long time. */
+    interpret(exchange);
+    exchange->streaming = exchange->reply.error.kind == ERROR_NONE;
+    exchange->reply.error.kind = ERROR_NONE;
+    if (exchange->streaming)
+        call->on_start(call, exchange->reply.format);
+    return length;
+}
+
+static size_t on_body(char *data, size_t size UNUSED, size_t length, void *context)
+{
+    struct exchange *exchange = context;
+    struct error err = {0};
+
+    exchange->heard = clock_of(exchange)->now;
+    if (!exchange->call)
+        return 0;
+    if (exchange->streaming) {
+        if (exchange->call->on_bytes(exchange->call, (struct span){data, length}, &err))
+            return length;
+    } else if (exchange->body.length + length <= FRAME_LIMIT) {
+        buffer_add(&exchange->body, (struct span){data, length});
+        return length;
+    } else {
+        error_format(&err, ERROR_TRANSIENT, "the reply is larger than %zu MiB", FRAME_LIMIT >> 20);
+    }
+    exchange->reply.error = err;
+    return 0;
+}
+
+static void explain(struct exchange *exchange, CURLcode result)
+{
+    const char *server = buffer_text(&exchange->http->endpoint->base_url);
+    const char *detail = *exchange->detail ? exchange->detail : curl_easy_strerror(result);
+
+    if (result == CURLE_PEER_FAILED_VERIFICATION)
+        error_format(&exchange->reply.error, ERROR_UNTRUSTED,
+                     "the certificate of %s is not trusted (%s); check the cluster's server and "
+                     "certificate-authority in the kubeconfig",
+                     server, detail);
+    else if (result == CURLE_COULDNT_CONNECT || result == CURLE_COULDNT_RESOLVE_HOST)
+        error_format(&exchange->reply.error, ERROR_TRANSIENT,
+                     "cannot reach %s (%s); check the address, and that the server is up", server,
+                     curl_easy_strerror(result));
+    else
+        error_format(&exchange->reply.error, ERROR_TRANSIENT, "the connection to %s failed (%s)",
+                     server, detail);
+}
+
+static void on_done(CURL *easy, CURLcode result)
+{
+    char *context = NULL;
+
+    curl_easy_getinfo(easy, CURLINFO_PRIVATE, &context);
+
+    struct exchange *exchange = (void *)context;
+
+    if (result == CURLE_OK)
+        interpret(exchange);
+    else if (exchange->reply.error.kind == ERROR_NONE)
+        explain(exchange, result);
+    finish(exchange);
+}
+
+/* Bytes do not move the timer; it finds out here that they came. */
+static void on_deadline(struct timer *timer)
+{
+    struct exchange *exchange = OWNER_OF(timer, struct exchange, deadline);
+    struct clock *clock = clock_of(exchange);
+
+    if (exchange->call) {
+        if (clock->now < exchange->heard + exchange->patience) {
+            timer_set(clock, timer, exchange->heard + exchange->patience);
+            return;
+        }
+        exchange->http->last_silence = clock->now;
+        error_format(&exchange->reply.error, ERROR_TRANSIENT, "%s has been silent for %s",
+                     buffer_text(&exchange->http->endpoint->base_url),
+                     duration_format(exchange->patience).text);
+    }
+    finish(exchange);
+}
+
+static void set_connection_options(const struct http *http, CURL *easy)
+{
+    millis since_silence = http->multi.loop->clock.now - http->last_silence;
+
+    curl_easy_setopt(easy, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1);
+    curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
+    curl_easy_setopt(easy, CURLOPT_CONNECTTIMEOUT_MS, (long)CONNECT_TIMEOUT);
+    curl_easy_setopt(easy, CURLOPT_MAXAGE_CONN, (long)IDLE_CONNECTION_SECONDS);
+    curl_easy_setopt(easy, CURLOPT_USERAGENT, http->user_agent);
+
+    /* When one connection has gone silent, those that are idle in the pool probably have too. */
+    if (http->last_silence != 0 && since_silence < 2 * SECOND)
+        curl_easy_setopt(easy, CURLOPT_FRESH_CONNECT, 1L);
+    else if (http->last_silence != 0)
+        curl_easy_setopt(easy, CURLOPT_MAXLIFETIME_CONN, (long)(since_silence / SECOND - 1));
+}
+
+static void set_request_options(struct exchange *exchange, const struct request *request)
+{
+    CURL *easy = exchange->easy;
+
+    curl_easy_setopt(easy, CURLOPT_CUSTOMREQUEST, request->method);
+    headers_add(&exchange->headers, "Accept", request->accept);
+    if (request->content_type) {
+        headers_add(&exchange->headers, "Content-Type", request->content_type);
+        headers_add(&exchange->headers, "Expect", ""); /* no value: libcurl leaves it out */
+        curl_easy_setopt(easy, CURLOPT_POSTFIELDSIZE, (long)request->body.length);
+        curl_easy_setopt(easy, CURLOPT_COPYPOSTFIELDS, request->body.data);
+    }
+    if (exchange->call->on_bytes)
+        curl_easy_setopt(easy, CURLOPT_BUFFERSIZE, (long)STREAM_BUFFER);
+    endpoint_apply(exchange->http->endpoint, easy, request->path, &exchange->headers);
+    curl_easy_setopt(easy, CURLOPT_HTTPHEADER, exchange->headers);
+    curl_easy_setopt(easy, CURLOPT_PRIVATE, exchange);
+    curl_easy_setopt(easy, CURLOPT_ERRORBUFFER, exchange->detail);
+    curl_easy_setopt(easy, CURLOPT_HEADERFUNCTION, on_header);
+    curl_easy_setopt(easy, CURLOPT_HEADERDATA, exchange);
+    curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, on_body);
+    curl_easy_setopt(easy, CURLOPT_WRITEDATA, exchange);
+}
+
+static void http_send(struct transport *transport, struct call *call, const struct request *request)
+{
+    struct http *http = OWNER_OF(transport, struct http, transport);
+    struct exchange *exchange = must_alloc(sizeof *exchange);
+    struct clock *clock = &http->multi.loop->clock;
+
+    *exchange = (struct exchange){
+        .http = http,
+        .call = call,
+        .easy = must(curl_easy_init()),
+        .deadline.fire = on_deadline,
+        .patience = request->patience,
+        .heard = clock->now,
+    };
+    call->exchange = exchange;
+    list_append(&http->exchanges, &exchange->link);
+    timer_set(clock, &exchange->deadline, clock->now + request->patience);
+    set_connection_options(http, exchange->easy);
+    set_request_options(exchange, request);
+    curl_multi_add_handle(http->multi.handle, exchange->easy);
+}
+
+/* A transfer cannot be removed from inside libcurl's callbacks, so the timer does that. */
+static void http_cancel(struct transport *transport UNUSED, struct call *call)
+{
+    struct exchange *exchange = call->exchange;
+
+    if (!exchange)
+        return;
+    call->exchange = NULL;
+    exchange->call = NULL;
+    timer_set(clock_of(exchange), &exchange->deadline, 0);
+}
+
+void http_init(struct http *http, struct loop *loop, struct endpoint *endpoint,
+               const char *user_agent)
+{
+    *http = (struct http){
+        .transport = {http_send, http_cancel},
+        .endpoint = endpoint,
+        .user_agent = user_agent,
+    };
+    curl_global_init(CURL_GLOBAL_DEFAULT);
+    multi_init(&http->multi, loop, on_done);
+}
+
+void http_free(struct http *http)
+{
+    for (struct link *link = http->exchanges.first, *next; link; link = next) {
+        struct exchange *exchange = OWNER_OF(link, struct exchange, link);
+
+        next = link->next;
+        exchange->call = NULL;
+        finish(exchange);
+    }
+    multi_free(&http->multi);
+    curl_global_cleanup();
+}

@@ -1,0 +1,26 @@
+/* The transport to a real API server.
+ *
+ * It speaks HTTP/1.1, so each watch and each write in flight has a connection to itself. libcurl
+ * sends no HTTP/2 pings here, and would put new requests on a connection that has frozen. */
+#pragma once
+
+#include "base/list.h"
+#include "kube/endpoint.h"
+#include "kube/multi.h"
+#include "kube/transport.h"
+
+struct http {
+    struct transport transport;
+    struct multi multi;
+    struct endpoint *endpoint;
+    const char *user_agent;
+    struct list exchanges;
+    millis last_silence; /* when a request last ran out of patience; 0 if none has */
+};
+
+/* The arguments must outlive `http`. */
+void http_init(struct http *http, struct loop *loop, struct endpoint *endpoint,
+               const char *user_agent);
+
+/* Drops what is under way, without replies. */
+void http_free(struct http *http);

@@ -1,0 +1,27 @@
+/* Finds the cluster and the credentials as kubectl does. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/error.h"
+
+/* A credential or certificate, given in place or as a file that may be replaced. */
+struct secret_source {
+    struct span data;
+    const char *path; /* NULL if there is no file */
+};
+
+/* Texts that are not set are NULL. */
+struct kubeconfig {
+    struct arena arena;
+    const char *server, *namespace;
+    bool insecure;
+    struct secret_source authority, certificate, key, token;
+};
+
+/* Takes `path`, else the files in $KUBECONFIG, else ~/.kube/config, else the pod's own service
+ * account. `path` and `context` may be NULL. The error names the cause and the fix.
+ * Free the zeroed `config` afterwards, whatever the result. */
+MUST_USE bool kubeconfig_load(struct kubeconfig *config, const char *path, const char *context,
+                              struct error *err);
+
+void kubeconfig_free(struct kubeconfig *config);

@@ -1,0 +1,20 @@
+/* The kubeconfig format, and how several files merge. */
+#pragma once
+
+#include "kube/kubeconfig.h"
+
+/* The files so far. A zeroed one has none; what it points to is in the arena that reads them. */
+struct kubeconfig_files {
+    struct array files;
+};
+
+/* Adds the text of a file. Among several, the first to define a name wins. */
+MUST_USE bool kubeconfig_add(struct kubeconfig_files *files, const char *path, struct span text,
+                             struct arena *arena, struct error *err);
+
+/* Whether the files define nothing at all. */
+bool kubeconfig_is_empty(const struct kubeconfig_files *files);
+
+/* Fills `config` from the named context, or from the current one if the name is NULL. */
+MUST_USE bool kubeconfig_resolve(const struct kubeconfig_files *files, const char *context_name,
+                                 struct kubeconfig *config, struct error *err);

@@ -1,0 +1,22 @@
+/* The process's one event loop, which moves a clock by the system's. */
+#pragma once
+
+#include <ev.h>
+
+#include "kube/clock.h"
+
+struct loop {
+    struct clock clock;
+    struct ev_loop *ev;
+    ev_check after_sleep;
+    ev_prepare before_sleep;
+    ev_timer alarm;
+};
+
+void loop_init(struct loop *loop);
+
+/* Returns after loop_stop. */
+void loop_run(struct loop *loop);
+void loop_stop(struct loop *loop);
+
+void loop_free(struct loop *loop);

@@ -1,0 +1,82 @@
+#include "kube/multi.h"
+
+#include <stdlib.h>
+
+#include "base/alloc.h"
+
+enum { IDLE_CONNECTIONS = 16 };
+
+static void act(struct multi *multi, curl_socket_t socket, int events)
+{
+    int count;
+
+    curl_multi_socket_action(multi->handle, socket, events, &count);
+    for (const CURLMsg *message; (message = curl_multi_info_read(multi->handle, &count));) {
+        if (message->msg == CURLMSG_DONE)
+            multi->on_done(message->easy_handle, message->data.result);
+    }
+}
+
+static void on_ready(struct ev_loop *ev UNUSED, ev_io *watcher, int events)
+{
+    act(watcher->data, watcher->fd,
+        (events & EV_READ ? CURL_CSELECT_IN : 0) | (events & EV_WRITE ? CURL_CSELECT_OUT : 0));
+}
+
+static void on_timeout(struct timer *timer)
+{
+    act(OWNER_OF(timer, struct multi, timeout), CURL_SOCKET_TIMEOUT, 0);
+}
+
+static int watch_socket(CURL *easy UNUSED, curl_socket_t socket, int what, void *context,
+                        void *assigned)
+{
+    struct multi *multi = context;
+    ev_io *watcher = assigned;
+
+    if (watcher)
+        ev_io_stop(multi->loop->ev, watcher);
+    if (what == CURL_POLL_REMOVE) {
+        free(watcher);
+        return 0;
+    }
+    if (!watcher) {
+        watcher = must_alloc(sizeof *watcher);
+        curl_multi_assign(multi->handle, socket, watcher);
+    }
+    ev_io_init(watcher, on_ready, socket,
+               (what & CURL_POLL_IN ? EV_READ : 0) | (what & CURL_POLL_OUT ? EV_WRITE : 0));
+    watcher->data = multi;
+    ev_io_start(multi->loop->ev, watcher);
+    return 0;
+}
+
+static int set_timeout(CURLM *handle UNUSED, long delay, void *context)
+{
+    struct multi *multi = context;
+    struct clock *clock = &multi->loop->clock;
+
+    timer_set(clock, &multi->timeout, delay < 0 ? NEVER : clock->now + delay);
+    return 0;
+}
+
+void multi_init(struct multi *multi, struct loop *loop, void (*on_done)(CURL *, CURLcode))
+{
+    *multi = (struct multi){
+        .handle = must(curl_multi_init()),
+        .loop = loop,
+        .timeout.fire = on_timeout,
+        .on_done = on_done,
+    };
+    curl_multi_setopt(multi->handle, CURLMOPT_MAXCONNECTS, (long)IDLE_CONNECTIONS);
+    curl_multi_setopt(multi->handle, CURLMOPT_SOCKETFUNCTION, watch_socket);
+    curl_multi_setopt(multi->handle, CURLMOPT_SOCKETDATA, multi);
+    curl_multi_setopt(multi->handle, CURLMOPT_TIMERFUNCTION, set_timeout);
+    curl_multi_setopt(multi->handle, CURLMOPT_TIMERDATA, multi);
+}
+
+void multi_free(struct multi *multi)
+{
+    curl_multi_cleanup(multi->handle);
+    timer_set(&multi->loop->clock, &multi->timeout, NEVER);
+}

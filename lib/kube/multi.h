@@ -1,0 +1,18 @@
+/* libcurl's multi-socket interface on the event loop: a pool of connections and their transfers. */
+#pragma once
+
+#include <curl/curl.h>
+
+#include "kube/loop.h"
+
+struct multi {
+    CURLM *handle;
+    struct loop *loop;
+    struct timer timeout;
+    void (*on_done)(CURL *easy, CURLcode result); /* called outside libcurl's own callbacks */
+};
+
+void multi_init(struct multi *multi, struct loop *loop, void (*on_done)(CURL *, CURLcode));
+
+/* Every transfer must have been removed. */
+void multi_free(struct multi *multi);

@@ -1,0 +1,276 @@
+#include "kube/reflector.h"
+
+#include <inttypes.h>
+
+/* The server ends each watch after WATCH_LENGTH at most, so a longer silence means that the
+ * connection is dead, even in an idle cluster. Resuming costs one small request. */
+#define WATCH_LENGTH (45 * SECOND)
+#define WATCH_GRACE (8 * SECOND)
+
+/* Knocking is cheap, and a short limit brings us back soon after the server. Listing is not. */
+#define RETRY_FIRST (SECOND / 4)
+#define RETRY_LIMIT (4 * SECOND)
+#define RELIST_FIRST (SECOND * 4 / 5)
+#define RELIST_LIMIT (30 * SECOND)
+#define RELIST_CALM (5 * SECOND) /* a list that has served for this long was not in vain */
+
+/* Pages bound what the API server holds in memory for us. */
+enum { PAGE_SIZE = 1000 };
+
+static struct reflector *reflector_of(struct call *call)
+{
+    return OWNER_OF(call, struct reflector, call);
+}
+
+static void add_escaped(struct buffer *url, struct span text)
+{
+    for (size_t i = 0; i < text.length; i++) {
+        if (is_letter(text.data[i]) || is_digit(text.data[i]))
+            buffer_add_byte(url, text.data[i]);
+        else
+            buffer_printf(url, "%%%02X", (unsigned char)text.data[i]);
+    }
+}
+
+static void send_step(struct timer *timer)
+{
+    struct reflector *reflector = OWNER_OF(timer, struct reflector, timer);
+    struct request request = {"GET", .accept = wire_accept(reflector->client->format),
+                              .patience = WATCH_LENGTH + WATCH_GRACE};
+    SCOPED(buffer_free) struct buffer path = {0};
+
+    buffer_add_text(&path, "/api/v1/");
+    if (reflector->namespace)
+        buffer_printf(&path, "namespaces/%s/", reflector->namespace);
+    buffer_printf(&path, "%s?", reflector->kind->resource);
+
+    if (reflector->kind->field_selector)
+        buffer_printf(&path, "fieldSelector=%s&", reflector->kind->field_selector);
+    if (reflector->step == STEP_WATCH)
+        buffer_printf(&path,
+                      "watch=true&allowWatchBookmarks=true&resourceVersion=%" PRIu64
+                      "&timeoutSeconds=%" PRId64,
+                      reflector->version,
+                      clock_jitter(reflector->client->clock, WATCH_LENGTH) / SECOND);
+    else
+        buffer_printf(&path, "limit=%d", reflector->step == STEP_LIST ? PAGE_SIZE : 1);
+    if (reflector->step == STEP_LIST && reflector->next_page.length > 0) {
+        buffer_add_text(&path, "&continue=");
+        add_escaped(&path, buffer_span(&reflector->next_page));
+    }
+
+    request.path = buffer_text(&path);
+    reflector->sent = reflector->client->clock->now;
+    reflector->page_version = 0;
+    reflector->heard = false;
+    client_send(reflector->client, &reflector->call, &request);
+}
+
+static void go(struct reflector *reflector, enum reflector_step step, millis delay)
+{
+    reflector->step = step;
+    timer_set(reflector->client->clock, &reflector->timer, reflector->client->clock->now + delay);
+}
+
+static void on_start(struct call *call, enum wire_format format)
+{
+    struct reflector *reflector = reflector_of(call);
+
+    stream_start(&reflector->stream, format,
+                 reflector->step == STEP_WATCH ? STREAM_WATCH : STREAM_LIST, FRAME_LIMIT);
+    if (reflector->step == STEP_LIST) {
+        reflector->relists += reflector->next_page.length == 0;
+        if (reflector->next_page.length == 0)
+            reflector->kind->listing(reflector);
+        reflector->list_active = reflector->client->clock->now;
+    }
+    reflector->healthy |= reflector->step == STEP_WATCH;
+}
+
+static bool on_bytes(struct call *call, struct span bytes, struct error *err)
+{
+    struct reflector *reflector = reflector_of(call);
+
+    if (reflector->step == STEP_LIST)
+        reflector->list_active = reflector->client->clock->now;
+    return stream_feed(&reflector->stream, bytes, err);
+}
+
+static MUST_USE bool read_frame(struct reflector *reflector, struct span bytes,
+                                const struct field *fields, void *target, struct error *err)
+{
+    return wire_read_frame(reflector->stream.format, bytes, fields, target, &reflector->arena, err);
+}
+
+static MUST_USE bool on_list_meta(struct reflector *reflector, struct span bytes, struct error *err)
+{
+    struct list_meta meta = {0};
+
+    if (!read_frame(reflector, bytes, list_meta_fields, &meta, err))
+        return false;
+    reflector->page_version = version_of(meta.version);
+    buffer_clear(&reflector->next_page);
+    if (reflector->step == STEP_LIST)
+        buffer_add(&reflector->next_page, meta.next_page);
+    return true;
+}
+
+static bool on_error_event(struct reflector *reflector, struct span bytes, struct error *err)
+{
+    struct failure failure = {0};
+
+    if (read_frame(reflector, bytes, failure_fields, &failure, err))
+        failure_interpret(&failure, err);
+    return false;
+}
+
+/* Bytes that do not decode were damaged on the way, so they fail the request and are fetched
+ * again. An object that decodes and is still of no use is passed over, or it would block the rest.
+ */
+static MUST_USE bool on_object(struct reflector *reflector, enum frame_kind kind, struct span bytes,
+                               struct error *err)
+{
+    struct meta *meta = arena_alloc(&reflector->arena, reflector->kind->body_size);
+    struct error unusable;
+
+    if (!read_frame(reflector, bytes, reflector->kind->fields, meta, err))
+        return false;
+    if (version_of(meta->version) == 0 || (kind != FRAME_BOOKMARK && meta->name.length == 0))
+        return error_set(err, ERROR_INVALID, "an object has no name or no resourceVersion");
+
+    if (kind == FRAME_DELETED)
+        reflector->kind->drop(reflector, meta);
+    else if (kind != FRAME_BOOKMARK && !reflector->kind->put(reflector, meta, &unusable))
+        reflector->kind->trouble(reflector, "read", &unusable);
+    if (kind != FRAME_ITEM) {
+        reflector->version = version_of(meta->version);
+        reflector->heard = true;
+        reflector->failures = 0;
+    }
+    return true;
+}
+
+static bool on_frame(struct stream *stream, enum frame_kind kind, struct span bytes,
+                     struct error *err)
+{
+    struct reflector *reflector = OWNER_OF(stream, struct reflector, stream);
+    struct error oversized;
+    bool handled = true;
+
+    if (kind == FRAME_LIST_META) {
+        handled = on_list_meta(reflector, bytes, err);
+    } else if (kind == FRAME_ERROR) {
+        handled = on_error_event(reflector, bytes, err);
+    } else if (kind == FRAME_OVERSIZED) {
+        error_format(&oversized, ERROR_INVALID, "an object is larger than %zu MiB",
+                     FRAME_LIMIT >> 20);
+        reflector->kind->trouble(reflector, "read", &oversized);
+    } else if (reflector->step != STEP_PROBE) {
+        handled = on_object(reflector, kind, bytes, err);
+    }
+    arena_clear(&reflector->arena);
+    return handled;
+}
+
+/* Starts over, at once unless recent lists were in vain. */
+static void list_again(struct reflector *reflector, millis delay)
+{
+    struct clock *clock = reflector->client->clock;
+
+    if (clock->now - reflector->list_active > RELIST_CALM)
+        reflector->relists = 0;
+    if (reflector->relists > 0)
+        delay = MAX(delay, clock_backoff(clock, reflector->relists, RELIST_FIRST, RELIST_LIMIT));
+    reflector->healthy = false;
+    buffer_clear(&reflector->next_page);
+    go(reflector, STEP_LIST, delay);
+}
+
+static void on_failure(struct reflector *reflector, const struct error *err, millis retry_after)
+{
+    millis delay = MAX(retry_after, clock_backoff(reflector->client->clock, ++reflector->failures,
+                                                  RETRY_FIRST, RETRY_LIMIT));
+
+    reflector->healthy = false;
+    reflector->kind->trouble(reflector, reflector->step == STEP_WATCH ? "watch" : "list", err);
+    if (reflector->step == STEP_LIST)
+        list_again(reflector, delay);
+    else if (err->kind == ERROR_STALE || err->kind == ERROR_INVALID)
+        list_again(reflector, retry_after); /* resuming would bring the same again */
+    else
+        go(reflector, STEP_PROBE, delay);
+}
+
+static void after_page(struct reflector *reflector)
+{
+    if (reflector->next_page.length > 0) {
+        go(reflector, STEP_LIST, 0);
+        return;
+    }
+    reflector->version = reflector->page_version;
+    reflector->synced = reflector->healthy = true;
+    go(reflector, STEP_WATCH, 0);
+    reflector->kind->listed(reflector);
+}
+
+static void after_watch(struct reflector *reflector)
+{
+    bool brief = reflector->client->clock->now - reflector->sent < SECOND;
+
+    if (!brief)
+        reflector->failures = 0;
+    go(reflector, reflector->heard ? STEP_WATCH : STEP_PROBE, brief ? SECOND : 0);
+}
+
+/* Whether a reply that arrived without an error is also whole, and says what it should. */
+static MUST_USE bool check_end(const struct reflector *reflector, struct error *err)
+{
+    if (!stream_finish(&reflector->stream, err))
+        return false;
+    if (reflector->step != STEP_WATCH && reflector->page_version == 0)
+        return error_set(err, ERROR_TRANSIENT, "the list has no resourceVersion");
+    if (reflector->step == STEP_PROBE && reflector->page_version < reflector->version)
+        return error_set(err, ERROR_STALE,
+                         "the server went back from resourceVersion %" PRIu64 " to %" PRIu64
+                         ", as after a restore",
+                         reflector->version, reflector->page_version);
+    return true;
+}
+
+static void on_reply(struct call *call, const struct reply *reply)
+{
+    struct reflector *reflector = reflector_of(call);
+    struct error err = reply->error;
+
+    if (err.kind != ERROR_NONE || !check_end(reflector, &err))
+        on_failure(reflector, &err, reply->retry_after);
+    else if (reflector->step == STEP_LIST)
+        after_page(reflector);
+    else if (reflector->step == STEP_WATCH)
+        after_watch(reflector);
+    else
+        go(reflector, STEP_WATCH, 0);
+}
+
+void reflector_start(struct reflector *reflector)
+{
+    reflector->call = (struct call){on_start, on_bytes, on_reply, NULL};
+    reflector->timer.fire = send_step;
+    reflector->stream.handler = on_frame;
+    go(reflector, STEP_LIST, 0);
+}
+
+void reflector_relist(struct reflector *reflector)
+{
+    client_cancel(reflector->client, &reflector->call);
+    list_again(reflector, 0);
+}
+
+void reflector_free(struct reflector *reflector)
+{
+    client_cancel(reflector->client, &reflector->call);
+    timer_set(reflector->client->clock, &reflector->timer, NEVER);
+    buffer_free(&reflector->next_page);
+    stream_free(&reflector->stream);
+    arena_free(&reflector->arena);
+}

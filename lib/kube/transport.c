@@ -1,0 +1,108 @@
+#include "kube/transport.h"
+
+#include <assert.h>
+
+#include "base/quote.h"
+#include "wire/meta.h"
+
+enum { MESSAGE_LIMIT = 400 };
+
+void client_send(const struct client *client, struct call *call, const struct request *request)
+{
+    assert(!call->exchange);
+    client->transport->send(client->transport, call, request);
+}
+
+void client_cancel(const struct client *client, struct call *call)
+{
+    client->transport->cancel(client->transport, call);
+}
+
+static bool has_cause(const struct failure *failure, const char *reason)
+{
+    ARRAY_EACH (const struct failure_cause, cause, failure->causes) {
+        if (span_is(cause->reason, reason))
+            return true;
+    }
+    return false;
+}
+
+static enum error_kind kind_of(const struct failure *failure)
+{
+    switch (failure->code) {
+    case 404:
+        return ERROR_MISSING;
+    case 409:
+    case 410:
+        return ERROR_STALE;
+    case 422: /* a JSON patch whose test fails gives no causes; validation does */
+        return failure->causes.count == 0 ? ERROR_STALE : ERROR_REFUSED;
+    case 403: /* the watch of namespaces is about to say so */
+        return has_cause(failure, "NamespaceTerminating") ? ERROR_STALE : ERROR_REFUSED;
+    case 504:
+        return has_cause(failure, "ResourceVersionTooLarge") ? ERROR_STALE : ERROR_TRANSIENT;
+    case 401:
+    case 408:
+    case 429:
+    case 502:
+    case 503:
+        return ERROR_TRANSIENT;
+    default: /* 500 too, which is how a broken webhook refuses */
+        return ERROR_REFUSED;
+    }
+}
+
+/* The start of the first line. What follows can be a whole pod, with the secrets in its env. */
+static struct span gist(struct span message)
+{
+    struct span line = {0};
+
+    message = span_trim(message);
+    span_take_piece(&message, '\n', &line);
+    return text_clip(span_trim(line), MESSAGE_LIMIT);
+}
+
+void failure_interpret(const struct failure *failure, struct error *err)
+{
+    error_format(err, kind_of(failure), "%.*s (HTTP %d)", SPAN_ARGS(gist(failure->message)),
+                 (int)failure->code);
+    if (failure->code == 401)
+        error_append(err, "; the credentials are wrong or have expired");
+}
+
+void reply_interpret(struct reply *reply, int status, struct span content_type, struct span body)
+{
+    SCOPED(arena_free) struct arena arena = {0};
+    bool known = wire_format_of(content_type, &reply->format);
+    struct failure failure = {0};
+
+    reply->status = status;
+    reply->body = body;
+    reply->error.kind = ERROR_NONE;
+    if (known && status >= 200 && status < 300)
+        return;
+
+    if (known &&
+        wire_read_body(reply->format, body, failure_fields, &failure, &arena, &reply->error) &&
+        failure.code == status)
+        failure_interpret(&failure, &reply->error);
+    else if (status == 429)
+        error_format(&reply->error, ERROR_TRANSIENT, "the server is too busy (HTTP 429)");
+    else
+        error_format(&reply->error, ERROR_TRANSIENT,
+                     "the answer is not from a Kubernetes API server (HTTP %d, %s)", status,
+                     QUOTED(content_type));
+}
+
+bool reply_read(const struct reply *reply, const struct field *fields, void *target,
+                struct arena *arena, struct error *err)
+{
+    if (reply->error.kind != ERROR_NONE) {
+        *err = reply->error;
+        return false;
+    }
+    if (wire_read_body(reply->format, reply->body, fields, target, arena, err))
+        return true;
+    err->kind = ERROR_TRANSIENT;
+    return error_wrap(err, "cannot read the reply");
+}
