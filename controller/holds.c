@@ -191,8 +191,15 @@ void holds_forget(struct pod *pod)
 
 void holds_plan_all(struct controller *controller)
 {
-    for (size_t left = controller->open_tasks.count; left > 0; left--)
-        plan(OWNER_OF(controller->open_tasks.first, struct task, listed));
+    struct link *link = controller->open_tasks.first;
+
+    /* Planning moves a task to the end of the list, so the count says where to stop. */
+    for (size_t left = controller->open_tasks.count; left > 0; left--) {
+        struct task *task = OWNER_OF(link, struct task, listed);
+
+        link = link->next;
+        plan(task);
+    }
 }
 
 void task_done(struct task *task)

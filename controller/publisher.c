@@ -105,10 +105,10 @@ static void on_deleted(struct call *call, const struct reply *reply)
 {
     struct publisher *publisher = OWNER_OF(call, struct publisher, call);
 
-    if (reply->error.kind == ERROR_NONE)
-        pace_written(&publisher->pace, publisher->controller->clock, publisher->sent_version + 1);
-    else
+    if (reply->error.kind != ERROR_NONE)
         on_failed(publisher, "delete", &reply->error, reply->retry_after);
+    else if (publisher->stored.version == publisher->sent_version)
+        pace_written(&publisher->pace, publisher->controller->clock, publisher->sent_version + 1);
     end_write(publisher);
 }
 

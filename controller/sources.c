@@ -27,7 +27,8 @@ static void on_trouble(struct reflector *reflector, const char *verb, const stru
 
     if (span_is(span_of(verb), "read"))
         log_warning("passed over an object", "resource", resource, "error", err->text);
-    else if (err->kind == ERROR_STALE && reflector->failures < ONCE_ATTEMPTS)
+    else if (err->kind == ERROR_STALE &&
+             (reflector->step != STEP_LIST || reflector->failures < ONCE_ATTEMPTS))
         log_info("listing again", "resource", resource, "reason", err->text);
     else
         report(reflector->owner, verb, resource, reflector->failures, err);

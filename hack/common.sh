@@ -29,7 +29,7 @@ show_help() {
 build() {
     local folder=$root/$1 output
     shift
-    if ! output=$({ cmake -S "$root" -B "$folder" "$@" &&
+    if ! output=$({ cmake -S "$root" -B "$folder" -DCMAKE_RULE_MESSAGES=OFF "$@" &&
         cmake --build "$folder" --parallel "$(nproc)"; } 2>&1); then
         printf '%s\n' "$output" >&2
         die "the build in $folder failed"

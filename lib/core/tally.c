@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#define BIT(count) ((count_set)(1U << (count)))
+#define BIT(count) (1U << (count))
 
 /* In packed requests, this comes before each name. */
 struct packed_head {

@@ -23,7 +23,7 @@ enum count {
 };
 
 /* The counts that one pod belongs to, a bit for each. */
-typedef uint16_t count_set;
+typedef unsigned count_set;
 
 /* One resource. Its name is the entry's key. */
 struct tally_row {

@@ -88,7 +88,7 @@ const char *reason_text(enum reason reason)
         [REASON_TERMINATING] = "the pod is terminating",
         [REASON_DAEMON] = "the pod belongs to a DaemonSet",
         [REASON_MIRROR] = "the pod is a mirror pod",
-        [REASON_IGNORED] = "the pod has " IGNORE_KEY,
+        [REASON_IGNORED] = "the pod opts out",
         [REASON_POLICY_OFF] = "the policy is Off",
         [REASON_POLICY_INVALID] = "the policy is Invalid",
         [REASON_WANTED] = "the policy holds the pod",

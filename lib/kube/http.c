@@ -61,7 +61,7 @@ static void interpret(struct exchange *exchange)
     exchange->reply.retry_after = MAX(MIN(retry_after, RETRY_AFTER_LIMIT / SECOND), 0) * SECOND;
 }
 
-static size_t on_header(char *line, size_t size UNUSED, size_t length, void *context)
+static size_t on_header(const char *line, size_t size UNUSED, size_t length, void *context)
 {
     struct exchange *exchange = context;
     struct call *call = exchange->call;
@@ -80,7 +80,7 @@ static size_t on_header(char *line, size_t size UNUSED, size_t length, void *con
     return length;
 }
 
-static size_t on_body(char *data, size_t size UNUSED, size_t length, void *context)
+static size_t on_body(const char *data, size_t size UNUSED, size_t length, void *context)
 {
     struct exchange *exchange = context;
     struct error err = {0};

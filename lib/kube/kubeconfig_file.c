@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/quote.h"
+#include "wire/json.h"
 #include "wire/yaml.h"
 
 enum section { CLUSTERS, USERS, CONTEXTS, SECTION_COUNT };
@@ -89,13 +90,24 @@ static const struct field file_fields[] = {
     {0},
 };
 
+/* YAML reads nearly all JSON, and has the better errors, but knows no surrogate pairs. */
+static MUST_USE bool read_file(struct span text, struct file *file, struct arena *arena,
+                               struct error *err)
+{
+    if (span_starts_with(span_trim(text), "{") &&
+        json_read(arena_copy(arena, text), file_fields, file, arena, err))
+        return true;
+    *file = (struct file){0};
+    return yaml_read(text, file_fields, file, arena, err);
+}
+
 bool kubeconfig_add(struct kubeconfig_files *files, const char *path, struct span text,
                     struct arena *arena, struct error *err)
 {
     const char *kept_path = arena_copy(arena, span_of(path)).data;
     struct file file = {0};
 
-    if (!yaml_read(text, file_fields, &file, arena, err)) {
+    if (!read_file(text, &file, arena, err)) {
         error_append(err, "; correct the file, or name another with --kubeconfig");
         return error_wrap(err, "kubeconfig %s", QUOTED(span_of(path)));
     }
@@ -116,7 +128,7 @@ bool kubeconfig_is_empty(const struct kubeconfig_files *files)
     return true;
 }
 
-static bool suggest_names(const struct kubeconfig_files *files, enum section section,
+static void suggest_names(const struct kubeconfig_files *files, enum section section,
                           struct error *err)
 {
     size_t count = 0;
@@ -128,7 +140,6 @@ static bool suggest_names(const struct kubeconfig_files *files, enum section sec
         }
     }
     error_append(err, "%s", count == 0 ? "; add it" : count > NAMES_SUGGESTED ? ", ..." : "");
-    return false;
 }
 
 static MUST_USE bool find(const struct kubeconfig_files *files, enum section section,
@@ -144,7 +155,8 @@ static MUST_USE bool find(const struct kubeconfig_files *files, enum section sec
         }
     }
     error_format(err, ERROR_INVALID, "the kubeconfig has no %s %s", nouns[section], QUOTED(name));
-    return suggest_names(files, section, err);
+    suggest_names(files, section, err);
+    return false;
 }
 
 static MUST_USE bool find_context(const struct kubeconfig_files *files, const char *wanted,
@@ -160,12 +172,13 @@ static MUST_USE bool find_context(const struct kubeconfig_files *files, const ch
         return find(files, CONTEXTS, name, context, err);
     error_format(err, ERROR_INVALID,
                  "the kubeconfig has no current-context, so --context is needed");
-    return suggest_names(files, CONTEXTS, err);
+    suggest_names(files, CONTEXTS, err);
+    return false;
 }
 
-static const char *text_or_null(struct span text)
+static const char *text_or_null(struct arena *arena, struct span text)
 {
-    return text.length > 0 ? text.data : NULL;
+    return text.length > 0 ? arena_copy(arena, text).data : NULL;
 }
 
 /* A relative path starts from the folder of the file that gave it. */
@@ -175,7 +188,7 @@ static const char *resolve_path(struct arena *arena, const struct item *item, st
     const char *slash = strrchr(item->file, '/');
 
     if (path.length == 0 || path.data[0] == '/' || !slash)
-        return text_or_null(path);
+        return text_or_null(arena, path);
     buffer_add(&whole, (struct span){item->file, (size_t)(slash + 1 - item->file)});
     buffer_add(&whole, path);
     return arena_copy(arena, buffer_span(&whole)).data;
@@ -261,7 +274,7 @@ bool kubeconfig_resolve(const struct kubeconfig_files *files, const char *contex
         !find(files, CLUSTERS, context->cluster, &cluster, err) ||
         !resolve_cluster(cluster, config, err))
         return false;
-    config->namespace = text_or_null(context->namespace);
+    config->namespace = text_or_null(&config->arena, context->namespace);
     return context->user.length == 0 ||
            (find(files, USERS, context->user, &user, err) && resolve_user(user, config, err));
 }

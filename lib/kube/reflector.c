@@ -179,17 +179,21 @@ static void list_again(struct reflector *reflector, millis delay)
 
     if (clock->now - reflector->list_active > RELIST_CALM)
         reflector->relists = 0;
-    if (reflector->relists > 0)
-        delay = MAX(delay, clock_backoff(clock, reflector->relists, RELIST_FIRST, RELIST_LIMIT));
+
+    millis backoff = reflector->relists > 0
+                         ? clock_backoff(clock, reflector->relists, RELIST_FIRST, RELIST_LIMIT)
+                         : 0;
+
     reflector->healthy = false;
     buffer_clear(&reflector->next_page);
-    go(reflector, STEP_LIST, delay);
+    go(reflector, STEP_LIST, MAX(delay, backoff));
 }
 
 static void on_failure(struct reflector *reflector, const struct error *err, millis retry_after)
 {
-    millis delay = MAX(retry_after, clock_backoff(reflector->client->clock, ++reflector->failures,
-                                                  RETRY_FIRST, RETRY_LIMIT));
+    millis backoff =
+        clock_backoff(reflector->client->clock, ++reflector->failures, RETRY_FIRST, RETRY_LIMIT);
+    millis delay = MAX(retry_after, backoff);
 
     reflector->healthy = false;
     reflector->kind->trouble(reflector, reflector->step == STEP_WATCH ? "watch" : "list", err);
@@ -209,6 +213,7 @@ static void after_page(struct reflector *reflector)
     }
     reflector->version = reflector->page_version;
     reflector->synced = reflector->healthy = true;
+    reflector->failures = 0;
     go(reflector, STEP_WATCH, 0);
     reflector->kind->listed(reflector);
 }

@@ -107,7 +107,7 @@ static MUST_USE bool read_member(struct stream *stream, struct span value, struc
 static MUST_USE bool end_value(struct stream *stream, struct span last_piece, struct error *err)
 {
     struct json_framing *framing = &stream->json;
-    int state = framing->state++; /* each AT state is followed by its AFTER state */
+    unsigned state = framing->state++; /* each AT state is followed by its AFTER state */
     struct span value;
 
     if (!stream_complete(stream, last_piece, &value))

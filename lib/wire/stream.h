@@ -43,7 +43,7 @@ struct stream {
         uint64_t body_left, list_left;
     } protobuf;
     struct json_framing {
-        int state, member;
+        unsigned state, member;
         bool scanning, in_string, escaped, document_seen, has_kind, has_object;
         size_t depth;
         enum frame_kind kind;
