@@ -1,0 +1,230 @@
+"""One test's namespaces, pods and controllers on a shared control plane."""
+
+import json
+import os
+import signal
+import subprocess
+import time
+import uuid
+from concurrent.futures import ThreadPoolExecutor
+
+from control_plane import ROOT
+
+HOLDFAST = os.environ.get("HOLDFAST", str(ROOT / "build/holdfast"))
+KEY = "karpenter.sh/do-not-disrupt"
+MARKER = "holdfast.sh/managed"
+IGNORE = "holdfast.sh/ignore"
+HOLD = {KEY: "true", MARKER: KEY}
+ON = {KEY: "true"}
+WRITE_VERBS = ("create", "update", "patch", "delete")
+
+
+def until(read, wanted=True, patience=45):
+    """Waits for read() to give `wanted`. The patience only bounds a failure; it times nothing."""
+    deadline = time.monotonic() + patience
+    while (value := read()) != wanted and time.monotonic() < deadline:
+        time.sleep(0.05)
+    assert value == wanted
+
+
+def stays(read, wanted, seconds=1):
+    deadline = time.monotonic() + seconds
+    while time.monotonic() < deadline:
+        assert read() == wanted
+        time.sleep(0.1)
+
+
+def container(name="app", **requests):
+    return {"name": name, "image": "example/app", "resources": {"requests": requests}}
+
+
+def owned_by(kind, controller=True):
+    owner = {"apiVersion": "apps/v1", "kind": kind, "name": "owner", "uid": "owner"}
+    return [{**owner, "controller": controller}]
+
+
+def run_holdfast(*arguments, env=None):
+    """Runs it to its end, with no kubeconfig in reach but those that the test names."""
+    environment = {"PATH": os.environ["PATH"], "HOME": "/nonexistent", **(env or {})}
+    return subprocess.run(
+        [HOLDFAST, *map(str, arguments)],
+        env=environment,
+        capture_output=True,
+        text=True,
+        timeout=120,
+        check=False,
+    )
+
+
+class Controller:
+    def __init__(self, arguments, log_path, env):
+        self.log_path = log_path
+        with log_path.open("w") as log:
+            self.process = subprocess.Popen(
+                [HOLDFAST, *map(str, arguments), "--log-format=json"],
+                env={"PATH": os.environ["PATH"], **(env or {})},
+                stdin=subprocess.DEVNULL,
+                stderr=log,
+            )
+
+    def logged(self, message):
+        lines = self.log_path.read_text().split("\n")[:-1]
+        return [entry for entry in map(json.loads, lines) if entry["msg"] == message]
+
+    def await_log(self, message, count=1):
+        until(lambda: len(self.logged(message)) >= count)
+        return self.logged(message)[count - 1]
+
+    def freeze(self):
+        self.process.send_signal(signal.SIGSTOP)
+
+    def thaw(self):
+        self.process.send_signal(signal.SIGCONT)
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
+
+    def stop(self):
+        """A sanitizer's finding, a leak included, shows here as an exit status."""
+        if self.process.returncode is None:
+            self.thaw()
+            self.process.terminate()
+            assert self.process.wait(60) == 0, self.log_path.read_text()[-4000:]
+
+
+class Namespace:
+    def __init__(self, api, name):
+        self.api = api
+        self.name = name
+        self.path = f"/api/v1/namespaces/{name}"
+        self.status_path = f"{self.path}/configmaps/holdfast-status"
+
+    def annotate(self, annotations):
+        self.api.merge(self.path, {"metadata": {"annotations": annotations}})
+
+    def add_pod(self, name, annotations=None, spec=None, status=None, **metadata):
+        body = {
+            "metadata": {"name": name, "annotations": annotations, **metadata},
+            "spec": {"containers": [container(cpu="1", memory="1Gi")], **(spec or {})},
+        }
+        self.api.call("POST", f"{self.path}/pods", body)
+        if status:
+            self.set_status(name, status)
+
+    def add_pods(self, count, prefix="pod", **options):
+        with ThreadPoolExecutor(4) as pool:
+            list(pool.map(lambda i: self.add_pod(f"{prefix}-{i}", **options), range(count)))
+
+    def set_status(self, name, status):
+        self.api.merge(f"{self.path}/pods/{name}/status", {"status": status})
+
+    def edit_pod(self, name, **metadata):
+        self.api.merge(f"{self.path}/pods/{name}", {"metadata": metadata})
+
+    def delete_pod(self, name):
+        self.api.delete(f"{self.path}/pods/{name}")
+
+    def annotations(self, name):
+        return self.api.get(f"{self.path}/pods/{name}")["metadata"].get("annotations", {})
+
+    def held(self):
+        """The names of the pods that carry a marker."""
+        pods = [pod["metadata"] for pod in self.api.get(f"{self.path}/pods")["items"]]
+        return {pod["name"] for pod in pods if MARKER in pod.get("annotations", {})}
+
+    def data(self, key=None, name="holdfast-status"):
+        data = (self.api.get(f"{self.path}/configmaps/{name}") or {}).get("data", {})
+        return data.get(key) if key else data
+
+    def status(self, *keys, name="holdfast-status"):
+        """A value from status.json, or None while there is none."""
+        value = json.loads(self.data("status.json", name) or "null")
+        for key in keys:
+            value = value and value.get(key)
+        return value
+
+
+class Farm:
+    def __init__(self, api, folder):
+        self.api = api
+        self.folder = folder
+        self.id = f"t{uuid.uuid4().hex[:8]}"
+        self.namespaces = []
+        self.controllers = []
+        self.leftovers = []  # paths of cluster-wide objects to delete afterwards
+        self.system = self.namespace("system", in_scope=False)
+        self.forget_requests()
+
+    def namespace(self, name="ci", annotations=None, in_scope=True, labels=None):
+        labels = {**({"farm": self.id} if in_scope else {}), **(labels or {})}
+        metadata = {"name": f"{self.id}-{name}", "annotations": annotations, "labels": labels}
+        self.api.create("/api/v1/namespaces", {"metadata": metadata})
+        self.namespaces.append(Namespace(self.api, metadata["name"]))
+        return self.namespaces[-1]
+
+    def create(self, path, body):
+        self.api.create(path, body)
+        self.leftovers.append(f"{path}/{body['metadata']['name']}")
+
+    def arguments(self, flags, connection):
+        if connection is None:
+            connection = ["--kubeconfig", self.api.kubeconfig, "--context=holdfast"]
+        return [
+            "run",
+            *connection,
+            f"--namespaces=farm={self.id}",
+            f"--system-namespace={self.system.name}",
+            "--status-interval=100ms",
+            "--release-delay=0s",
+            *flags,
+        ]
+
+    def start(self, *flags, connection=None, env=None, wait=True):
+        log_path = self.folder / f"holdfast-{len(self.controllers)}.log"
+        controller = Controller(self.arguments(flags, connection), log_path, env)
+        self.controllers.append(controller)
+        if wait:
+            controller.await_log("synced")
+        return controller
+
+    def once(self, *flags, connection=None, env=None, status=0):
+        result = run_holdfast(*self.arguments(["--once", *flags], connection), env=env)
+        assert (result.returncode, result.stdout) == (status, ""), result.stderr
+        return result.stderr
+
+    def cluster_data(self, key=None):
+        return self.system.data(key, name="holdfast-cluster")
+
+    def cluster_status(self, *keys):
+        return self.system.status(*keys, name="holdfast-cluster")
+
+    def forget_requests(self):
+        self.audit_offset = self.api.audit_log.stat().st_size
+
+    def requests(self, verbs, resource=None):
+        return [
+            event
+            for event in self.api.audit(self.audit_offset)
+            if event["verb"] in verbs
+            and resource in (None, event.get("objectRef", {}).get("resource"))
+        ]
+
+    def writes(self, resource=None):
+        """The (namespace, name) of each write since forget_requests, failed ones too."""
+        targets = [event["objectRef"] for event in self.requests(WRITE_VERBS, resource)]
+        return [(target["namespace"], target.get("name")) for target in targets]
+
+    def close(self):
+        try:
+            for controller in self.controllers:
+                print(controller.log_path.read_text()[-6000:])
+                controller.stop()
+        finally:
+            for controller in self.controllers:
+                controller.kill()
+            for path in self.leftovers:
+                if self.api.get(path):
+                    self.api.delete(path)
+            for namespace in self.namespaces:
+                self.api.delete(f"{namespace.path}/pods")

@@ -1,0 +1,239 @@
+"""Finding the cluster, proving who we are, and saying clearly when that fails."""
+
+import json
+import shutil
+import socket
+import subprocess
+from base64 import b64encode
+
+import pytest
+from control_plane import RULES
+from farm import ON, run_holdfast, until
+from kubeconfigs import write_kubeconfig
+
+
+def encoded(path):
+    return b64encode(path.read_bytes()).decode()
+
+
+def assert_works(farm, connection, env=None):
+    ci = farm.namespace(annotations=ON)
+    ci.add_pod("build")
+    farm.once(connection=connection, env=env)
+    assert ci.held() == {"build"}
+
+
+def assert_one_line(result, status, *phrases):
+    assert (result.returncode, result.stdout) == (status, ""), result.stderr
+    assert result.stderr.count("\n") == 1, result.stderr
+    assert result.stderr[:-1].isprintable()
+    for phrase in phrases:
+        assert phrase in result.stderr
+
+
+def test_a_client_certificate_and_authority_as_files(farm):
+    assert_works(farm, ["--kubeconfig", farm.api.kubeconfig])
+
+
+def test_a_client_certificate_and_authority_as_data(farm):
+    folder = farm.api.dir
+    cluster = {
+        "certificate-authority": None,
+        "certificate-authority-data": encoded(folder / "ca.crt"),
+    }
+    user = {
+        "client-certificate-data": encoded(folder / "admin.crt"),
+        "client-key-data": encoded(folder / "admin.key"),
+    }
+    assert_works(farm, ["--kubeconfig", write_kubeconfig(farm, cluster, user)])
+
+
+def test_json_with_surrogate_pairs(farm):
+    assert_works(farm, ["--kubeconfig", write_kubeconfig(farm, {"note": "\U0001f600"})])
+
+
+def test_the_kubeconfig_variable(farm):
+    assert_works(farm, [], {"KUBECONFIG": f"/nonexistent::{write_kubeconfig(farm)}"})
+
+
+def test_the_kubeconfig_in_the_home_folder(farm):
+    (farm.folder / ".kube").mkdir()
+    shutil.copy(write_kubeconfig(farm), farm.folder / ".kube/config")
+    assert_works(farm, [], {"HOME": str(farm.folder)})
+
+
+def test_in_a_cluster_with_a_service_account(farm):
+    accounts = f"{farm.system.path}/serviceaccounts"
+    farm.api.create(accounts, {"metadata": {"name": "holdfast"}})
+    subject = {"kind": "ServiceAccount", "name": "holdfast", "namespace": farm.system.name}
+    farm.api.grant(farm.id, RULES, subject)
+    token = farm.api.create(f"{accounts}/holdfast/token", {"spec": {}})["status"]["token"]
+    (farm.folder / "token").write_text(token)
+    (farm.folder / "namespace").write_text(farm.system.name)
+    shutil.copy(farm.api.dir / "ca.crt", farm.folder)
+    env = {
+        "KUBERNETES_SERVICE_HOST": "127.0.0.1",
+        "KUBERNETES_SERVICE_PORT": str(farm.api.port),
+        "HOLDFAST_SERVICE_ACCOUNT_DIR": str(farm.folder),
+    }
+    ci = farm.namespace(annotations=ON)
+    ci.add_pod("build")
+    result = run_holdfast("run", "--once", f"--namespaces=farm={farm.id}", env=env)
+    assert result.returncode == 0, result.stderr
+    assert (ci.held(), farm.cluster_data("protected.pods")) == ({"build"}, "1")
+
+
+def test_the_system_namespace_is_the_contexts(farm):
+    path = write_kubeconfig(farm, context={"namespace": farm.system.name})
+    result = run_holdfast("run", "--once", "--kubeconfig", path, f"--namespaces=farm={farm.id}")
+    assert (result.returncode, farm.cluster_data("pods")) == (0, "0")
+
+
+def test_a_missing_system_namespace_is_named(farm):
+    log = farm.once("--system-namespace=nowhere", status=1)
+    assert "nowhere" in log
+    assert "--system-namespace" in log
+
+
+def test_an_untrusted_certificate_ends_the_run(farm):
+    path = write_kubeconfig(farm, {"certificate-authority": str(farm.api.dir / "accounts.crt")})
+    env = {
+        "SSL_CERT_FILE": str(farm.api.dir / "ca.crt"),
+        "CURL_CA_BUNDLE": str(farm.api.dir / "ca.crt"),
+    }
+    result = run_holdfast("run", "--kubeconfig", path, env=env)
+    assert_one_line(result, 1, "is not trusted", "certificate-authority")
+
+
+def test_a_certificate_for_another_name_ends_the_run(farm):
+    path = write_kubeconfig(farm, {"server": f"https://localhost:{farm.api.port}"})
+    assert_one_line(run_holdfast("run", "--kubeconfig", path), 1, "is not trusted", "localhost")
+
+
+def test_a_wrong_token_fails_once_and_is_not_shown(farm):
+    path = write_kubeconfig(farm, user={"token": "hunter2"})
+    result = run_holdfast("run", "--once", "--kubeconfig", path)
+    assert_one_line(result, 1, "401", "credentials")
+    assert "hunter2" not in result.stderr
+
+
+def test_a_missing_permission_is_named(farm):
+    path = write_kubeconfig(farm, user={})
+    log = farm.once(connection=["--kubeconfig", path], status=1)
+    assert 'grant "list" on "' in log
+
+
+def test_an_unreachable_server_fails_once_and_is_awaited_otherwise(farm):
+    with socket.socket() as reserved:
+        reserved.bind(("127.0.0.1", 0))
+        server = f"https://127.0.0.1:{reserved.getsockname()[1]}"
+        connection = ["--kubeconfig", write_kubeconfig(farm, {"server": server})]
+        assert_one_line(run_holdfast("run", "--once", *connection), 1, f"cannot reach {server}")
+        controller = farm.start(connection=connection, wait=False)
+        assert "cannot reach" in controller.await_log("request failed")["error"]
+        controller.stop()
+
+
+@pytest.mark.parametrize(
+    ("cluster", "user", "phrases"),
+    [
+        ({"server": None}, None, ["has no server"]),
+        ({"server": "ftp://127.0.0.1"}, None, ["https://HOST:PORT"]),
+        ({"server": "https://u:hunter2@127.0.0.1"}, None, ["user in its URL"]),
+        ({"certificate-authority": "gone.crt"}, None, ["gone.crt", "No such file"]),
+        ({"certificate-authority": "kubeconfig"}, None, ["no PEM certificate"]),
+        ({"certificate-authority-data": "DATA+OMITTED!"}, None, ["not base64", "--raw"]),
+        ({"insecure-skip-tls-verify": True}, None, ["remove one"]),
+        ({"insecure-skip-tls-verify": "perhaps"}, None, ["line 1", "true or false"]),
+        ({}, {"client-certificate": "{}/admin.crt"}, ["client-key is missing"]),
+        ({}, {"client-certificate": "{}/admin.crt", "client-key": "{}/ca.key"}, ["matching pair"]),
+        ({}, {"token": "hunter2\nX-Other: 1"}, ["token alone"]),
+        ({}, {"token": ["hunter2"]}, ["token must be a single value"]),
+        ({}, {"username": "u", "password": "hunter2"}, ["a password"]),
+    ],
+)
+def test_a_wrong_kubeconfig_gets_one_line(farm, cluster, user, phrases):
+    user = user and json.loads(json.dumps(user).replace("{}", str(farm.api.dir)))
+    result = run_holdfast("run", "--kubeconfig", write_kubeconfig(farm, cluster, user))
+    assert_one_line(result, 1, *phrases)
+    assert "hunter2" not in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("text", "phrases"),
+    [
+        ("", ["no cluster is defined"]),
+        ("clusters: [\nusers: {", ["line 3", "correct the file"]),
+        ("just words", ["must be a mapping"]),
+        ("clusters: {name: a}", ["line 1", "clusters must be a list"]),
+        ("\0\1\2", ["byte 0"]),
+        ("contexts: [{name: a}, {name: b}]", ["no current-context", '"a", "b"']),
+        ("current-context: a\ncontexts: [{name: a, context: {cluster: c}}]", ['no cluster "c"']),
+    ],
+)
+def test_a_malformed_kubeconfig_gets_one_line(tmp_path, text, phrases):
+    (tmp_path / "config").write_text(text)
+    assert_one_line(run_holdfast("run", "--kubeconfig", tmp_path / "config"), 1, *phrases)
+
+
+def test_a_missing_kubeconfig_gets_one_line(tmp_path):
+    assert_one_line(run_holdfast("run"), 1, "/nonexistent/.kube/config", "--kubeconfig")
+    assert_one_line(run_holdfast("run", "--kubeconfig=/gone\x1b"), 1, "/gone", "No such file")
+    assert_one_line(run_holdfast("run", "--kubeconfig", tmp_path), 1, "Is a directory")
+
+
+def test_an_unknown_context_gets_the_known_ones(api):
+    result = run_holdfast("run", "--kubeconfig", api.kubeconfig, "--context=prod")
+    assert_one_line(result, 1, 'no context "prod"', '"admin", "holdfast"')
+
+
+@pytest.mark.parametrize(
+    ("arguments", "phrase"),
+    [
+        ([], "a command is needed"),
+        (["rnu"], '"rnu" is not a command'),
+        (["run", "--onec"], '"--onec" is not a flag'),
+        (["run", "--once", "--namespace=ci"], '"--namespace" is not a flag'),
+        (["run", "--qps", "5", "-xy"], '"-xy" is not a flag'),
+        (["run", "extra\n"], '"extra\\n" is not a flag'),
+        (["run", "--once", "--qps"], "--qps needs a value"),
+        (["run", "--qps=-1"], "0 for no limit"),
+        (["run", "--qps=nan"], "0 for no limit"),
+        (["run", "--wire=xml"], "use protobuf or json"),
+        (["run", "--release-delay=60"], "such as 200ms"),
+        (["run", "--status-interval=-5s"], "such as 200ms"),
+        (["run", "--namespaces=team in ci"], "expected '('"),
+        (["run", "--namespaces=a=b,a=c"], "can never match"),
+        (["run", "--system-namespace=../x"], "lower-case"),
+        (["run", "--dry-run=client"], "true or false"),
+        (["run", "--kubeconfig="], "give a value"),
+    ],
+)
+def test_wrong_usage_gets_one_line(arguments, phrase):
+    assert_one_line(run_holdfast(*arguments), 2, phrase)
+
+
+def test_help_and_version():
+    for arguments, phrase in [
+        (["--help"], "run "),
+        (["run", "--help"], "--release-delay=DURATION"),
+        (["run", "-h"], "Examples:"),
+        (["--version"], "holdfast 0."),
+        (["run", "--version"], "holdfast 0."),
+    ]:
+        result = run_holdfast(*arguments)
+        assert (result.returncode, result.stderr) == (0, "")
+        assert phrase in result.stdout
+
+
+def test_sigterm_in_the_middle_of_work_is_a_clean_exit(farm):
+    ci = farm.namespace(annotations=ON)
+    ci.add_pods(40)
+    controller = farm.start("--qps=5")
+    until(lambda: len(ci.held()) > 0)
+    controller.stop()
+    assert controller.logged("stopping")[0]["signal"] == "SIGTERM"
+    with pytest.raises(subprocess.TimeoutExpired):
+        farm.start("--qps=5", "--once").process.wait(0.2)
+    farm.controllers[-1].process.terminate()
+    assert farm.controllers[-1].process.wait(30) == 1

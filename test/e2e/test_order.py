@@ -1,0 +1,60 @@
+"""The order and the rate of writes."""
+
+import threading
+import time
+
+from admission import allow, webhook
+from farm import HOLD, KEY, ON, until
+
+
+def test_a_new_pod_goes_before_a_backfill(farm):
+    ci = farm.namespace(annotations=ON)
+    ci.add_pods(60)
+    farm.start("--qps=4")
+    ci.add_pod("new")
+    until(lambda: ci.annotations("new"), HOLD)
+    assert len(ci.held()) < 30
+
+
+def test_namespaces_take_turns_and_holds_go_before_releases(farm):
+    large, small = farm.namespace("large"), farm.namespace("small")
+    leaving = farm.namespace("leaving", ON)
+    large.add_pods(12)
+    small.add_pods(2)
+    leaving.add_pods(3, annotations=HOLD)
+    controller = farm.start("--qps=10", "--status-interval=1h")
+    until(lambda: farm.cluster_data("pods"), "17")
+
+    controller.freeze()
+    large.annotate(ON)
+    leaving.annotate({KEY: None})
+    small.annotate(ON)
+    time.sleep(0.5)  # for the server to send all three
+    controller.thaw()
+    until(lambda: len(farm.writes("pods")), 17)
+    order = [namespace for namespace, _ in farm.writes("pods")]
+    assert order[:6].count(small.name) == 2
+    assert order[-3:] == [leaving.name] * 3
+
+
+def test_several_writes_are_in_flight(farm):
+    ci = farm.namespace(annotations=ON)
+    ci.add_pods(4)
+    together = threading.Barrier(4, timeout=20)
+
+    def meet(_):
+        together.wait()
+        return allow()
+
+    with webhook(farm, ci, meet):
+        farm.once()
+    assert len(ci.held()) == 4
+
+
+def test_qps_limits_the_rate(farm):
+    ci = farm.namespace(annotations=ON)
+    ci.add_pods(21)
+    started = time.monotonic()
+    farm.once("--qps=10")
+    assert time.monotonic() - started > 2
+    assert len(ci.held()) == 21

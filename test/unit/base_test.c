@@ -1,0 +1,156 @@
+#include <string.h>
+
+#include "base/heap.h"
+#include "base/quote.h"
+#include "base/table.h"
+#include "harness.h"
+
+#define INVALID INT64_MIN
+
+static const struct {
+    const char *text;
+    millis duration;
+} durations[] = {
+    {"0", 0},
+    {"200ms", 200},
+    {"1h30m", 90 * MINUTE},
+    {"1.5h", 90 * MINUTE},
+    {".5s", 500},
+    {"+1.s", 1000},
+    {"-5m", -5 * MINUTE},
+    {"1ns", 1},
+    {"1500\u00b5s", 2},
+    {"2562047h", 2562047 * HOUR},
+    {"2562048h", INVALID},
+    {"", INVALID},
+    {"5", INVALID},
+    {"7d", INVALID},
+    {"1H", INVALID},
+    {"1h 30m", INVALID},
+    {"h", INVALID},
+    {".s", INVALID},
+};
+
+START_TEST(reads_durations_as_go_does)
+{
+    millis duration = INVALID, again = INVALID;
+
+    ck_assert(duration_parse(span_of(durations[_i].text), &duration) ==
+              (durations[_i].duration != INVALID));
+    ck_assert_int_eq(duration, durations[_i].duration);
+    if (duration >= 0) {
+        ck_assert(duration_parse(span_of(duration_format(duration).text), &again));
+        ck_assert_int_eq(again, duration);
+    }
+}
+END_TEST
+
+static const struct {
+    const char *text, *utc;
+} times[] = {
+    {"2027-01-05T09:30:00Z", "2027-01-05T09:30:00Z"},
+    {"2027-01-05t09:30:00.999+01:00", "2027-01-05T08:30:00Z"},
+    {"2028-02-29 23:30:00-05:30", "2028-03-01T05:00:00Z"},
+    {"2027-02-29T00:00:00Z", NULL},
+    {"2027-00-10T00:00:00Z", NULL},
+    {"2027-01-00T00:00:00Z", NULL},
+    {"2027-01-05T24:00:00Z", NULL},
+    {"2027-01-05T09:30:00", NULL},
+    {"2027-01-05T09:30:00Zulu", NULL},
+};
+
+START_TEST(reads_rfc3339)
+{
+    millis instant;
+    bool valid = time_parse(span_of(times[_i].text), &instant);
+
+    ck_assert(valid == (times[_i].utc != NULL));
+    ck_assert(!valid || strcmp(time_format(instant).text, times[_i].utc) == 0);
+}
+END_TEST
+
+static const struct {
+    const char *text, *quoted;
+} quotings[] = {
+    {"a/b \"c\" \\", "\"a/b \\\"c\\\" \\\\\""},
+    {"\x1b[2J\r\n\x7f", "\"\\u001b[2J\\u000d\\n\\u007f\""},
+    {"\xc2\x85\xe2\x80\xa8", "\"\\u0085\\u2028\""},
+    {"\u00e9\U0001f600", "\"\u00e9\U0001f600\""},
+    {"\xff \xc0\x80 \xe2\x82", "\"\\ufffd \\ufffd\\ufffd \\ufffd\\ufffd\""},
+    {"\xed\xa0\x80", "\"\\ufffd\\ufffd\\ufffd\""},
+};
+
+START_TEST(keeps_text_as_text)
+{
+    SCOPED(buffer_free) struct buffer out = {0};
+
+    quote_append(&out, span_of(quotings[_i].text));
+    ck_assert_str_eq(buffer_text(&out), quotings[_i].quoted);
+}
+END_TEST
+
+START_TEST(cuts_long_text_between_characters)
+{
+    char controls[1000];
+
+    memset(controls, 1, sizeof controls);
+
+    struct quoted quoted = quote_briefly((struct span){controls, sizeof controls});
+
+    ck_assert_str_eq(quoted.text + strlen(quoted.text) - 10, "\\u0001...\"");
+    ck_assert(span_is(text_clip(SPAN("a\u00e9b"), 2), "a"));
+}
+END_TEST
+
+enum { THINGS = 300 };
+
+struct thing {
+    struct heap_handle handle;
+    millis due;
+    struct entry entry;
+};
+
+/* Both containers hold the same things, through growth and shrinkage. */
+START_TEST(table_and_heap_agree_with_an_array)
+{
+    struct thing *things[THINGS] = {0};
+    struct table table = {0};
+    struct heap heap = {0};
+    uint64_t random = 1;
+
+    for (int step = 0; step < 20000; step++) {
+        unsigned index = pick(&random, THINGS);
+        struct span key = {(const char *)&index, sizeof index};
+        struct thing *thing = TABLE_FIND(&table, struct thing, key);
+        bool remove = pick(&random, 50) < (step / 2500 % 2 ? 49U : 5U);
+
+        ck_assert_ptr_eq(thing, things[index]);
+        thing = things[index] = thing ? thing : TABLE_ADD(&table, struct thing, key);
+        thing->due = remove ? NEVER : pick(&random, 1000);
+        heap_set(&heap, &thing->handle, thing->due);
+        if (remove) {
+            TABLE_REMOVE(&table, thing);
+            things[index] = NULL;
+        }
+
+        millis first = NEVER;
+
+        TABLE_EACH (const struct thing, each, &table)
+            first = MIN(first, each->due);
+        ck_assert(heap_next(&heap) == first && heap.count == table.count);
+    }
+    for (struct heap_handle *due; (due = heap_pop(&heap, 1000));)
+        TABLE_REMOVE(&table, OWNER_OF(due, struct thing, handle));
+    table_free(&table);
+    heap_free(&heap);
+}
+END_TEST
+
+void add_tests(TCase *tests)
+{
+    ADD_TABLE(tests, reads_durations_as_go_does, durations);
+    ADD_TABLE(tests, reads_rfc3339, times);
+    ADD_TABLE(tests, keeps_text_as_text, quotings);
+    tcase_add_test(tests, cuts_long_text_between_characters);
+    tcase_add_test(tests, table_and_heap_agree_with_an_array);
+}
