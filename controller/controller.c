@@ -28,10 +28,10 @@ static struct controller *controller_of(struct ledger_observer *observer)
     return OWNER_OF(observer, struct controller, observer);
 }
 
-static void on_pod_decided(struct ledger_observer *observer, struct pod *pod, enum cause cause,
+static void on_pod_decided(struct ledger_observer *observer, struct pod *pod,
                            const struct marks *before)
 {
-    holds_review(controller_of(observer), pod, cause, before);
+    holds_review(controller_of(observer), pod, before);
 }
 
 static void on_pod_closing(struct ledger_observer *observer UNUSED, struct pod *pod)
@@ -49,7 +49,7 @@ static void on_account_closing(struct ledger_observer *observer UNUSED, struct a
     struct tenant *tenant = account->owner;
 
     if (tenant)
-        publisher_free(&tenant->status);
+        status_close_tenant(tenant);
     free(tenant);
 }
 

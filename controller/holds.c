@@ -83,23 +83,17 @@ static void plan(struct task *task)
         return;
 
     /* A task stays for the echo of its last write: that may undo what now looks settled. */
-    if (task->action == ACTION_KEEP) {
-        millis end = MAX(task->strips_end, pace_due(&task->pace, task->pod->facts.version));
+    millis end = MAX(task->strips_end, pace_due(&task->pace, task->pod->facts.version));
 
-        if (end <= now) {
-            task_free(task);
-            return;
-        }
-        workqueue_remove(&controller->queue, &task->job);
-        timer_set(controller->clock, &task->timer, end);
-    } else if (task_is_due(task)) {
-        timer_set(controller->clock, &task->timer, NEVER);
-        workqueue_add(&controller->queue, &task->job, priority_of(task));
-    } else {
-        workqueue_remove(&controller->queue, &task->job);
-        timer_set(controller->clock, &task->timer,
-                  task->releasing.list ? task->ripe : due_time(task));
+    if (task->action == ACTION_KEEP && end <= now) {
+        task_free(task);
+        return;
     }
+    timer_set(controller->clock, &task->timer,
+              task->action == ACTION_KEEP ? end
+              : task->releasing.list      ? task->ripe
+                                          : NEVER);
+    workqueue_schedule(&controller->queue, &task->job, priority_of(task), due_time(task));
 }
 
 static void on_timer(struct timer *timer)
@@ -164,8 +158,7 @@ static void change_action(struct task *task)
     pace_reset(&task->pace);
 }
 
-void holds_review(struct controller *controller, struct pod *pod, enum cause cause,
-                  const struct marks *before)
+void holds_review(struct controller *controller, struct pod *pod, const struct marks *before)
 {
     struct task *task = pod->owner;
 
@@ -173,11 +166,16 @@ void holds_review(struct controller *controller, struct pod *pod, enum cause cau
         return;
     if (!task) {
         task = task_new(controller, pod);
-        task->is_new = cause == CAUSE_NEW_POD && controller->sources[SOURCE_PODS].synced;
+        task->is_new = !before && controller->sources[SOURCE_PODS].synced;
     }
     if (task->action != pod->verdict.action)
         change_action(task);
-    if (task->action == ACTION_HOLD && task->sent.action != ACTION_RELEASE &&
+
+    /* A hold that runs out by the clock does not wait. But an edit that has moved the limit into
+     * the past may be a slip like any other: 4m for 4h. */
+    if (pod->verdict.ran_out && !pod->cut_short)
+        task->ripe = MIN(task->ripe, controller->clock->now);
+    if (task->action == ACTION_HOLD && task->sent.action != ACTION_RELEASE && before &&
         (marks_held(before) & ~pod->facts.marks.present) != 0)
         note_strip(task);
     plan(task);
@@ -228,14 +226,20 @@ void task_failed(struct task *task, const char *verb, const char *resource, cons
     task_done(task);
 }
 
-void holds_report(const struct tenant *tenant, struct namespace_report *report)
+struct namespace_report holds_report(const struct tenant *tenant)
 {
-    report->releasing = (int64_t)tenant->releasing.count;
+    struct namespace_report report = {
+        .settings = &tenant->controller->options->settings,
+        .account = tenant->account,
+        .releasing = (int64_t)tenant->releasing.count,
+    };
+
     if (tenant->releasing.first)
-        report->release_at = OWNER_OF(tenant->releasing.first, struct task, releasing)->ripe_wall;
+        report.release_at = OWNER_OF(tenant->releasing.first, struct task, releasing)->ripe_wall;
     LIST_EACH (link, tenant->failing) {
         const struct task *task = OWNER_OF(link, struct task, failing);
 
-        failures_add(&report->failed, task->pod->name, task->pace.failure);
+        failures_add(&report.failed, task->pod->name, task->pace.failure);
     }
+    return report;
 }

@@ -5,8 +5,7 @@
 #include "model/report.h"
 
 /* The ledger has decided a pod again. */
-void holds_review(struct controller *controller, struct pod *pod, enum cause cause,
-                  const struct marks *before);
+void holds_review(struct controller *controller, struct pod *pod, const struct marks *before);
 
 /* The pod is about to leave the ledger. */
 void holds_forget(struct pod *pod);
@@ -14,5 +13,5 @@ void holds_forget(struct pod *pod);
 /* Something that every task depends on has changed. */
 void holds_plan_all(struct controller *controller);
 
-/* Fills in the releases that wait and the writes that fail. */
-void holds_report(const struct tenant *tenant, struct namespace_report *report);
+/* The namespace as it is now, with the releases that wait and the writes that fail. */
+struct namespace_report holds_report(const struct tenant *tenant);

@@ -19,23 +19,8 @@ static millis due_time(const struct publisher *publisher)
 
 static void plan(struct publisher *publisher)
 {
-    struct controller *controller = publisher->controller;
-    millis due = due_time(publisher);
-
-    if (publisher->job.running)
-        return;
-    if (due <= controller->clock->now) {
-        workqueue_add(&controller->queue, &publisher->job, PRIORITY_LOW);
-        due = NEVER;
-    } else {
-        workqueue_remove(&controller->queue, &publisher->job);
-    }
-    timer_set(controller->clock, &publisher->timer, due);
-}
-
-static void on_timer(struct timer *timer)
-{
-    plan(OWNER_OF(timer, struct publisher, timer));
+    workqueue_schedule(&publisher->controller->queue, &publisher->job, PRIORITY_LOW,
+                       due_time(publisher));
 }
 
 /* The cluster's ConfigMap names the namespaces whose own cannot be written. */
@@ -222,7 +207,7 @@ void publisher_init(struct publisher *publisher, const struct publisher_kind *ki
         .namespace = namespace,
         .next_beat = NEVER,
         .job = {.lane = &publisher->lane, .start = start_write},
-        .timer.fire = on_timer,
+
     };
 }
 
@@ -255,6 +240,6 @@ void publisher_free(struct publisher *publisher)
 
     client_cancel(controller->client, &publisher->call);
     workqueue_remove(&controller->queue, &publisher->job);
-    timer_set(controller->clock, &publisher->timer, NEVER);
+
     pace_reset(&publisher->pace);
 }

@@ -32,7 +32,6 @@ struct publisher {
 
     struct lane lane;
     struct job job;
-    struct timer timer;
     struct call call;
     uint64_t sent_version;
 };

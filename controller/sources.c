@@ -64,7 +64,7 @@ static void log_policy(const struct account *account)
                                  "namespace",
                                  account->name,
                                  "state",
-                                 policy_state_name(policy->state),
+                                 policy_state_name(policy_state(policy)),
                                  "message",
                                  policy->message.length > 0 ? buffer_text(&policy->message) : NULL,
                                  NULL};

@@ -3,9 +3,11 @@
  *     sources.c    the watches feed the ledger
  *     controller.c the ledger's changes reach the two kinds of writer
  *     holds.c      when a pod is written;  hold_write.c: how
- *     status.c     what is published;      publisher.c: when and how */
+ *     status.c     what is published;      publisher.c: when and how
+ *     announcer.c  the Events */
 #pragma once
 
+#include "controller/announcer.h"
 #include "controller/controller.h"
 #include "controller/publisher.h"
 #include "controller/trouble.h"
@@ -57,6 +59,7 @@ struct tenant {
         millis asked, answered;
     } confirmation;
     struct publisher status;
+    struct announcer announcer;
 };
 
 /* Creates it if need be. It lives as long as the account. */

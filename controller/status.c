@@ -22,25 +22,26 @@ static bool has_reached(const struct controller *controller, enum stage stage)
     return controller->synced && (!controller->options->once || controller->stage >= stage);
 }
 
+bool status_is_live(const struct tenant *tenant)
+{
+    return has_reached(tenant->controller, STAGE_STATUSES) && is_published(tenant->account);
+}
+
 static millis tenant_ready_at(const struct publisher *publisher)
 {
-    const struct account *account = tenant_behind(publisher)->account;
+    const struct tenant *tenant = tenant_behind(publisher);
 
-    if (!has_reached(publisher->controller, STAGE_STATUSES) || !is_published(account))
+    if (!status_is_live(tenant))
         return NEVER;
-    return account->tally.counts[COUNT_TO_HOLD] > 0 ? publisher->dirty_since + HOLD_WAIT : 0;
+    return tenant->account->tally.counts[COUNT_TO_HOLD] > 0 ? publisher->dirty_since + HOLD_WAIT
+                                                            : 0;
 }
 
 static void render_tenant(const struct publisher *publisher, struct status_data *data,
                           millis updated)
 {
-    const struct tenant *tenant = tenant_behind(publisher);
-    struct namespace_report report = {
-        .settings = &publisher->controller->options->settings,
-        .account = tenant->account,
-    };
+    struct namespace_report report = holds_report(tenant_behind(publisher));
 
-    holds_report(tenant, &report);
     report_namespace(data, &report, updated);
 }
 
@@ -76,6 +77,13 @@ void status_open_tenant(struct tenant *tenant)
     static const struct publisher_kind kind = {STATUS_NAME, false, tenant_ready_at, render_tenant};
 
     publisher_init(&tenant->status, &kind, tenant->controller, tenant->account->name);
+    announcer_init(tenant);
+}
+
+void status_close_tenant(struct tenant *tenant)
+{
+    announcer_free(tenant);
+    publisher_free(&tenant->status);
 }
 
 void status_open_cluster(struct controller *controller)
@@ -86,9 +94,15 @@ void status_open_cluster(struct controller *controller)
     publisher_init(&controller->cluster, &kind, controller, controller->options->system_namespace);
 }
 
+static void touch_tenant(struct tenant *tenant)
+{
+    announcer_touch(tenant);
+    publisher_touch(&tenant->status);
+}
+
 void status_touch(struct tenant *tenant)
 {
-    publisher_touch(&tenant->status);
+    touch_tenant(tenant);
     publisher_touch(&tenant->controller->cluster);
 }
 
@@ -96,7 +110,7 @@ void status_touch(struct tenant *tenant)
 void status_touch_all(struct controller *controller)
 {
     TABLE_EACH (struct account, account, &controller->ledger.accounts)
-        publisher_touch(&tenant_of(controller, account)->status);
+        touch_tenant(tenant_of(controller, account));
     publisher_touch(&controller->cluster);
 }
 
@@ -134,7 +148,7 @@ bool status_tenants_are_settled(const struct controller *controller)
     TABLE_EACH (const struct account, account, &controller->ledger.accounts) {
         const struct tenant *tenant = account->owner;
 
-        if (tenant && !publisher_is_settled(&tenant->status))
+        if (tenant && !(publisher_is_settled(&tenant->status) && announcer_is_settled(tenant)))
             return false;
     }
     return true;

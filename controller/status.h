@@ -4,7 +4,11 @@
 #include "controller/state.h"
 
 void status_open_tenant(struct tenant *tenant);
+void status_close_tenant(struct tenant *tenant);
 void status_open_cluster(struct controller *controller);
+
+/* Whether the namespace's status and Events may be written now. */
+bool status_is_live(const struct tenant *tenant);
 
 /* Something that the namespace's status shows has changed. */
 void status_touch(struct tenant *tenant);

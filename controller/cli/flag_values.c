@@ -5,7 +5,7 @@
 #include "controller/cli/flags.h"
 #include "core/typed.h"
 
-enum { NAMESPACE_LIMIT = 63, SELECTOR_LIMIT = 4096 };
+enum { NAMESPACE_LIMIT = 63 };
 
 bool read_switch(const char *text, void *target, struct error *err)
 {
@@ -59,18 +59,10 @@ bool read_rate(const char *text, void *target, struct error *err)
 bool read_selector(const char *text, void *target, struct error *err)
 {
     struct selector_flag *flag = target;
-    char why[sizeof err->text];
+    struct holdfast_selector *selector;
 
-    if (strlen(text) > SELECTOR_LIMIT)
-        return error_set(err, ERROR_INVALID, "a selector is at most %d bytes", SELECTOR_LIMIT);
-
-    struct holdfast_selector *selector =
-        holdfast_selector_parse(text, strlen(text), why, sizeof why);
-
-    if (!selector || holdfast_selector_is_empty(selector)) {
-        error_format(err, ERROR_INVALID, "%s; use a label selector such as team=ci",
-                     selector ? "this can never match" : why);
-        holdfast_selector_free(selector);
+    if (!typed_selector(span_of(text), &selector, err)) {
+        error_append(err, "; use a label selector such as team=ci");
         return false;
     }
     holdfast_selector_free(flag->parsed);

@@ -5,6 +5,7 @@
 #include "controller/cli/flags.h"
 #include "controller/controller.h"
 #include "controller/log.h"
+#include "core/typed.h"
 #include "kube/http.h"
 
 struct options {
@@ -34,12 +35,40 @@ static bool read_log_format(const char *text, void *target, struct error *err)
     return read_choice(span_of(text), names, COUNT_OF(names), target, err);
 }
 
+static bool read_autoscalers(const char *text, void *target, struct error *err)
+{
+    const char *names[AUTOSCALER_COUNT];
+    key_set chosen = 0;
+    int index;
+
+    for (int i = 0; i < AUTOSCALER_COUNT; i++)
+        names[i] = autoscalers[i].name;
+    for (struct span rest = span_of(text), name; span_take_piece(&rest, ',', &name);) {
+        if (!read_choice(name, names, AUTOSCALER_COUNT, &index, err))
+            return false;
+        chosen |= KEY_OF(index);
+    }
+    *(key_set *)target |= chosen;
+    return true;
+}
+
+static bool read_max_hold(const char *text, void *target, struct error *err)
+{
+    return typed_duration(span_of(text), target) ||
+           error_set(err, ERROR_INVALID,
+                     "use a duration above zero such as 12h or 7d, or leave the flag out");
+}
+
 #define AT(member) offsetof(struct options, member)
 
 static const struct flag flags[] = {
     {"kubeconfig", "FILE", read_text, AT(kubeconfig),
      "Default: $KUBECONFIG, then ~/.kube/config, then the pod's service account"},
     {"context", "NAME", read_text, AT(context), "The kubeconfig's context (default: the current)"},
+    {"autoscaler", "LIST", read_autoscalers, AT(controller.settings.autoscalers),
+     "Whose annotations to write: karpenter (the default), cluster-autoscaler, descheduler"},
+    {"max-hold", "DURATION", read_max_hold, AT(controller.settings.max_hold),
+     "No hold outlasts this much of a pod's age (default: none)"},
     {"namespaces", "SELECTOR", read_selector, AT(namespaces),
      "Manage only the namespaces with these labels (default: all)"},
     {"system-namespace", "NS", read_namespace, AT(controller.system_namespace),
@@ -128,6 +157,8 @@ static int connect_and_run(struct options *options)
 
     controller->settings.scope = options->namespaces.parsed;
     controller->settings.scope_text = options->namespaces.text;
+    if (controller->settings.autoscalers == 0)
+        controller->settings.autoscalers = KEY_OF(KARPENTER);
     if (controller->once)
         controller->release_delay = 0;
     log_open(stderr, (enum log_format)options->log_format);
@@ -138,10 +169,7 @@ int command_run(int argc, char **argv)
 {
     struct options options = {
         .namespaces.text = "",
-        .controller = {.settings.autoscalers = KEY_OF(KARPENTER),
-                       .status_interval = 5 * SECOND,
-                       .release_delay = MINUTE,
-                       .qps = 200},
+        .controller = {.status_interval = 5 * SECOND, .release_delay = MINUTE, .qps = 200},
     };
     int status;
 

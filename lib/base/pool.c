@@ -24,6 +24,14 @@ void pool_put(struct pool *pool, struct shared *shared)
         TABLE_REMOVE(&pool->table, shared);
 }
 
+void pool_assign(struct pool *pool, struct shared **shared, struct span bytes)
+{
+    if (span_equal(shared_span(*shared), bytes))
+        return;
+    pool_put(pool, *shared);
+    *shared = pool_get(pool, bytes);
+}
+
 struct span shared_span(const struct shared *shared)
 {
     return shared ? entry_key(&shared->entry) : (struct span){0};

@@ -1,7 +1,6 @@
 #include "base/span.h"
 
 #include <string.h>
-#include <strings.h>
 
 #include "base/alloc.h"
 
@@ -37,10 +36,20 @@ bool span_is(struct span span, const char *text)
     return span_equal(span, span_of(text));
 }
 
+bool span_equal_any_case(struct span a, struct span b)
+{
+    if (a.length != b.length)
+        return false;
+    for (size_t i = 0; i < a.length; i++) {
+        if (to_lower(a.data[i]) != to_lower(b.data[i]))
+            return false;
+    }
+    return true;
+}
+
 bool span_is_any_case(struct span span, const char *text)
 {
-    return span.length == strlen(text) &&
-           (span.length == 0 || strncasecmp(span.data, text, span.length) == 0);
+    return span_equal_any_case(span, span_of(text));
 }
 
 bool span_starts_with(struct span span, const char *prefix)
@@ -136,4 +145,14 @@ bool is_letter(char c)
 bool is_space(char c)
 {
     return c == ' ' || (c >= '\t' && c <= '\r');
+}
+
+bool is_not_space(char c)
+{
+    return !is_space(c);
+}
+
+char to_lower(char c)
+{
+    return (char)(c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c);
 }

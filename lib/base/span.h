@@ -30,6 +30,7 @@ char *span_copy(struct span span);
 
 int span_compare(struct span a, struct span b);
 bool span_equal(struct span a, struct span b);
+bool span_equal_any_case(struct span a, struct span b);
 bool span_is(struct span span, const char *text);
 bool span_is_any_case(struct span span, const char *text);
 bool span_starts_with(struct span span, const char *prefix);
@@ -58,3 +59,5 @@ MUST_USE bool span_to_integer(struct span span, int64_t *value);
 bool is_digit(char c);
 bool is_letter(char c);
 bool is_space(char c);
+bool is_not_space(char c);
+char to_lower(char c);

@@ -10,8 +10,15 @@ static const struct {
     const char *name;
     int64_t nanos;
 } units[] = {
-    {"ns", 1},       {"us", 1000},      {"\u00b5s", 1000},  {"\u03bcs", 1000},
-    {"ms", 1000000}, {"s", 1000000000}, {"m", 60000000000}, {"h", 3600000000000},
+    {"ns", 1},
+    {"us", 1000},
+    {"\u00b5s", 1000},
+    {"\u03bcs", 1000},
+    {"ms", 1000000},
+    {"s", 1000000000},
+    {"m", 60000000000},
+    {"h", 3600000000000},
+    {"d", 86400000000000}, /* last, since Go does not have it */
 };
 
 /* `digits` after a decimal point, times `unit`, rounded down. */
@@ -30,7 +37,7 @@ static bool is_unit_byte(char c)
 }
 
 /* Takes one number with its unit, and adds it to `nanos`. */
-static bool take_term(struct span *rest, int128 *nanos)
+static bool take_term(struct span *rest, size_t unit_count, int128 *nanos)
 {
     struct span whole = span_take_while(rest, is_digit);
     struct span fraction = span_take_prefix(rest, ".") ? span_take_while(rest, is_digit) : SPAN("");
@@ -39,7 +46,7 @@ static bool take_term(struct span *rest, int128 *nanos)
 
     if (whole.length > 0 ? !span_to_integer(whole, &count) : fraction.length == 0)
         return false;
-    for (size_t i = 0; i < COUNT_OF(units); i++) {
+    for (size_t i = 0; i < unit_count; i++) {
         if (span_is(unit, units[i].name)) {
             *nanos += (int128)count * units[i].nanos + fraction_of(fraction, units[i].nanos);
             return *nanos <= INT64_MAX;
@@ -48,7 +55,7 @@ static bool take_term(struct span *rest, int128 *nanos)
     return false;
 }
 
-bool duration_parse(struct span text, millis *duration)
+static bool parse_with(struct span text, size_t unit_count, millis *duration)
 {
     bool negative = span_take_prefix(&text, "-");
     int128 nanos = 0;
@@ -57,12 +64,22 @@ bool duration_parse(struct span text, millis *duration)
         span_take_prefix(&text, "+");
     if (!span_is(text, "0")) {
         do {
-            if (!take_term(&text, &nanos))
+            if (!take_term(&text, unit_count, &nanos))
                 return false;
         } while (text.length > 0);
     }
     *duration = (millis)((nanos + NANOS_PER_MILLI - 1) / NANOS_PER_MILLI) * (negative ? -1 : 1);
     return true;
+}
+
+bool duration_parse(struct span text, millis *duration)
+{
+    return parse_with(text, COUNT_OF(units) - 1, duration);
+}
+
+bool duration_parse_with_days(struct span text, millis *duration)
+{
+    return parse_with(text, COUNT_OF(units), duration);
 }
 
 struct time_text duration_format(millis duration)
@@ -130,6 +147,16 @@ static bool take_offset(struct span *rest, millis *offset)
     if ((!west && !span_take_prefix(rest, "+")) || !take_hours_and_minutes(rest, offset))
         return false;
     *offset *= west ? -1 : 1;
+    return true;
+}
+
+bool date_parse(struct span text, millis *instant)
+{
+    millis midnight;
+
+    if (!take_date(&text, &midnight) || text.length > 0)
+        return false;
+    *instant = midnight;
     return true;
 }
 

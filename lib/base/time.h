@@ -20,11 +20,17 @@ struct time_text {
  * from zero. */
 MUST_USE bool duration_parse(struct span text, millis *duration);
 
+/* The same, with "d" for 24 hours as well. */
+MUST_USE bool duration_parse_with_days(struct span text, millis *duration);
+
 /* "1h30m", "45s", "200ms"; a form that Go reads. `duration` is not negative. */
 struct time_text duration_format(millis duration);
 
 /* An RFC 3339 time with its offset, such as "2027-01-05T09:30:00+01:00". */
 MUST_USE bool time_parse(struct span text, millis *instant);
+
+/* "2027-01-05", at 00:00 UTC. */
+MUST_USE bool date_parse(struct span text, millis *instant);
 
 /* RFC 3339 in UTC, to the second. */
 struct time_text time_format(millis instant);

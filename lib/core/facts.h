@@ -9,6 +9,7 @@
 /* The administrator's choices. */
 struct settings {
     key_set autoscalers;
+    millis max_hold;                       /* 0 for none */
     const struct holdfast_selector *scope; /* the namespaces to manage; NULL for all */
     const char *scope_text;                /* as typed, for the status; "" for all */
 };
@@ -22,10 +23,17 @@ struct pod_facts {
     char uid[37];
 };
 
+/* What a policy selects a pod by. */
+struct pod_traits {
+    struct span labels;     /* packed; see labels.h */
+    struct span owner_kind; /* of its controller; empty for a bare pod */
+};
+
 /* A view is valid for the call that it is passed to. */
 struct pod_view {
     struct span namespace, name;
     struct pod_facts facts;
+    struct pod_traits traits;
     bool finished;
     const struct holdfast_requests *requests;
 };

@@ -4,6 +4,9 @@
 
 #include "core/labels.h"
 
+/* Why a pod is decided again. */
+enum cause { CAUSE_TIME_PASSED, CAUSE_POLICY_EDITED, CAUSE_OTHER };
+
 void ledger_init(struct ledger *ledger, const struct settings *settings,
                  struct ledger_observer *observer)
 {
@@ -19,8 +22,10 @@ struct account *ledger_retain(struct ledger *ledger, struct span name)
 {
     struct account *account = ledger_find(ledger, name);
 
-    if (!account)
+    if (!account) {
         account = TABLE_ADD(&ledger->accounts, struct account, name);
+        policy_advance(&account->policy, ledger->now);
+    }
     account->references++;
     return account;
 }
@@ -28,6 +33,7 @@ struct account *ledger_retain(struct ledger *ledger, struct span name)
 static void close_account(struct ledger *ledger, struct account *account)
 {
     ledger->observer->account_closing(ledger->observer, account);
+    heap_set(&ledger->account_revisits, &account->revisit, NEVER);
     policy_free(&account->policy);
     tally_free(&account->tally);
     table_free(&account->pods);
@@ -61,11 +67,15 @@ static void decide(struct ledger *ledger, struct pod *pod, struct shared *reques
                    enum cause cause, const struct marks *before)
 {
     const struct policy *policy = pod->account->in_scope ? &pod->account->policy : NULL;
+    struct pod_traits traits = {shared_span(pod->labels), shared_span(pod->owner_kind)};
+    bool cut_short = pod->verdict.ran_out ? pod->cut_short && cause != CAUSE_TIME_PASSED
+                                          : cause == CAUSE_POLICY_EDITED;
 
-    pod->verdict = verdict_for(ledger->settings, policy, &pod->facts, ledger->now);
-    heap_set(&ledger->revisits, &pod->revisit, pod->verdict.revisit);
-    recount(ledger, pod, requests, counts_of(&pod->facts, &pod->verdict));
-    ledger->observer->pod_decided(ledger->observer, pod, cause, before);
+    pod->verdict = verdict_for(ledger->settings, policy, &pod->facts, &traits, ledger->now);
+    pod->cut_short = cut_short && pod->verdict.ran_out;
+    heap_set(&ledger->pod_revisits, &pod->revisit, pod->verdict.revisit);
+    recount(ledger, pod, requests, counts_of(ledger->settings, &pod->facts, &pod->verdict));
+    ledger->observer->pod_decided(ledger->observer, pod, before);
 }
 
 static void decide_again(struct ledger *ledger, struct pod *pod, enum cause cause)
@@ -75,6 +85,8 @@ static void decide_again(struct ledger *ledger, struct pod *pod, enum cause caus
 
 static void decide_account(struct ledger *ledger, struct account *account, enum cause cause)
 {
+    heap_set(&ledger->account_revisits, &account->revisit,
+             policy_advance(&account->policy, ledger->now));
     TABLE_EACH (struct pod, pod, &account->pods)
         decide_again(ledger, pod, cause);
     ledger->observer->account_changed(ledger->observer, account);
@@ -88,15 +100,17 @@ void ledger_advance(struct ledger *ledger, millis now)
     if (went_back) {
         /* What had run out is in no heap, and may be running again. */
         TABLE_EACH (struct account, account, &ledger->accounts)
-            decide_account(ledger, account, CAUSE_CLOCK);
+            decide_account(ledger, account, CAUSE_OTHER);
     }
-    for (struct heap_handle *due; (due = heap_pop(&ledger->revisits, now));)
-        decide_again(ledger, OWNER_OF(due, struct pod, revisit), CAUSE_CLOCK);
+    for (struct heap_handle *due; (due = heap_pop(&ledger->account_revisits, now));)
+        decide_account(ledger, OWNER_OF(due, struct account, revisit), CAUSE_TIME_PASSED);
+    for (struct heap_handle *due; (due = heap_pop(&ledger->pod_revisits, now));)
+        decide_again(ledger, OWNER_OF(due, struct pod, revisit), CAUSE_TIME_PASSED);
 }
 
 millis ledger_next_change(const struct ledger *ledger)
 {
-    return heap_next(&ledger->revisits);
+    return MIN(heap_next(&ledger->pod_revisits), heap_next(&ledger->account_revisits));
 }
 
 static struct pod *find_pod(const struct ledger *ledger, struct span namespace, struct span name)
@@ -121,9 +135,11 @@ static void close_pod(struct ledger *ledger, struct pod *pod)
     struct shared *requests = pod->requests;
 
     ledger->observer->pod_closing(ledger->observer, pod);
-    heap_set(&ledger->revisits, &pod->revisit, NEVER);
+    heap_set(&ledger->pod_revisits, &pod->revisit, NEVER);
     recount(ledger, pod, NULL, 0);
     pool_put(&ledger->pool, requests);
+    pool_put(&ledger->pool, pod->labels);
+    pool_put(&ledger->pool, pod->owner_kind);
     TABLE_REMOVE(&account->pods, pod);
     ledger_release(ledger, account);
 }
@@ -139,9 +155,9 @@ void ledger_put_pod(struct ledger *ledger, const struct pod_view *view)
     if (view->finished)
         return;
 
-    enum cause cause = pod ? CAUSE_POD_CHANGED : CAUSE_NEW_POD;
+    bool is_new = !pod;
 
-    if (!pod)
+    if (is_new)
         pod = open_pod(ledger, view);
 
     struct marks before = pod->facts.marks;
@@ -149,9 +165,12 @@ void ledger_put_pod(struct ledger *ledger, const struct pod_view *view)
 
     pod->facts = view->facts;
     pod->generation = ledger->pod_generation;
+    pool_assign(&ledger->pool, &pod->labels, view->traits.labels);
+    pool_assign(&ledger->pool, &pod->owner_kind, view->traits.owner_kind);
     buffer_clear(&ledger->scratch);
     tally_pack(&ledger->scratch, view->requests);
-    decide(ledger, pod, pool_get(&ledger->pool, buffer_span(&ledger->scratch)), cause, &before);
+    decide(ledger, pod, pool_get(&ledger->pool, buffer_span(&ledger->scratch)), CAUSE_OTHER,
+           is_new ? NULL : &before);
     pool_put(&ledger->pool, old_requests);
 }
 
@@ -185,14 +204,14 @@ void ledger_put_namespace(struct ledger *ledger, const struct namespace_view *vi
     account->known = true;
     account->in_scope = in_scope;
     account->terminating = view->terminating;
-    decide_account(ledger, account, known ? CAUSE_NAMESPACE_EDITED : CAUSE_NAMESPACE_SEEN);
+    decide_account(ledger, account, known ? CAUSE_POLICY_EDITED : CAUSE_OTHER);
 }
 
 static void forget_namespace(struct ledger *ledger, struct account *account)
 {
     account->known = account->in_scope = false;
     policy_free(&account->policy);
-    decide_account(ledger, account, CAUSE_NAMESPACE_SEEN);
+    decide_account(ledger, account, CAUSE_OTHER);
     ledger_release(ledger, account);
 }
 
@@ -242,6 +261,7 @@ void ledger_free(struct ledger *ledger)
         close_account(ledger, account);
     table_free(&ledger->accounts);
     pool_free(&ledger->pool);
-    heap_free(&ledger->revisits);
+    heap_free(&ledger->pod_revisits);
+    heap_free(&ledger->account_revisits);
     buffer_free(&ledger->scratch);
 }

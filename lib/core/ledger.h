@@ -18,6 +18,7 @@ struct account {
     bool known; /* the Namespace object has been seen, and is not gone */
     bool in_scope, terminating;
     uint32_t generation;
+    struct heap_handle revisit;
     size_t references;
     void *owner; /* the observer's */
     struct entry entry;
@@ -29,28 +30,20 @@ struct pod {
     struct verdict verdict;
     struct account *account;
     struct shared *requests; /* see tally_pack */
-    void *owner;             /* the observer's */
+    struct shared *labels, *owner_kind;
+    void *owner; /* the observer's */
     struct heap_handle revisit;
     uint32_t generation;
     count_set counts;
+    bool cut_short; /* verdict.ran_out is the work of an edit to the policy, not of time */
     struct entry entry;
     char name[];
 };
 
-/* Why a pod was decided again. */
-enum cause {
-    CAUSE_NEW_POD,
-    CAUSE_POD_CHANGED,
-    CAUSE_NAMESPACE_SEEN,   /* its namespace came into view, or went out of it */
-    CAUSE_NAMESPACE_EDITED, /* someone changed the policy or the scope */
-    CAUSE_CLOCK,
-};
-
 /* Called during a change. An observer must not change the ledger from inside a call. */
 struct ledger_observer {
-    /* `before` is what the pod carried until now. */
-    void (*pod_decided)(struct ledger_observer *, struct pod *, enum cause,
-                        const struct marks *before);
+    /* `before` is what the pod carried until now; NULL if it is new to the ledger. */
+    void (*pod_decided)(struct ledger_observer *, struct pod *, const struct marks *before);
     void (*pod_closing)(struct ledger_observer *, struct pod *);
     void (*account_changed)(struct ledger_observer *, struct account *); /* policy or sums */
     void (*account_closing)(struct ledger_observer *, struct account *);
@@ -61,7 +54,7 @@ struct ledger {
     struct ledger_observer *observer;
     struct table accounts;
     struct pool pool;
-    struct heap revisits;
+    struct heap pod_revisits, account_revisits;
     struct buffer scratch;
     millis now;
     uint32_t account_generation, pod_generation;

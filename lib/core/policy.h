@@ -2,23 +2,55 @@
 #pragma once
 
 #include "core/facts.h"
+#include "core/schedule.h"
 
-enum policy_state { POLICY_OFF, POLICY_HOLDING, POLICY_INVALID };
+#define PODS_KEY "holdfast.sh/pods"
+#define OWNER_KINDS_KEY "holdfast.sh/owner-kinds"
+#define UNTIL_KEY "holdfast.sh/until"
+#define WINDOW_KEY "holdfast.sh/allow-window"
 
-/* A zeroed policy is Off. */
+enum policy_state {
+    POLICY_OFF,
+    POLICY_HOLDING,
+    POLICY_WINDOW_OPEN,
+    POLICY_EXPIRED,
+    POLICY_INVALID,
+    POLICY_STATE_COUNT,
+};
+
+/* A zeroed policy is Off. A narrowing annotation that is malformed is as if it were absent, and
+ * makes the policy `invalid`. */
 struct policy {
-    enum policy_state state;
-    bool on;               /* the first annotation is valid, and asks for holds */
+    bool on; /* the first annotation is valid, and asks for holds */
+    bool invalid;
     struct buffer value;   /* the first annotation as typed, cut short if it is absurdly long */
     struct buffer message; /* what is wrong or has no effect, for the namespace's owner */
+
+    millis duration;                /* of each pod's hold; 0 for no limit */
+    struct holdfast_selector *pods; /* NULL for all */
+    struct buffer owner_kinds;      /* separated by commas; empty for all */
+    bool ends;
+    millis until;
+    struct schedule *windows; /* NULL for none */
+
+    /* As of the last policy_advance. */
+    bool expired, window_open;
+    millis next_change; /* the next edge of a window, or `until`; NEVER if none is known */
 };
 
 /* A value that differs whenever policy_read would give a different policy. */
 uint64_t policy_fingerprint(const struct namespace_view *namespace);
 
-/* Never fails: what is malformed makes the policy Invalid. */
+/* Never fails: what is malformed makes the policy Invalid. Call policy_advance next. */
 struct policy policy_read(const struct namespace_view *namespace);
 
-void policy_free(struct policy *policy);
+/* Brings the policy to `now`, which may be any time. Returns when that is next needed, or NEVER. */
+millis policy_advance(struct policy *policy, millis now);
 
+/* Whether the selector and the owner kinds take in a pod. The kind is empty for a bare pod. */
+bool policy_selects(const struct policy *policy, struct span labels, struct span owner_kind);
+
+enum policy_state policy_state(const struct policy *policy);
 const char *policy_state_name(enum policy_state state);
+
+void policy_free(struct policy *policy);

@@ -14,9 +14,19 @@ static count_set unheld_count(const struct verdict *verdict)
 {
     if (verdict->protected)
         return 0;
-    if (verdict->reason == REASON_WANTED)
+    switch (verdict->reason) {
+    case REASON_WANTED:
         return BIT(verdict->action == ACTION_HOLD ? COUNT_WAITING : COUNT_OWN_VALUE);
-    return verdict->reason == REASON_IGNORED ? BIT(COUNT_IGNORED) : 0;
+    case REASON_IGNORED:
+        return BIT(COUNT_IGNORED);
+    case REASON_MAX_HOLD:
+    case REASON_AGED:
+        return BIT(COUNT_AGED);
+    case REASON_NOT_SELECTED:
+        return BIT(COUNT_NOT_SELECTED);
+    default:
+        return 0;
+    }
 }
 
 static count_set count_if(bool condition, enum count count)
@@ -24,12 +34,19 @@ static count_set count_if(bool condition, enum count count)
     return condition ? BIT(count) : 0;
 }
 
-count_set counts_of(const struct pod_facts *pod, const struct verdict *verdict)
+count_set counts_of(const struct settings *settings, const struct pod_facts *pod,
+                    const struct verdict *verdict)
 {
     return BIT(COUNT_PODS) | unheld_count(verdict) | count_if(verdict->protected, COUNT_PROTECTED) |
            count_if(!pod->scheduled, COUNT_PENDING) | count_if(verdict->pinning, COUNT_PINNING) |
            count_if(marks_held(&pod->marks) != 0, COUNT_HELD) |
-           count_if(verdict->action == ACTION_HOLD, COUNT_TO_HOLD);
+           count_if(verdict->action == ACTION_HOLD, COUNT_TO_HOLD) |
+           count_if(!pod->terminating && pod->marks.hollow & settings->autoscalers, COUNT_HOLLOW);
+}
+
+bool counts_include(count_set counts, enum count count)
+{
+    return counts & BIT(count);
 }
 
 void tally_pack(struct buffer *packed, const struct holdfast_requests *requests)

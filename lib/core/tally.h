@@ -13,7 +13,8 @@ enum count {
     COUNT_PINNING,
     COUNT_HELD,    /* carries a key of holdfast's */
     COUNT_TO_HOLD, /* a hold is wanted, and not yet stored */
-    /* Pods that could be held and are not protected, by reason: */
+    COUNT_HOLLOW,  /* carries a value that an enabled autoscaler passes over */
+                   /* Pods that could be held and are not protected, by reason: */
     COUNT_OWN_VALUE,
     COUNT_IGNORED,
     COUNT_AGED,
@@ -39,7 +40,10 @@ struct tally {
     struct table rows;
 };
 
-count_set counts_of(const struct pod_facts *pod, const struct verdict *verdict);
+count_set counts_of(const struct settings *settings, const struct pod_facts *pod,
+                    const struct verdict *verdict);
+
+bool counts_include(count_set counts, enum count count);
 
 /* Appends a pod's requests in the packed form that tally_apply reads. Equal requests pack equal. */
 void tally_pack(struct buffer *packed, const struct holdfast_requests *requests);

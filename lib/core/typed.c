@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "base/buffer.h"
+
 static const char *const wrappers[] = {
     "\"", "'", "`", "\\\"", "\u2018", "\u2019", "\u201c", "\u201d", "\u00a0" /* no-break space */,
 };
@@ -45,4 +47,38 @@ bool typed_is_on(struct span value)
 bool typed_is_off(struct span value)
 {
     return is_one_of(value, "false", "no", "off");
+}
+
+bool typed_duration(struct span value, millis *duration)
+{
+    SCOPED(buffer_free) struct buffer lower = {0};
+    millis parsed;
+
+    value = typed_trim(value);
+    for (size_t i = 0; i < value.length; i++)
+        buffer_add_byte(&lower, to_lower(value.data[i]));
+    if (!duration_parse_with_days(buffer_span(&lower), &parsed) || parsed <= 0)
+        return false;
+    *duration = parsed;
+    return true;
+}
+
+bool typed_selector(struct span value, struct holdfast_selector **selector, struct error *err)
+{
+    if (value.length > SELECTOR_LIMIT)
+        return error_set(err, ERROR_INVALID, "it is longer than %d bytes", SELECTOR_LIMIT);
+    value = typed_trim(value);
+
+    struct holdfast_selector *parsed =
+        holdfast_selector_parse(value.data, value.length, err->text, sizeof err->text);
+
+    err->kind = ERROR_INVALID;
+    if (!parsed)
+        return false;
+    if (holdfast_selector_is_empty(parsed)) {
+        holdfast_selector_free(parsed);
+        return error_set(err, ERROR_INVALID, "it can never match");
+    }
+    *selector = parsed;
+    return true;
 }

@@ -1,10 +1,10 @@
 #include "core/verdict.h"
 
 /* Whether the pod is younger than `age`; if so, the verdict needs another look when it no longer
- * is. A pod that has not started has no age yet. */
+ * is. A pod that has not started has no age yet, and an age of 0 is no limit. */
 static bool is_younger(const struct pod_facts *pod, millis age, millis now, millis *revisit)
 {
-    if (pod->started == NEVER || age == NEVER)
+    if (pod->started == NEVER || age == 0)
         return true;
     if (now >= pod->started + age)
         return false;
@@ -27,21 +27,31 @@ static key_set protection_of(const struct pod_facts *pod, millis now, millis *re
     return keys;
 }
 
-static enum reason reason_for(const struct policy *policy, const struct pod_facts *pod)
+/* Which of the two limits on a pod's age it is past. */
+struct age {
+    bool past_max_hold, past_duration;
+};
+
+static enum reason reason_for(const struct policy *policy, const struct pod_facts *pod,
+                              const struct pod_traits *traits, struct age age)
 {
-    if (!policy)
-        return REASON_OUT_OF_SCOPE;
-    if (pod->terminating)
-        return REASON_TERMINATING;
     if (pod->daemon)
         return REASON_DAEMON;
     if (pod->mirror)
         return REASON_MIRROR;
     if (pod->marks.ignored)
         return REASON_IGNORED;
-    if (policy->state == POLICY_OFF)
-        return REASON_POLICY_OFF;
-    return policy->on ? REASON_WANTED : REASON_POLICY_INVALID;
+    if (age.past_max_hold)
+        return REASON_MAX_HOLD;
+    if (!policy->on)
+        return policy->invalid ? REASON_POLICY_INVALID : REASON_POLICY_OFF;
+    if (policy->expired)
+        return REASON_EXPIRED;
+    if (policy->window_open)
+        return REASON_WINDOW_OPEN;
+    if (!policy_selects(policy, traits->labels, traits->owner_kind))
+        return REASON_NOT_SELECTED;
+    return age.past_duration ? REASON_AGED : REASON_WANTED;
 }
 
 static enum action action_for(const struct marks *marks, key_set keys)
@@ -54,23 +64,33 @@ static enum action action_for(const struct marks *marks, key_set keys)
 }
 
 struct verdict verdict_for(const struct settings *settings, const struct policy *policy,
-                           const struct pod_facts *pod, millis now)
+                           const struct pod_facts *pod, const struct pod_traits *traits, millis now)
 {
-    struct verdict verdict = {
-        .revisit = NEVER,
-        .reason = reason_for(policy, pod),
-        .keys = marks_held(&pod->marks),
-    };
+    struct verdict verdict = {.revisit = NEVER, .keys = marks_held(&pod->marks)};
     key_set protection = protection_of(pod, now, &verdict.revisit) & settings->autoscalers;
 
     verdict.protected = protection == settings->autoscalers;
     verdict.pinning = protection != 0;
-    if (verdict.reason == REASON_OUT_OF_SCOPE || verdict.reason == REASON_TERMINATING)
+    if (!policy || pod->terminating) {
+        verdict.reason = policy ? REASON_TERMINATING : REASON_OUT_OF_SCOPE;
         return verdict;
+    }
 
+    struct age age = {0};
+
+    if (policy->on || verdict.keys != 0) {
+        age.past_max_hold = !is_younger(pod, settings->max_hold, now, &verdict.revisit);
+        age.past_duration = !is_younger(pod, policy->duration, now, &verdict.revisit);
+    }
+    verdict.reason = reason_for(policy, pod, traits, age);
+    verdict.ran_out =
+        age.past_max_hold ||
+        (!policy->invalid && (age.past_duration || policy->expired || policy->window_open));
+
+    /* An Invalid policy releases nothing. The reasons up to --max-hold are not the policy's. */
     if (verdict.reason == REASON_WANTED)
         verdict.keys |= settings->autoscalers & (key_set)~pod->marks.present;
-    else if (verdict.reason != REASON_POLICY_INVALID)
+    else if (!policy->invalid || verdict.reason <= REASON_MAX_HOLD)
         verdict.keys = 0;
     verdict.action = action_for(&pod->marks, verdict.keys);
     return verdict;
@@ -78,7 +98,7 @@ struct verdict verdict_for(const struct settings *settings, const struct policy 
 
 bool reason_is_in_pod(enum reason reason)
 {
-    return reason == REASON_DAEMON || reason == REASON_IGNORED;
+    return reason == REASON_DAEMON || reason == REASON_IGNORED || reason == REASON_NOT_SELECTED;
 }
 
 const char *reason_text(enum reason reason)
@@ -89,8 +109,13 @@ const char *reason_text(enum reason reason)
         [REASON_DAEMON] = "the pod belongs to a DaemonSet",
         [REASON_MIRROR] = "the pod is a mirror pod",
         [REASON_IGNORED] = "the pod opts out",
+        [REASON_MAX_HOLD] = "the pod is older than --max-hold",
         [REASON_POLICY_OFF] = "the policy is Off",
         [REASON_POLICY_INVALID] = "the policy is Invalid",
+        [REASON_EXPIRED] = "the policy has expired",
+        [REASON_WINDOW_OPEN] = "a maintenance window is open",
+        [REASON_NOT_SELECTED] = "the policy does not select the pod",
+        [REASON_AGED] = "the pod is older than the policy's duration",
         [REASON_WANTED] = "the policy holds the pod",
     };
 

@@ -17,8 +17,13 @@ enum __attribute__((packed)) reason {
     REASON_DAEMON,
     REASON_MIRROR,
     REASON_IGNORED,
+    REASON_MAX_HOLD,
     REASON_POLICY_OFF,
     REASON_POLICY_INVALID,
+    REASON_EXPIRED,
+    REASON_WINDOW_OPEN,
+    REASON_NOT_SELECTED,
+    REASON_AGED,
     REASON_WANTED,
 };
 
@@ -29,12 +34,14 @@ struct verdict {
     key_set keys;   /* the keys that are holdfast's once the action is taken */
     bool protected; /* every enabled autoscaler would leave the pod alone now */
     bool pinning;   /* at least one would */
+    bool ran_out;   /* the clock has ended the hold, whatever else has */
 };
 
 /* Decides what one pod's hold should become. `policy` is NULL outside the scope.
  * Pure: no I/O, no clock, no allocation. Applying a verdict and asking again always gives KEEP. */
 struct verdict verdict_for(const struct settings *settings, const struct policy *policy,
-                           const struct pod_facts *pod, millis now);
+                           const struct pod_facts *pod, const struct pod_traits *traits,
+                           millis now);
 
 /* Whether the reason rests on something that the pod's owner can edit at any moment. */
 bool reason_is_in_pod(enum reason reason);

@@ -194,11 +194,6 @@ static const char *resolve_path(struct arena *arena, const struct item *item, st
     return arena_copy(arena, buffer_span(&whole)).data;
 }
 
-static bool is_not_space(char c)
-{
-    return !is_space(c);
-}
-
 static MUST_USE bool decode_base64(struct arena *arena, struct span text, struct span *bytes)
 {
     SCOPED(buffer_free) struct buffer digits = {0};

@@ -15,17 +15,15 @@ static struct job *next_at(const struct workqueue *queue, int priority)
     return NULL;
 }
 
-static struct job *choose(struct workqueue *queue, int *priority)
+static struct job *choose(const struct workqueue *queue)
 {
     struct job *chosen = NULL;
 
     for (int i = 0; i < PRIORITY_COUNT && queue->running < SLOTS; i++) {
         struct job *job = next_at(queue, i);
 
-        if (job && (!chosen || queue->passed_over[i] >= PASSES_ALLOWED)) {
+        if (job && (!chosen || queue->passed_over[i] >= PASSES_ALLOWED))
             chosen = job;
-            *priority = i;
-        }
     }
     return chosen;
 }
@@ -39,8 +37,32 @@ static void take_out(struct job *job)
         list_remove(&OWNER_OF(jobs, struct shelf, jobs)->turn);
 }
 
-static void start(struct workqueue *queue, struct job *job, int priority)
+static void enqueue(struct workqueue *queue, struct job *job)
 {
+    struct shelf *shelf = &job->lane->shelves[job->priority];
+
+    heap_set(&queue->delayed, &job->delayed, NEVER);
+    if (job->link.list == &shelf->jobs)
+        return;
+    take_out(job);
+    list_append(&shelf->jobs, &job->link);
+    if (!shelf->turn.list)
+        list_append(&queue->turns[job->priority], &shelf->turn);
+}
+
+/* Makes sure that the queue is looked at by then. */
+static void wake(struct workqueue *queue, millis when)
+{
+    if (when < queue->wake_at) {
+        queue->wake_at = when;
+        timer_set(queue->clock, &queue->timer, when);
+    }
+}
+
+static void start(struct workqueue *queue, struct job *job)
+{
+    int priority = (int)job->priority;
+
     list_append(&queue->turns[priority], &job->lane->shelves[priority].turn);
     take_out(job);
     if (!job->start(job))
@@ -68,51 +90,58 @@ static void refill(struct workqueue *queue)
 static void drain(struct timer *timer)
 {
     struct workqueue *queue = OWNER_OF(timer, struct workqueue, timer);
-    int priority = 0;
+
+    queue->wake_at = NEVER;
+    for (struct heap_handle *due; (due = heap_pop(&queue->delayed, queue->clock->now));)
+        enqueue(queue, OWNER_OF(due, struct job, delayed));
+    wake(queue, heap_next(&queue->delayed));
 
     refill(queue);
-    for (struct job *job; (job = choose(queue, &priority));) {
+    for (struct job *job; (job = choose(queue));) {
         if (queue->rate > 0 && queue->tokens < 1) {
-            millis wait = (millis)((1 - queue->tokens) * SECOND / queue->rate) + 1;
-
-            timer_set(queue->clock, timer, queue->clock->now + wait);
+            wake(queue,
+                 queue->clock->now + (millis)((1 - queue->tokens) * SECOND / queue->rate) + 1);
             return;
         }
-        start(queue, job, priority);
+        start(queue, job);
     }
 }
 
 void workqueue_init(struct workqueue *queue, struct clock *clock, double rate)
 {
-    *queue =
-        (struct workqueue){.clock = clock, .timer.fire = drain, .rate = rate, .tokens = rate + 1};
+    *queue = (struct workqueue){
+        .clock = clock, .timer.fire = drain, .wake_at = NEVER, .rate = rate, .tokens = rate + 1};
 }
 
-void workqueue_add(struct workqueue *queue, struct job *job, enum priority priority)
+void workqueue_schedule(struct workqueue *queue, struct job *job, enum priority priority,
+                        millis due)
 {
-    struct shelf *shelf = &job->lane->shelves[priority];
-
-    if (job->link.list == &shelf->jobs)
+    if (job->running)
         return;
-    take_out(job);
-    list_append(&shelf->jobs, &job->link);
-    if (!shelf->turn.list)
-        list_append(&queue->turns[priority], &shelf->turn);
-    timer_set(queue->clock, &queue->timer, queue->clock->now);
+    job->priority = priority;
+    if (due <= queue->clock->now) {
+        enqueue(queue, job);
+    } else {
+        take_out(job);
+        heap_set(&queue->delayed, &job->delayed, due);
+    }
+    wake(queue, due);
 }
 
 void workqueue_remove(struct workqueue *queue, struct job *job)
 {
     take_out(job);
+    heap_set(&queue->delayed, &job->delayed, NEVER);
     if (!job->running)
         return;
     job->running = false;
     job->lane->running--;
     queue->running--;
-    timer_set(queue->clock, &queue->timer, queue->clock->now);
+    wake(queue, queue->clock->now);
 }
 
 void workqueue_free(struct workqueue *queue)
 {
     timer_set(queue->clock, &queue->timer, NEVER);
+    heap_free(&queue->delayed);
 }

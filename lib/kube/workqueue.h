@@ -25,11 +25,15 @@ struct job {
     bool (*start)(struct job *job); /* false if there was nothing to do after all */
     struct link link;
     bool running;
+    enum priority priority;
+    struct heap_handle delayed;
 };
 
 struct workqueue {
     struct clock *clock;
     struct timer timer;
+    millis wake_at;
+    struct heap delayed; /* jobs whose time has not come */
     struct list turns[PRIORITY_COUNT];
     unsigned passed_over[PRIORITY_COUNT];
     unsigned running;
@@ -39,8 +43,11 @@ struct workqueue {
 
 void workqueue_init(struct workqueue *queue, struct clock *clock, double rate);
 
-/* A job that already waits at this priority keeps its place. It must not be running. */
-void workqueue_add(struct workqueue *queue, struct job *job, enum priority priority);
+/* Has the job start in its turn, from `due` on; NEVER takes it out. A job that already waits at
+ * this priority keeps its place. One that is running is left alone: schedule it again when it ends.
+ */
+void workqueue_schedule(struct workqueue *queue, struct job *job, enum priority priority,
+                        millis due);
 
 /* Takes a job out, whether it waits, runs or neither. A job that started ends with this. */
 void workqueue_remove(struct workqueue *queue, struct job *job);

@@ -33,16 +33,49 @@ void status_data_free(struct status_data *data)
         buffer_free(&data->values[key]);
 }
 
-static void read_updated(struct stored_status *stored, struct span json)
+struct status_json {
+    struct moment updated;
+    struct span state, message;
+    int64_t releasing, failed, ineffective;
+};
+
+static const struct field policy_fields[] = {
+    FIELD_TEXT("state", 0, struct status_json, state),
+    FIELD_TEXT("message", 0, struct status_json, message),
+    {0},
+};
+
+/* Of an object whose count goes straight into an int64_t. */
+static const struct field count_fields[] = {FIELD("pods", 0, KIND_INTEGER, 0, NULL, 0), {0}};
+
+static const struct field status_json_fields[] = {
+    FIELD_TIME("updated", 0, struct status_json, updated),
+    FIELD_GROUP("policy", 0, policy_fields),
+    FIELD_OBJECT("releasing", 0, struct status_json, releasing, count_fields),
+    FIELD_OBJECT("failed", 0, struct status_json, failed, count_fields),
+    FIELD_OBJECT("ineffective", 0, struct status_json, ineffective, count_fields),
+    {0},
+};
+
+/* What cannot be read has been edited, and is about to be written again. */
+static void read_status_json(struct stored_status *stored, struct span text)
 {
-    static const struct field fields[] = {
-        FIELD_TIME("updated", 0, struct stored_status, updated),
-        {0},
-    };
+    SCOPED(arena_free) struct arena arena = {0};
+    struct status_json json = {0};
     struct error ignored;
 
-    if (!json_read(json, fields, stored, NULL, &ignored))
-        stored->updated.set = false;
+    if (!json_read(text, status_json_fields, &json, &arena, &ignored))
+        return;
+    stored->updated = json.updated;
+    stored->news = (struct news){.releasing = json.releasing > 0,
+                                 .failing = json.failed > 0,
+                                 .hollow = json.ineffective > 0};
+    for (enum policy_state state = 0; state < POLICY_STATE_COUNT; state++) {
+        if (span_is(json.state, policy_state_name(state)))
+            stored->news.state = state;
+    }
+    if (stored->news.state == POLICY_INVALID)
+        stored->news.fault = hash_bytes(json.message);
 }
 
 struct stored_status stored_status_of(const struct configmap_body *body)
@@ -61,7 +94,7 @@ struct stored_status stored_status_of(const struct configmap_body *body)
             continue;
         stored.hashes[key] = hash_bytes(*value);
         if (key == KEY_JSON)
-            read_updated(&stored, *value);
+            read_status_json(&stored, *value);
         if (key == KEY_HEARTBEAT)
             stored.heartbeat.set = time_parse(*value, &stored.heartbeat.at);
     }

@@ -1,7 +1,7 @@
 /* The status ConfigMaps as objects: what we remember of a stored one, and how we write one. */
 #pragma once
 
-#include "base/buffer.h"
+#include "core/policy.h"
 #include "wire/meta.h"
 
 #define STATUS_NAME "holdfast-status"
@@ -39,12 +39,21 @@ struct configmap_body {
 
 extern const struct field configmap_fields[];
 
+/* The things in a namespace's status that Events announce. Reading them back is what keeps a
+ * restarted controller from announcing them again. */
+struct news {
+    enum policy_state state;
+    uint64_t fault; /* a hash of the message while Invalid, else 0 */
+    bool releasing, failing, hollow;
+};
+
 /* Enough of a stored ConfigMap to tell whether it needs writing. Zeroed when there is none. */
 struct stored_status {
     uint64_t version;
     bool ours, immutable;
     struct moment updated, heartbeat;
     uint64_t hashes[STATUS_KEY_COUNT];
+    struct news news;
 };
 
 struct stored_status stored_status_of(const struct configmap_body *body);

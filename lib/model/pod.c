@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/quote.h"
+#include "core/labels.h"
 
 #define MIRROR_KEY "kubernetes.io/config.mirror"
 
@@ -216,6 +217,8 @@ bool pod_view_of(struct pod_viewer *viewer, const struct pod_body *body, unsigne
         .namespace = meta->namespace,
         .name = meta->name,
         .facts = facts,
+        .traits = {labels_pack(&viewer->labels, meta->labels.items, meta->labels.count),
+                   controller_kind(meta)},
         .finished = span_is(body->phase, "Succeeded") || span_is(body->phase, "Failed"),
         .requests = requests_of(viewer, body, minor),
     };
@@ -226,4 +229,5 @@ void pod_viewer_free(struct pod_viewer *viewer)
 {
     holdfast_pod_free(viewer->pod);
     arena_free(&viewer->arena);
+    buffer_free(&viewer->labels);
 }

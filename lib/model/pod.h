@@ -25,6 +25,7 @@ extern const struct field pod_fields[];
 struct pod_viewer {
     struct holdfast_pod *pod;
     struct arena arena;
+    struct buffer labels;
 };
 
 /* Applies the rules of Kubernetes 1.`minor`. The view is valid until the viewer's next use, and no

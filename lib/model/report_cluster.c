@@ -79,7 +79,7 @@ static void write_protecting(struct writer *writer, struct array accounts)
         figures_choose(&figures, &account->tally, RESOURCES_PER_NAMESPACE);
         write_object(writer, NULL);
         write_text(writer, "name", account->name);
-        write_text(writer, "policy", policy_state_name(account->policy.state));
+        write_text(writer, "policy", policy_state_name(policy_state(&account->policy)));
         write_object(writer, "protected");
         figures_write_share(writer, &figures, SHARE_PROTECTED);
         write_object_end(writer);

@@ -15,21 +15,23 @@ static const struct {
 
 static int64_t unheld(const struct account *account, enum count count)
 {
-    return account->policy.state == POLICY_HOLDING ? account->tally.counts[count] : 0;
+    return policy_state(&account->policy) == POLICY_HOLDING ? account->tally.counts[count] : 0;
 }
 
 static bool is_safe_to_disrupt(const struct account *account)
 {
     return account->tally.counts[COUNT_PINNING] == 0 && account->tally.counts[COUNT_TO_HOLD] == 0 &&
-           account->policy.state != POLICY_INVALID;
+           policy_state(&account->policy) != POLICY_INVALID;
 }
 
 static void write_policy(struct writer *writer, const struct policy *policy)
 {
     write_object(writer, "policy");
-    write_text(writer, "state", policy_state_name(policy->state));
+    write_text(writer, "state", policy_state_name(policy_state(policy)));
     write_span(writer, "value", buffer_span(&policy->value));
     write_span(writer, "message", buffer_span(&policy->message));
+    if (policy->next_change != NEVER)
+        write_text(writer, "nextChange", time_format(policy->next_change).text);
     write_object_end(writer);
 }
 
@@ -48,6 +50,11 @@ static void write_progress(struct writer *writer, const struct namespace_report 
     write_object_end(writer);
 
     report_write_failures(writer, "failed", "pods", "pod", &report->failed);
+    if (report->account->tally.counts[COUNT_HOLLOW] > 0) {
+        write_object(writer, "ineffective");
+        write_integer(writer, "pods", report->account->tally.counts[COUNT_HOLLOW]);
+        write_object_end(writer);
+    }
 }
 
 static void write_json(struct buffer *out, const struct namespace_report *report, millis updated)
@@ -129,6 +136,13 @@ static void add_notes(struct buffer *notes, const struct namespace_report *repor
     }
 }
 
+static const char *next_change_words(const struct policy *policy)
+{
+    if (policy->ends && policy->next_change == policy->until)
+        return "The policy expires";
+    return policy->window_open ? "The window closes" : "The next window opens";
+}
+
 static void write_summary(struct buffer *out, const struct namespace_report *report)
 {
     const struct account *account = report->account;
@@ -136,13 +150,16 @@ static void write_summary(struct buffer *out, const struct namespace_report *rep
     struct figures figures;
     struct grid grid = {0};
 
-    buffer_printf(out, "%s: %" PRId64 " of ", policy_state_name(account->policy.state),
+    buffer_printf(out, "%s: %" PRId64 " of ", policy_state_name(policy_state(&account->policy)),
                   account->tally.counts[COUNT_PROTECTED]);
     summary_add_count(out, account->tally.counts[COUNT_PODS], "pod");
     buffer_printf(out, " protected; %ssafe to disrupt.\n",
                   is_safe_to_disrupt(account) ? "" : "not ");
     if (account->policy.message.length > 0)
         buffer_printf(out, "%s\n", buffer_text(&account->policy.message));
+    if (account->policy.next_change != NEVER)
+        buffer_printf(out, "%s at %s.\n", next_change_words(&account->policy),
+                      time_format(account->policy.next_change).text);
     if (account->tally.counts[COUNT_PODS] == 0)
         return;
 
@@ -164,7 +181,7 @@ void report_namespace(struct status_data *data, const struct namespace_report *r
 {
     const struct account *account = report->account;
 
-    buffer_add_text(&data->values[KEY_POLICY], policy_state_name(account->policy.state));
+    buffer_add_text(&data->values[KEY_POLICY], policy_state_name(policy_state(&account->policy)));
     buffer_add_text(&data->values[KEY_SAFE_TO_DISRUPT],
                     is_safe_to_disrupt(account) ? "true" : "false");
     report_plain_keys(data, &account->tally);

@@ -44,7 +44,8 @@ void report_write_config(struct writer *writer, const struct settings *settings)
             write_text(writer, NULL, autoscalers[i].name);
     }
     write_array_end(writer);
-    write_text(writer, "maxHold", "");
+    write_text(writer, "maxHold",
+               settings->max_hold > 0 ? duration_format(settings->max_hold).text : "");
     write_text(writer, "namespaces", settings->scope_text);
     write_object_end(writer);
 }

@@ -34,6 +34,10 @@ def stays(read, wanted, seconds=1):
         time.sleep(0.1)
 
 
+def in_seconds(seconds):
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(time.time() + seconds))
+
+
 def container(name="app", **requests):
     return {"name": name, "image": "example/app", "resources": {"requests": requests}}
 
@@ -132,6 +136,14 @@ class Namespace:
         """The names of the pods that carry a marker."""
         pods = [pod["metadata"] for pod in self.api.get(f"{self.path}/pods")["items"]]
         return {pod["name"] for pod in pods if MARKER in pod.get("annotations", {})}
+
+    def events(self):
+        """The Events on the namespace, oldest first."""
+        events = self.api.get(f"{self.path}/events")["items"]
+        return sorted(events, key=lambda event: int(event["metadata"]["resourceVersion"]))
+
+    def reasons(self):
+        return [event["reason"] for event in self.events()]
 
     def data(self, key=None, name="holdfast-status"):
         data = (self.api.get(f"{self.path}/configmaps/{name}") or {}).get("data", {})

@@ -199,6 +199,12 @@ def test_an_unknown_context_gets_the_known_ones(api):
         (["run", "--once", "--qps"], "--qps needs a value"),
         (["run", "--qps=-1"], "0 for no limit"),
         (["run", "--qps=nan"], "0 for no limit"),
+        (
+            ["run", "--autoscaler=karpenter,keda"],
+            "use cluster-autoscaler, descheduler or karpenter",
+        ),
+        (["run", "--autoscaler="], "use cluster-autoscaler"),
+        (["run", "--max-hold=0"], "above zero"),
         (["run", "--wire=xml"], "use protobuf or json"),
         (["run", "--release-delay=60"], "such as 200ms"),
         (["run", "--status-interval=-5s"], "such as 200ms"),

@@ -4,7 +4,7 @@ import time
 
 import pytest
 from admission import allow, deny, webhook
-from farm import HOLD, IGNORE, KEY, MARKER, ON, owned_by, stays, until
+from farm import HOLD, IGNORE, KEY, MARKER, ON, in_seconds, owned_by, stays, until
 
 
 def test_annotating_holds_and_removing_releases(farm, wire):
@@ -167,8 +167,7 @@ def test_a_release_waits_and_can_be_undone(farm):
 
     ci.annotate({KEY: None})
     until(lambda: ci.status("releasing", "pods"), 3)
-    in_50_minutes = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(time.time() + 3000))
-    assert ci.status("releasing", "at") > in_50_minutes
+    assert in_seconds(3500) < ci.status("releasing", "at") <= in_seconds(3600)
     assert (ci.data("policy"), ci.data("safe-to-disrupt")) == ("Off", "false")
 
     ci.annotate(ON)

@@ -5,7 +5,7 @@ from datetime import datetime, timezone
 
 import pytest
 from admission import allow, webhook
-from farm import HOLD, IGNORE, KEY, ON, container, stays, until
+from farm import HOLD, IGNORE, KEY, ON, container, in_seconds, stays, until
 
 LABELS = {"app.kubernetes.io/managed-by": "holdfast"}
 
@@ -109,7 +109,7 @@ def test_the_cluster_status_adds_up_the_scope(farm):
 def test_the_heartbeat_is_renewed_when_it_is_a_minute_old(farm):
     farm.once()
     updated = farm.cluster_status("updated")
-    old = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(time.time() - 57))
+    old = in_seconds(-57)
     path = f"{farm.system.path}/configmaps/holdfast-cluster"
     farm.api.merge(path, {"data": {"heartbeat": old}})
     farm.start()
@@ -234,7 +234,7 @@ def test_an_own_duration_stops_protecting_when_it_runs_out(farm):
     ci.add_pod("build", {KEY: "1h"})
     farm.start()
     until(lambda: ci.data("protected.pods"), "1")
-    started = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(time.time() - 3597))
+    started = in_seconds(-3596)
     ci.set_status("build", {"startTime": started})
     stays(lambda: ci.data("protected.pods"), "1", seconds=0.5)
     until(lambda: ci.data("safe-to-disrupt"), "true")

@@ -30,6 +30,17 @@ size_t pairs_of(const char *text, struct pair pairs[PAIRS_MAX])
     return count;
 }
 
+struct policy policy_at(const char *annotations, const char *now)
+{
+    struct pair pairs[PAIRS_MAX];
+    size_t count = pairs_of(annotations, pairs);
+    struct policy policy =
+        policy_read(&(struct namespace_view){.annotations = pairs, .annotation_count = count});
+
+    policy_advance(&policy, time_of(now));
+    return policy;
+}
+
 int main(void)
 {
     Suite *suite = suite_create(program_invocation_short_name);

@@ -3,8 +3,7 @@
 
 #include <check.h>
 
-#include "base/buffer.h"
-#include "base/time.h"
+#include "core/policy.h"
 
 void add_tests(TCase *tests);
 
@@ -19,3 +18,6 @@ millis time_of(const char *rfc3339);
 /* Reads "key=value|key=value" into `pairs`, and returns how many there are. */
 enum { PAIRS_MAX = 16 };
 size_t pairs_of(const char *text, struct pair pairs[PAIRS_MAX]);
+
+/* The policy of a namespace with these annotations, written as for pairs_of, at that time. */
+struct policy policy_at(const char *annotations, const char *now);

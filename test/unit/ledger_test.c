@@ -11,7 +11,7 @@ static const char *const names[] = {"a", "b", "c", "d", "e", "f", "g", "h", "i",
 static int decisions;
 
 static void on_pod_decided(struct ledger_observer *observer UNUSED, struct pod *pod UNUSED,
-                           enum cause cause UNUSED, const struct marks *before UNUSED)
+                           const struct marks *before UNUSED)
 {
     decisions++;
 }
@@ -40,6 +40,8 @@ static void put_pod(struct ledger *ledger, unsigned namespace, unsigned name, ui
     view.facts.marks = marks_read(pairs, pairs_of(annotations[pick(&seed, 4)], pairs));
     view.facts.started = pick(&seed, 300) * SECOND;
     view.facts.scheduled = pick(&seed, 2);
+    view.traits.labels = pick(&seed, 2) ? SPAN("a\0b\0") : SPAN("");
+    view.traits.owner_kind = pick(&seed, 2) ? SPAN("Job") : SPAN("");
     view.finished = pick(&seed, 10) == 0;
     snprintf(view.facts.uid, sizeof view.facts.uid, "%u", pick(&seed, 3));
     for (unsigned count = pick(&seed, 4); count > 0; count--) {
@@ -58,12 +60,20 @@ static void put_pod(struct ledger *ledger, unsigned namespace, unsigned name, ui
 
 static void put_namespace(struct ledger *ledger, unsigned name, uint64_t seed)
 {
-    static const char *const values[] = {"true", "false", "junk"};
-    struct pair annotation = {SPAN(DO_NOT_DISRUPT_KEY), span_of(values[seed % 3])};
+    static const char *const policies[] = {
+        DO_NOT_DISRUPT_KEY "=true",
+        DO_NOT_DISRUPT_KEY "=false",
+        DO_NOT_DISRUPT_KEY "=junk",
+        DO_NOT_DISRUPT_KEY "=true|" WINDOW_KEY "=*/2 * * * * for 30s",
+        DO_NOT_DISRUPT_KEY "=2m|" UNTIL_KEY "=1970-01-01T00:05:00Z",
+        DO_NOT_DISRUPT_KEY "=true|" PODS_KEY "=a|" OWNER_KINDS_KEY "=Job",
+    };
+    struct pair pairs[PAIRS_MAX];
+    size_t count = pairs_of(policies[seed % COUNT_OF(policies)], pairs);
 
     ledger_put_namespace(ledger, &(struct namespace_view){.name = span_of(names[name]),
-                                                          .annotations = &annotation,
-                                                          .annotation_count = 1});
+                                                          .annotations = pairs,
+                                                          .annotation_count = count});
 }
 
 /* The seed of each object; 0 for none. */
@@ -154,13 +164,13 @@ START_TEST(an_event_decides_only_the_pods_that_it_can_affect)
     struct ledger ledger;
 
     ledger_init(&ledger, &settings, &observer);
-    put_namespace(&ledger, 0, 3);
+    put_namespace(&ledger, 0, 0);
     for (unsigned p = 0; p < PODS; p++)
         put_pod(&ledger, 0, p, 2);
 
     decisions = 0;
     put_pod(&ledger, 0, 0, 2);
-    put_namespace(&ledger, 0, 3);
+    put_namespace(&ledger, 0, 0);
     ledger_advance(&ledger, 1);
     ck_assert_int_eq(decisions, 1);
     put_namespace(&ledger, 0, 1);
@@ -169,8 +179,31 @@ START_TEST(an_event_decides_only_the_pods_that_it_can_affect)
 }
 END_TEST
 
+/* The pod's own events must not hide the edit: the echo of its hold can come after it. */
+START_TEST(remembers_that_an_edit_and_not_time_ended_a_hold)
+{
+    struct ledger ledger;
+
+    ledger_init(&ledger, &settings, &observer);
+    ledger_advance(&ledger, 10 * MINUTE + SECOND);
+    put_namespace(&ledger, 0, 0);
+    put_pod(&ledger, 0, 0, 2);
+    put_namespace(&ledger, 0, 3);
+    put_pod(&ledger, 0, 0, 2);
+
+    const struct pod *pod =
+        TABLE_FIND(&ledger_find(&ledger, SPAN("a"))->pods, struct pod, SPAN("a"));
+
+    ck_assert(pod->verdict.ran_out && pod->cut_short);
+    ledger_advance(&ledger, 12 * MINUTE);
+    ck_assert(pod->verdict.ran_out && !pod->cut_short);
+    ledger_free(&ledger);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
+    tcase_add_test(tests, remembers_that_an_edit_and_not_time_ended_a_hold);
     tcase_add_loop_test(tests, any_history_gives_the_figures_of_a_fresh_count, 0, 10);
     tcase_add_test(tests, an_event_decides_only_the_pods_that_it_can_affect);
 }

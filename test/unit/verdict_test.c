@@ -1,6 +1,7 @@
 /* The hold decision: a namespace's annotations and a pod's in, a verdict out. */
 #include <string.h>
 
+#include "core/labels.h"
 #include "core/verdict.h"
 #include "harness.h"
 
@@ -11,6 +12,15 @@
 #define IGNORED IGNORE_KEY "=true"
 #define NOW "2027-01-05T12:00:00Z"
 
+#define EXPIRED "|" UNTIL_KEY "=2027-01-05"
+#define OPEN "|" WINDOW_KEY "=0 11 * * * for 2h"
+#define JOBS "|" OWNER_KINDS_KEY "=job, 'None'"
+#define BUILDS "|" PODS_KEY "=tier in (build)"
+#define MALFORMED "|" PODS_KEY "=a b"
+#define TWO_HOURS_OLD .started = "2027-01-05T10:00:00Z"
+#define EVERY (KEY_OF(KARPENTER) | KEY_OF(CLUSTER_AUTOSCALER) | KEY_OF(DESCHEDULER))
+#define DESCHEDULER_KEY "descheduler.alpha.kubernetes.io/prefer-no-eviction"
+
 enum trait { DAEMON = 1, MIRROR = 2, TERMINATING = 4, OUT_OF_SCOPE = 8 };
 
 static const struct row {
@@ -19,7 +29,10 @@ static const struct row {
     enum reason reason;
     bool protected;
     int traits;
-    const char *started, *revisit;
+    const char *started, *revisit, *labels, *owner;
+    millis max_hold;
+    key_set autoscalers;
+    bool ran_out;
 } rows[] = {
     {"on holds", ON, "", ACTION_HOLD, REASON_WANTED, .protected = false},
     {"a held pod is left", ON, HELD, ACTION_KEEP, REASON_WANTED, .protected = true},
@@ -64,15 +77,48 @@ static const struct row {
     {"and until it has run", "", K "=1h", ACTION_KEEP, REASON_POLICY_OFF, true,
      .started = "2027-01-05T11:00:01Z", .revisit = "2027-01-05T12:00:01Z"},
     {"and no longer", ON, K "=1h", ACTION_KEEP, REASON_WANTED, .started = "2027-01-05T11:00:00Z"},
+
+    {"a duration holds a pod that has not started", K "=1s", "", ACTION_HOLD, REASON_WANTED,
+     .protected = false},
+    {"and one that is younger", K "=1D2H", "", ACTION_HOLD, REASON_WANTED, TWO_HOURS_OLD,
+     .revisit = "2027-01-06T12:00:00Z"},
+    {"and ends on the dot", K "=2h", HELD, ACTION_RELEASE, REASON_AGED, true, TWO_HOURS_OLD,
+     .ran_out = true},
+    {"--max-hold comes before a longer duration", K "=7d", HELD, ACTION_KEEP, REASON_WANTED, true,
+     TWO_HOURS_OLD, .max_hold = 3 * HOUR, .revisit = "2027-01-05T13:00:00Z"},
+    {"--max-hold releases while invalid", K "=?", HELD, ACTION_RELEASE, REASON_MAX_HOLD, true,
+     TWO_HOURS_OLD, .max_hold = HOUR, .ran_out = true},
+    {"--max-hold leaves an owner's value", ON, ON, ACTION_KEEP, REASON_MAX_HOLD, true,
+     TWO_HOURS_OLD, .max_hold = HOUR, .ran_out = true},
+    {"until releases", ON EXPIRED, HELD, ACTION_RELEASE, REASON_EXPIRED, true, .ran_out = true},
+    {"a window releases", ON OPEN, HELD, ACTION_RELEASE, REASON_WINDOW_OPEN, true, .ran_out = true},
+    {"a window leaves an owner's value", ON OPEN, ON, ACTION_KEEP, REASON_WINDOW_OPEN, true,
+     .ran_out = true},
+    {"a selector takes in", ON BUILDS, "", ACTION_HOLD, REASON_WANTED, .labels = "a=b|tier=build"},
+    {"and leaves out", ON BUILDS, HELD, ACTION_RELEASE, REASON_NOT_SELECTED, true,
+     .labels = "tier=Build"},
+    {"a kind is in any case", ON JOBS, "", ACTION_HOLD, REASON_WANTED, .owner = "Job"},
+    {"None is a bare pod", ON JOBS, "", ACTION_HOLD, REASON_WANTED, .protected = false},
+    {"other kinds are left out", ON JOBS, "", ACTION_KEEP, REASON_NOT_SELECTED, .owner = "JobSet"},
+    {"all must agree", ON JOBS BUILDS, "", ACTION_KEEP, REASON_NOT_SELECTED, .owner = "Job"},
+    {"a malformed narrowing is passed over", ON MALFORMED, "", ACTION_HOLD, REASON_WANTED,
+     .protected = false},
+    {"beside it a valid one still narrows", ON MALFORMED JOBS, "", ACTION_KEEP, REASON_NOT_SELECTED,
+     .owner = "ReplicaSet"},
+    {"but no window releases", ON MALFORMED OPEN, HELD, ACTION_KEEP, REASON_WINDOW_OPEN,
+     .protected = true},
+    {"nor does age", K "=1h" MALFORMED, HELD, ACTION_KEEP, REASON_AGED, true, TWO_HOURS_OLD},
+    {"off is off whatever the rest say", K "=off" MALFORMED, HELD, ACTION_RELEASE,
+     REASON_POLICY_OFF, .protected = true},
+    {"every autoscaler must be kept away", ON, HELD, ACTION_HOLD, REASON_WANTED,
+     .autoscalers = EVERY},
+    {"an own value opts out of its key alone", ON, HELD "|" CA "=true|" DESCHEDULER_KEY "=",
+     ACTION_KEEP, REASON_WANTED, .autoscalers = EVERY},
+    {"the descheduler reads only the key", "", DESCHEDULER_KEY "=false", ACTION_KEEP,
+     REASON_POLICY_OFF, true, .autoscalers = KEY_OF(DESCHEDULER)},
+    {"Cluster Autoscaler passes over DaemonSet pods", "", CA "=false", ACTION_KEEP, REASON_DAEMON,
+     .traits = DAEMON, .autoscalers = KEY_OF(CLUSTER_AUTOSCALER)},
 };
-
-static struct policy policy_of(const char *annotations)
-{
-    struct pair pairs[PAIRS_MAX];
-    size_t count = pairs_of(annotations, pairs);
-
-    return policy_read(&(struct namespace_view){.annotations = pairs, .annotation_count = count});
-}
 
 static struct pod_facts facts_of(const struct row *row)
 {
@@ -101,21 +147,28 @@ static void apply(struct marks *marks, const struct verdict *verdict)
 START_TEST(decides)
 {
     const struct row *row = &rows[_i];
-    const struct settings settings = {.autoscalers = KEY_OF(KARPENTER)};
-    SCOPED(policy_free) struct policy policy = policy_of(row->namespace);
+    const struct settings settings = {.autoscalers =
+                                          row->autoscalers ? row->autoscalers : KEY_OF(KARPENTER),
+                                      .max_hold = row->max_hold};
+    SCOPED(buffer_free) struct buffer packed = {0};
+    struct pair labels[PAIRS_MAX];
+    struct pod_traits traits = {labels_pack(&packed, labels, pairs_of(row->labels, labels)),
+                                span_of(row->owner)};
+    SCOPED(policy_free) struct policy policy = policy_at(row->namespace, NOW);
     const struct policy *scope = row->traits & OUT_OF_SCOPE ? NULL : &policy;
     struct pod_facts pod = facts_of(row);
-    struct verdict verdict = verdict_for(&settings, scope, &pod, time_of(NOW));
+    struct verdict verdict = verdict_for(&settings, scope, &pod, &traits, time_of(NOW));
 
     ck_assert_msg(verdict.action == row->action && verdict.reason == row->reason &&
-                      verdict.protected == row->protected,
+                      verdict.protected == row->protected && verdict.ran_out == row->ran_out,
                   "%s: %s because %s, protected %d", row->sentence, action_name(verdict.action),
                   reason_text(verdict.reason), verdict.protected);
     ck_assert_int_eq(verdict.revisit, row->revisit ? time_of(row->revisit) : NEVER);
 
     if (verdict.action != ACTION_KEEP)
         apply(&pod.marks, &verdict);
-    ck_assert_int_eq(verdict_for(&settings, scope, &pod, time_of(NOW)).action, ACTION_KEEP);
+    ck_assert_int_eq(verdict_for(&settings, scope, &pod, &traits, time_of(NOW)).action,
+                     ACTION_KEEP);
 }
 END_TEST
 

@@ -22,7 +22,7 @@ static void add(int lane, enum priority priority, int count)
 {
     for (; count > 0; count--, job_count++) {
         jobs[job_count] = (struct job){.lane = &lanes[lane - 'a'], .start = start};
-        workqueue_add(&queue, &jobs[job_count], priority);
+        workqueue_schedule(&queue, &jobs[job_count], priority, 0);
     }
 }
 
@@ -90,14 +90,31 @@ START_TEST(a_job_that_is_taken_out_does_not_start)
     add('a', PRIORITY_NORMAL, 1);
     add('b', PRIORITY_NORMAL, 1);
     workqueue_remove(&queue, &jobs[0]);
-    workqueue_add(&queue, &jobs[1], PRIORITY_URGENT);
+    workqueue_schedule(&queue, &jobs[1], PRIORITY_URGENT, 0);
     run_for(10);
     ck_assert_str_eq(started, "b");
 }
 END_TEST
 
+START_TEST(a_job_waits_for_its_time)
+{
+    workqueue_init(&queue, &clock_, 0);
+    add('a', PRIORITY_NORMAL, 1);
+    add('b', PRIORITY_NORMAL, 1);
+    workqueue_schedule(&queue, &jobs[0], PRIORITY_NORMAL, 200);
+    workqueue_schedule(&queue, &jobs[1], PRIORITY_NORMAL, 100);
+    run_for(100);
+    ck_assert_str_eq(started, "");
+    run_for(100);
+    ck_assert_str_eq(started, "b");
+    run_for(1);
+    ck_assert_str_eq(started, "ba");
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
+    tcase_add_test(tests, a_job_waits_for_its_time);
     tcase_add_test(tests, priorities_go_in_order_and_lanes_take_turns);
     tcase_add_test(tests, no_priority_starves);
     tcase_add_test(tests, the_rate_is_kept);

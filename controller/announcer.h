@@ -1,0 +1,31 @@
+/* Records an Event on a namespace when there is news. It compares the present with what was last
+ * announced, so a thing is said once however many pods it concerns. */
+#pragma once
+
+#include "controller/pace.h"
+#include "kube/workqueue.h"
+#include "model/event.h"
+
+struct tenant;
+
+struct announcer {
+    bool started; /* until then, `announced` follows the stored status */
+    struct news announced;
+    millis quiet_until[TOPIC_COUNT];
+    struct pace pace;
+
+    struct job job;
+    struct call call;
+    enum topic topic; /* of the Event under way */
+    struct news sent;
+};
+
+void announcer_init(struct tenant *tenant);
+
+/* There may be news. */
+void announcer_touch(struct tenant *tenant);
+
+/* Whether --once has nothing more to wait for. */
+bool announcer_is_settled(const struct tenant *tenant);
+
+void announcer_free(struct tenant *tenant);
