@@ -4,6 +4,7 @@ project(holdfast VERSION 0.1.0 LANGUAGES C)
 option(HOLDFAST_TESTS "Build the tests, which need Check" OFF)
 option(HOLDFAST_WERROR "Treat warnings as errors" OFF)
 option(HOLDFAST_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(HOLDFAST_FUZZ "Build the tests' libFuzzer targets, which need clang" OFF)
 
 set(CMAKE_C_STANDARD 17)
 set(CMAKE_C_STANDARD_REQUIRED ON)
@@ -23,6 +24,9 @@ if(HOLDFAST_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all
                       -fno-omit-frame-pointer -UNDEBUG)
   add_link_options(-fsanitize=address,undefined)
+endif()
+if(HOLDFAST_FUZZ)
+  add_compile_options(-fsanitize=fuzzer-no-link)
 endif()
 
 find_package(CURL 7.80 REQUIRED)

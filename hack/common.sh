@@ -36,7 +36,7 @@ build() {
     fi
 }
 
-# The release of clang-format and clang-tidy that the code is checked with, where it is packaged.
+# The release of clang and its tools that the code is checked with, where it is packaged.
 readonly llvm=14
 
 # Prints that release's command for a tool if it is installed, and else the default one.
