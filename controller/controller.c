@@ -4,6 +4,7 @@
 
 #include "base/alloc.h"
 #include "controller/holds.h"
+#include "controller/leadership.h"
 #include "controller/log.h"
 #include "controller/sources.h"
 #include "controller/status.h"
@@ -74,11 +75,34 @@ void controller_finish(struct controller *controller, const struct error *err)
     if (controller->stage == STAGE_OVER)
         return;
     controller->stage = STAGE_OVER;
-    controller->options->finished(controller->options->context, err);
+    if (err)
+        controller->outcome = *err;
+    leadership_end(controller);
+}
+
+void controller_stop(struct controller *controller)
+{
+    struct error err = {ERROR_TRANSIENT, "stopped before it had converged"};
+
+    controller_finish(controller, controller->options->once ? &err : NULL);
+}
+
+/* --once has nobody to wait for a recovery, and says one line at the end rather than warn first. */
+void controller_report(struct controller *controller, const char *verb, const char *resource,
+                       unsigned failures, const struct error *err)
+{
+    struct error described = trouble_describe(verb, resource, err);
+
+    if (!controller->options->once)
+        trouble_report(&controller->troubles, controller->clock->now, verb, resource, err);
+    else if (failures >= ONCE_ATTEMPTS)
+        controller_finish(controller, &described);
 }
 
 static bool is_stage_done(const struct controller *controller)
 {
+    if (!leadership_is_ours(controller))
+        return false;
     if (controller->stage == STAGE_HOLDS)
         return controller->open_tasks.count == 0;
     if (controller->stage == STAGE_STATUSES)
@@ -110,6 +134,7 @@ void controller_on_synced(struct controller *controller)
 {
     controller->synced = true;
     log_info("synced");
+    leadership_start(controller);
     holds_plan_all(controller);
     status_touch_all(controller);
     if (controller->options->once)
@@ -131,6 +156,7 @@ struct controller *controller_start(const struct controller_options *options,
     };
     ledger_init(&controller->ledger, &options->settings, &controller->observer);
     workqueue_init(&controller->queue, client->clock, options->qps);
+    leadership_init(controller);
     status_open_cluster(controller);
     controller_keep_time(controller);
     sources_start(controller);
@@ -139,6 +165,7 @@ struct controller *controller_start(const struct controller_options *options,
 
 void controller_free(struct controller *controller)
 {
+    leadership_free(controller);
     sources_free(controller);
     ledger_free(&controller->ledger);
     publisher_free(&controller->cluster);

@@ -12,7 +12,13 @@ struct controller_options {
     double qps;
     bool once, dry_run;
 
-    /* Called when --once is through, or when the start fails for good. `err` is NULL on success.
+    /* For leader election: a client for the Lease alone, or NULL; and this replica's unique name.
+     */
+    const struct client *lease_client;
+    const char *identity;
+
+    /* Called when --once is through, when the start fails for good, or after controller_stop.
+     * `err` is NULL on success.
      * The controller is to be freed afterwards, but not from inside the call. */
     void (*finished)(void *context, const struct error *err);
     void *context;
@@ -21,6 +27,9 @@ struct controller_options {
 /* The arguments must outlive the controller. */
 struct controller *controller_start(const struct controller_options *options,
                                     const struct client *client);
+
+/* Stops writing, and hands the Lease over. */
+void controller_stop(struct controller *controller);
 
 /* Stops at once. All that matters is stored in the cluster, so nothing needs finishing. */
 void controller_free(struct controller *controller);

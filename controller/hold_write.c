@@ -1,4 +1,5 @@
 /* The requests behind a hold or a release. */
+#include "controller/leadership.h"
 #include "controller/log.h"
 #include "controller/task.h"
 #include "model/patch.h"
@@ -6,7 +7,7 @@
 /* How long one read of the Namespace vouches for releases, and how long it may take. A batch that
  * lasts longer reads again, so a frozen watch cannot hide an undone slip for more than this. */
 #define CONFIRMATION_LIFE SECOND
-#define CONFIRMATION_PATIENCE (10 * SECOND)
+#define CONFIRMATION_PATIENCE (5 * SECOND)
 
 static void log_write_of(const struct task *task, const char *message)
 {
@@ -73,6 +74,7 @@ static bool is_confirmed(const struct task *task)
     const struct confirmation *confirmation = &tenant->confirmation;
 
     return confirmation->version == tenant->account->version && confirmation->asked >= task->ripe &&
+           confirmation->answered - confirmation->asked <= CONFIRMATION_PATIENCE &&
            tenant->controller->clock->now <= confirmation->answered + CONFIRMATION_LIFE;
 }
 
@@ -97,7 +99,8 @@ static void on_namespace(struct call *call, const struct reply *reply)
     if (task->asked >= tenant->confirmation.asked)
         tenant->confirmation = (struct confirmation){version_of(meta.version), task->asked,
                                                      tenant->controller->clock->now};
-    if (task->action != ACTION_RELEASE || !task_is_due(task) || task->asked < task->ripe) {
+    if (task->action != ACTION_RELEASE || !task_is_due(task) || task->asked < task->ripe ||
+        !leadership_is_ours(tenant->controller)) {
         task_done(task);
     } else if (is_confirmed(task)) {
         remember_verdict(task);

@@ -79,7 +79,7 @@ static void on_applied(struct call *call, const struct reply *reply)
     } else {
         if (err.kind == ERROR_MISSING && publisher == &controller->cluster) {
             err.kind = ERROR_REFUSED;
-            error_append(&err, "; create the namespace, or name another with --system-namespace");
+            error_append(&err, SYSTEM_NAMESPACE_ADVICE);
         }
         on_failed(publisher, "patch", &err, reply->retry_after);
     }

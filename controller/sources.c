@@ -9,18 +9,6 @@ static struct ledger *ledger_of(const struct reflector *reflector)
     return &((struct controller *)reflector->owner)->ledger;
 }
 
-/* --once has nobody to wait for a recovery, and says one line at the end rather than warn first. */
-static void report(struct controller *controller, const char *verb, const char *resource,
-                   unsigned failures, const struct error *err)
-{
-    struct error described = trouble_describe(verb, resource, err);
-
-    if (!controller->options->once)
-        trouble_report(&controller->troubles, controller->clock->now, verb, resource, err);
-    else if (failures >= ONCE_ATTEMPTS)
-        controller_finish(controller, &described);
-}
-
 static void on_trouble(struct reflector *reflector, const char *verb, const struct error *err)
 {
     const char *resource = reflector->kind->resource;
@@ -31,7 +19,7 @@ static void on_trouble(struct reflector *reflector, const char *verb, const stru
              (reflector->step != STEP_LIST || reflector->failures < ONCE_ATTEMPTS))
         log_info("listing again", "resource", resource, "reason", err->text);
     else
-        report(reflector->owner, verb, resource, reflector->failures, err);
+        controller_report(reflector->owner, verb, resource, reflector->failures, err);
 }
 
 static void note_listed(struct reflector *reflector)
@@ -219,11 +207,11 @@ static void on_version_trouble(struct version_poll *poll, const struct error *er
     struct controller *controller = OWNER_OF(poll, struct controller, version);
 
     /* At the start this is a mistake in the kubeconfig. Later it may be a rotation under way. */
-    if (!controller->connected && (err->kind == ERROR_UNTRUSTED ||
+    if (!controller->connected && (err->kind == ERROR_UNTRUSTED || err->kind == ERROR_INVALID ||
                                    (controller->options->once && poll->failures >= ONCE_ATTEMPTS)))
         controller_finish(controller, err);
     else
-        report(controller, "get", "/version", 0, err);
+        controller_report(controller, "get", "/version", 0, err);
 }
 
 void sources_start(struct controller *controller)

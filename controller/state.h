@@ -4,7 +4,8 @@
  *     controller.c the ledger's changes reach the two kinds of writer
  *     holds.c      when a pod is written;  hold_write.c: how
  *     status.c     what is published;      publisher.c: when and how
- *     announcer.c  the Events */
+ *     announcer.c  the Events
+ *     leadership.c whether to write at all */
 #pragma once
 
 #include "controller/announcer.h"
@@ -12,12 +13,15 @@
 #include "controller/publisher.h"
 #include "controller/trouble.h"
 #include "core/ledger.h"
+#include "kube/election.h"
 #include "kube/reflector.h"
 #include "kube/version.h"
 #include "model/pod.h"
 
 /* With --once, how often a read or a write is tried. */
 enum { ONCE_ATTEMPTS = 3 };
+
+#define SYSTEM_NAMESPACE_ADVICE "; create the namespace, or name another with --system-namespace"
 
 enum source { SOURCE_NAMESPACES, SOURCE_PODS, SOURCE_STATUSES, SOURCE_CLUSTER, SOURCE_COUNT };
 
@@ -37,6 +41,9 @@ struct controller {
     struct ledger_observer observer;
     struct timer tick; /* keeps the ledger's time */
 
+    struct election election;
+    char *known_leader; /* as last logged */
+
     struct workqueue queue;
     struct list open_tasks, closed_tasks; /* with a write still to do, and without */
     struct publisher cluster;
@@ -46,6 +53,7 @@ struct controller {
     enum stage { STAGE_HOLDS, STAGE_STATUSES, STAGE_CLUSTER, STAGE_OVER } stage;
     struct timer review;
     unsigned given_up; /* writes that --once has stopped trying */
+    struct error outcome;
 };
 
 /* The controller's side of an account. */
@@ -70,6 +78,10 @@ void controller_keep_time(struct controller *controller);
 
 /* Every first list is complete. */
 void controller_on_synced(struct controller *controller);
+
+/* A request that the run depends on has failed that many times in a row. */
+void controller_report(struct controller *controller, const char *verb, const char *resource,
+                       unsigned failures, const struct error *err);
 
 /* Ends the run; `err` is NULL for a success. */
 void controller_finish(struct controller *controller, const struct error *err);

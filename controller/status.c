@@ -1,6 +1,7 @@
 #include "controller/status.h"
 
 #include "controller/holds.h"
+#include "controller/leadership.h"
 #include "controller/sources.h"
 
 /* A new pod is held within moments. Waiting for that saves a write, and the first status that
@@ -19,7 +20,8 @@ static bool is_published(const struct account *account)
 
 static bool has_reached(const struct controller *controller, enum stage stage)
 {
-    return controller->synced && (!controller->options->once || controller->stage >= stage);
+    return controller->synced && leadership_is_ours(controller) &&
+           (!controller->options->once || controller->stage >= stage);
 }
 
 bool status_is_live(const struct tenant *tenant)

@@ -1,5 +1,8 @@
 /* holdfast run */
+#include <inttypes.h>
+#include <limits.h>
 #include <signal.h>
+#include <unistd.h>
 
 #include "controller/cli/command.h"
 #include "controller/cli/flags.h"
@@ -8,16 +11,19 @@
 #include "core/typed.h"
 #include "kube/http.h"
 
+#define USER_AGENT "holdfast/" HOLDFAST_VERSION
+
 struct options {
     const char *kubeconfig, *context;
     struct selector_flag namespaces;
     int wire, log_format;
+    bool leader_elect;
     struct controller_options controller;
 };
 
 struct run {
     struct loop loop;
-    bool once;
+    struct controller *controller;
     int status;
 };
 
@@ -72,12 +78,14 @@ static const struct flag flags[] = {
     {"namespaces", "SELECTOR", read_selector, AT(namespaces),
      "Manage only the namespaces with these labels (default: all)"},
     {"system-namespace", "NS", read_namespace, AT(controller.system_namespace),
-     "Home of the holdfast-cluster ConfigMap (default: the pod's own, else the context's)"},
+     "Home of the Lease and of holdfast-cluster (default: the pod's own, else the context's)"},
     {"status-interval", "DURATION", read_duration, AT(controller.status_interval),
      "Least time between two writes of one ConfigMap (default: 5s)"},
     {"release-delay", "DURATION", read_duration, AT(controller.release_delay),
      "How long a hold must stay unwanted before it is released (default: 1m)"},
     {"qps", "N", read_rate, AT(controller.qps), "Writes a second; 0 is no limit (default: 200)"},
+    {"leader-elect", NULL, read_switch, AT(leader_elect),
+     "Elect one writer among replicas, through the Lease \"holdfast\""},
     {"wire", "FORMAT", read_wire, AT(wire), "protobuf (the default) or json"},
     {"log-format", "FORMAT", read_log_format, AT(log_format), "text (the default) or json"},
     {"once", NULL, read_switch, AT(controller.once),
@@ -110,32 +118,64 @@ static void on_signal(struct ev_loop *ev UNUSED, ev_signal *watcher, int events 
     struct run *run = watcher->data;
 
     log_info("stopping", "signal", watcher->signum == SIGTERM ? "SIGTERM" : "SIGINT");
-    run->status = run->once ? fail(EXIT_FAILED, "stopped before it had converged") : EXIT_DONE;
-    loop_stop(&run->loop);
+    controller_stop(run->controller);
 }
 
-static int run_controller(struct options *options, struct endpoint *endpoint)
+/* Unique even among replicas on one host, and from one start to the next. */
+static void make_identity(struct buffer *identity)
 {
-    struct run run = {.once = options->controller.once};
-    ev_signal signals[2];
-    struct http http;
+    char host[HOST_NAME_MAX + 1] = "";
+    uint64_t random = 0;
 
-    loop_init(&run.loop);
+    if (gethostname(host, sizeof host) != 0 || getentropy(&random, sizeof random) != 0)
+        random = (uint64_t)getpid();
+    buffer_printf(identity, "%s_%016" PRIx64, host, random);
+}
+
+static void run_controller(struct run *run, const struct options *options,
+                           const struct endpoint *endpoint, struct auth *auth)
+{
+    SCOPED(buffer_free) struct buffer identity = {0};
+    struct controller_options controller = options->controller;
+    struct http http, lease_http;
+    struct client client = {&run->loop.clock, &http.transport, (enum wire_format)options->wire};
+    struct client lease_client = {&run->loop.clock, &lease_http.transport, WIRE_JSON};
+    ev_signal signals[2];
+
     for (size_t i = 0; i < COUNT_OF(signals); i++) {
         ev_signal_init(&signals[i], on_signal, i == 0 ? SIGTERM : SIGINT);
-        signals[i].data = &run;
-        ev_signal_start(run.loop.ev, &signals[i]);
+        signals[i].data = run;
+        ev_signal_start(run->loop.ev, &signals[i]);
     }
-    http_init(&http, &run.loop, endpoint, "holdfast/" HOLDFAST_VERSION);
-    options->controller.finished = on_finished;
-    options->controller.context = &run;
+    http_init(&http, &run->loop, endpoint, auth, USER_AGENT);
+    http_init(&lease_http, &run->loop, endpoint, auth, USER_AGENT);
+    make_identity(&identity);
+    controller.identity = buffer_text(&identity);
+    controller.lease_client = options->leader_elect && !controller.dry_run ? &lease_client : NULL;
+    controller.finished = on_finished;
+    controller.context = run;
 
-    struct client client = {&run.loop.clock, &http.transport, (enum wire_format)options->wire};
-    struct controller *controller = controller_start(&options->controller, &client);
-
-    loop_run(&run.loop);
-    controller_free(controller);
+    run->controller = controller_start(&controller, &client);
+    loop_run(&run->loop);
+    controller_free(run->controller);
+    http_free(&lease_http);
     http_free(&http);
+    for (size_t i = 0; i < COUNT_OF(signals); i++)
+        ev_signal_stop(run->loop.ev, &signals[i]);
+}
+
+static int run_on_loop(const struct options *options, const struct endpoint *endpoint)
+{
+    struct run run = {0};
+    struct auth auth;
+    struct error err;
+
+    loop_init(&run.loop);
+    if (auth_open(&auth, endpoint->config, &run.loop, &err))
+        run_controller(&run, options, endpoint, &auth);
+    else
+        run.status = fail(EXIT_FAILED, "%s", err.text);
+    auth_free(&auth);
     loop_free(&run.loop);
     return run.status;
 }
@@ -162,7 +202,7 @@ static int connect_and_run(struct options *options)
     if (controller->once)
         controller->release_delay = 0;
     log_open(stderr, (enum log_format)options->log_format);
-    return run_controller(options, &endpoint);
+    return run_on_loop(options, &endpoint);
 }
 
 int command_run(int argc, char **argv)

@@ -7,9 +7,15 @@
 
 struct endpoint {
     const struct kubeconfig *config;
-    struct buffer base_url; /* without a slash at its end */
+    struct buffer server;   /* for people */
+    struct buffer base_url; /* for libcurl; without a slash at its end */
     bool tls;
-    struct credentials credentials;
+    struct buffer proxy;
+    bool direct; /* no proxy, whatever the environment says */
+
+    /* With tls-server-name, the URL has that name, and these lead back to the real address. */
+    struct curl_slist *route;
+    struct buffer host_header;
 };
 
 /* `config` must outlive the endpoint. Free the zeroed `endpoint` afterwards, whatever the result.
@@ -18,8 +24,8 @@ MUST_USE bool endpoint_open(struct endpoint *endpoint, const struct kubeconfig *
                             struct error *err);
 
 /* Points the handle at `path`, and adds the headers that authenticate it. */
-void endpoint_apply(const struct endpoint *endpoint, CURL *easy, const char *path,
-                    struct curl_slist **headers);
+void endpoint_apply(const struct endpoint *endpoint, const struct credentials *credentials,
+                    CURL *easy, const char *path, struct curl_slist **headers);
 
 void endpoint_free(struct endpoint *endpoint);
 

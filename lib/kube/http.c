@@ -14,6 +14,10 @@ struct exchange {
     struct link link;
     struct http *http;
     struct call *call; /* NULL once cancelled */
+    struct auth_waiter waiter;
+    unsigned generation; /* of the credentials that were sent */
+    char *path;
+    bool is_write;
     CURL *easy;
     struct curl_slist *headers;
     struct timer deadline;
@@ -35,6 +39,7 @@ static void finish(struct exchange *exchange)
     struct call *call = exchange->call;
 
     list_remove(&exchange->link);
+    list_remove(&exchange->waiter.link);
     timer_set(clock_of(exchange), &exchange->deadline, NEVER);
     curl_multi_remove_handle(exchange->http->multi.handle, exchange->easy);
     curl_easy_cleanup(exchange->easy);
@@ -44,6 +49,7 @@ static void finish(struct exchange *exchange)
         call->on_reply(call, &exchange->reply);
     }
     buffer_free(&exchange->body);
+    free(exchange->path);
     free(exchange);
 }
 
@@ -103,7 +109,7 @@ static size_t on_body(const char *data, size_t size UNUSED, size_t length, void 
 
 static void explain(struct exchange *exchange, CURLcode result)
 {
-    const char *server = buffer_text(&exchange->http->endpoint->base_url);
+    const char *server = buffer_text(&exchange->http->endpoint->server);
     const char *detail = *exchange->detail ? exchange->detail : curl_easy_strerror(result);
 
     if (result == CURLE_PEER_FAILED_VERIFICATION)
@@ -132,6 +138,10 @@ static void on_done(CURL *easy, CURLcode result)
         interpret(exchange);
     else if (exchange->reply.error.kind == ERROR_NONE)
         explain(exchange, result);
+
+    /* A certificate that we do not trust may mean that the authority has been rotated. */
+    if (exchange->reply.status == 401 || exchange->reply.error.kind == ERROR_UNTRUSTED)
+        auth_rejected(exchange->http->auth, exchange->generation);
     finish(exchange);
 }
 
@@ -141,14 +151,15 @@ static void on_deadline(struct timer *timer)
     struct exchange *exchange = OWNER_OF(timer, struct exchange, deadline);
     struct clock *clock = clock_of(exchange);
 
-    if (exchange->call) {
+    if (exchange->call && exchange->reply.error.kind == ERROR_NONE) {
         if (clock->now < exchange->heard + exchange->patience) {
             timer_set(clock, timer, exchange->heard + exchange->patience);
             return;
         }
         exchange->http->last_silence = clock->now;
         error_format(&exchange->reply.error, ERROR_TRANSIENT, "%s has been silent for %s",
-                     buffer_text(&exchange->http->endpoint->base_url),
+                     exchange->waiter.link.list ? "the exec plugin"
+                                                : buffer_text(&exchange->http->endpoint->server),
                      duration_format(exchange->patience).text);
     }
     finish(exchange);
@@ -185,14 +196,39 @@ static void set_request_options(struct exchange *exchange, const struct request 
     }
     if (exchange->call->on_bytes)
         curl_easy_setopt(easy, CURLOPT_BUFFERSIZE, (long)STREAM_BUFFER);
-    endpoint_apply(exchange->http->endpoint, easy, request->path, &exchange->headers);
-    curl_easy_setopt(easy, CURLOPT_HTTPHEADER, exchange->headers);
     curl_easy_setopt(easy, CURLOPT_PRIVATE, exchange);
     curl_easy_setopt(easy, CURLOPT_ERRORBUFFER, exchange->detail);
     curl_easy_setopt(easy, CURLOPT_HEADERFUNCTION, on_header);
     curl_easy_setopt(easy, CURLOPT_HEADERDATA, exchange);
     curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, on_body);
     curl_easy_setopt(easy, CURLOPT_WRITEDATA, exchange);
+}
+
+/* A transfer cannot be removed from inside libcurl's callbacks, and no reply may come from inside a
+ * call of the owner's, so the timer ends the exchange. It is due before any other. */
+static void break_off(struct exchange *exchange)
+{
+    list_remove(&exchange->waiter.link);
+    timer_set(clock_of(exchange), &exchange->deadline, INT64_MIN);
+}
+
+static void on_credentials(struct auth_waiter *waiter, const struct error *err)
+{
+    struct exchange *exchange = OWNER_OF(waiter, struct exchange, waiter);
+    struct http *http = exchange->http;
+
+    if (err) {
+        exchange->reply.error = *err;
+        break_off(exchange);
+        return;
+    }
+    exchange->generation = http->auth->generation;
+    exchange->heard = clock_of(exchange)->now;
+    set_connection_options(http, exchange->easy);
+    endpoint_apply(http->endpoint, &http->auth->credentials, exchange->easy, exchange->path,
+                   &exchange->headers);
+    curl_easy_setopt(exchange->easy, CURLOPT_HTTPHEADER, exchange->headers);
+    curl_multi_add_handle(http->multi.handle, exchange->easy);
 }
 
 static void http_send(struct transport *transport, struct call *call, const struct request *request)
@@ -204,6 +240,9 @@ static void http_send(struct transport *transport, struct call *call, const stru
     *exchange = (struct exchange){
         .http = http,
         .call = call,
+        .waiter.ready = on_credentials,
+        .path = span_copy(span_of(request->path)),
+        .is_write = !span_is(span_of(request->method), "GET"),
         .easy = must(curl_easy_init()),
         .deadline.fire = on_deadline,
         .patience = request->patience,
@@ -212,12 +251,10 @@ static void http_send(struct transport *transport, struct call *call, const stru
     call->exchange = exchange;
     list_append(&http->exchanges, &exchange->link);
     timer_set(clock, &exchange->deadline, clock->now + request->patience);
-    set_connection_options(http, exchange->easy);
     set_request_options(exchange, request);
-    curl_multi_add_handle(http->multi.handle, exchange->easy);
+    auth_wait(http->auth, &exchange->waiter);
 }
 
-/* A transfer cannot be removed from inside libcurl's callbacks, so the timer does that. */
 static void http_cancel(struct transport *transport UNUSED, struct call *call)
 {
     struct exchange *exchange = call->exchange;
@@ -226,15 +263,28 @@ static void http_cancel(struct transport *transport UNUSED, struct call *call)
         return;
     call->exchange = NULL;
     exchange->call = NULL;
-    timer_set(clock_of(exchange), &exchange->deadline, 0);
+    break_off(exchange);
 }
 
-void http_init(struct http *http, struct loop *loop, struct endpoint *endpoint,
-               const char *user_agent)
+static void http_drop_writes(struct transport *transport)
+{
+    LIST_EACH (link, OWNER_OF(transport, struct http, transport)->exchanges) {
+        struct exchange *exchange = OWNER_OF(link, struct exchange, link);
+
+        if (exchange->is_write) {
+            error_format(&exchange->reply.error, ERROR_STALE, "the write was broken off");
+            break_off(exchange);
+        }
+    }
+}
+
+void http_init(struct http *http, struct loop *loop, const struct endpoint *endpoint,
+               struct auth *auth, const char *user_agent)
 {
     *http = (struct http){
-        .transport = {http_send, http_cancel},
+        .transport = {http_send, http_cancel, http_drop_writes},
         .endpoint = endpoint,
+        .auth = auth,
         .user_agent = user_agent,
     };
     curl_global_init(CURL_GLOBAL_DEFAULT);

@@ -4,7 +4,7 @@
  * sends no HTTP/2 pings here, and would put new requests on a connection that has frozen. */
 #pragma once
 
-#include "base/list.h"
+#include "kube/auth.h"
 #include "kube/endpoint.h"
 #include "kube/multi.h"
 #include "kube/transport.h"
@@ -12,15 +12,16 @@
 struct http {
     struct transport transport;
     struct multi multi;
-    struct endpoint *endpoint;
+    const struct endpoint *endpoint;
+    struct auth *auth;
     const char *user_agent;
     struct list exchanges;
     millis last_silence; /* when a request last ran out of patience; 0 if none has */
 };
 
 /* The arguments must outlive `http`. */
-void http_init(struct http *http, struct loop *loop, struct endpoint *endpoint,
-               const char *user_agent);
+void http_init(struct http *http, struct loop *loop, const struct endpoint *endpoint,
+               struct auth *auth, const char *user_agent);
 
 /* Drops what is under way, without replies. */
 void http_free(struct http *http);

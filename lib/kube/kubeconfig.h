@@ -10,12 +10,22 @@ struct secret_source {
     const char *path; /* NULL if there is no file */
 };
 
+struct exec_config {
+    const char *command; /* NULL if there is no plugin */
+    const char *api_version, *install_hint;
+    struct array arguments; /* of struct span */
+    struct array variables; /* of struct pair */
+    bool wants_cluster;
+};
+
 /* Texts that are not set are NULL. */
 struct kubeconfig {
     struct arena arena;
-    const char *server, *namespace;
+    const char *server, *tls_server_name, *proxy_url, *namespace;
     bool insecure;
     struct secret_source authority, certificate, key, token;
+    struct exec_config exec;
+    struct array impersonation; /* of struct pair: headers */
 };
 
 /* Takes `path`, else the files in $KUBECONFIG, else ~/.kube/config, else the pod's own service

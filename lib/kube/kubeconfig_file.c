@@ -1,39 +1,13 @@
 #include "kube/kubeconfig_file.h"
 
-#include <openssl/evp.h>
-#include <string.h>
-
 #include "base/quote.h"
+#include "kube/kubeconfig_item.h"
 #include "wire/json.h"
 #include "wire/yaml.h"
 
 enum section { CLUSTERS, USERS, CONTEXTS, SECTION_COUNT };
 
 enum { NAMES_SUGGESTED = 5 };
-
-struct secret_fields {
-    struct span data, path;
-};
-
-struct presence {
-    bool present;
-};
-
-/* An item of any of the three sections. */
-struct item {
-    struct span name;
-    const char *file;
-
-    struct span server;
-    struct secret_fields authority;
-    bool insecure;
-
-    struct secret_fields certificate, key, token;
-    struct span password;
-    struct presence exec, provider;
-
-    struct span cluster, user, namespace;
-};
 
 struct file {
     struct span current_context;
@@ -44,9 +18,28 @@ static const struct field no_fields[] = {{0}};
 
 static const struct field cluster_fields[] = {
     FIELD_TEXT("server", 0, struct item, server),
+    FIELD_TEXT("tls-server-name", 0, struct item, tls_server_name),
+    FIELD_TEXT("proxy-url", 0, struct item, proxy_url),
     FIELD_TEXT("certificate-authority", 0, struct item, authority.path),
     FIELD_TEXT("certificate-authority-data", 0, struct item, authority.data),
     FIELD_FLAG("insecure-skip-tls-verify", 0, struct item, insecure),
+    {0},
+};
+
+static const struct field variable_fields[] = {
+    FIELD_TEXT("name", 0, struct pair, key),
+    FIELD_TEXT("value", 0, struct pair, value),
+    {0},
+};
+
+static const struct field exec_fields[] = {
+    FIELD_TEXT("command", 0, struct exec_fields, command),
+    FIELD_TEXT("apiVersion", 0, struct exec_fields, api_version),
+    FIELD_TEXT("installHint", 0, struct exec_fields, install_hint),
+    FIELD_TEXT("interactiveMode", 0, struct exec_fields, interactive_mode),
+    FIELD_TEXTS("args", 0, struct exec_fields, arguments),
+    FIELD_LIST("env", 0, struct exec_fields, variables, struct pair, variable_fields),
+    FIELD_FLAG("provideClusterInfo", 0, struct exec_fields, wants_cluster),
     {0},
 };
 
@@ -58,7 +51,10 @@ static const struct field user_fields[] = {
     FIELD_TEXT("token", 0, struct item, token.data),
     FIELD_TEXT("tokenFile", 0, struct item, token.path),
     FIELD_TEXT("password", 0, struct item, password),
-    FIELD_OPTIONAL("exec", 0, struct item, exec, no_fields),
+    FIELD_TEXT("as", 0, struct item, as_user),
+    FIELD_TEXT("as-uid", 0, struct item, as_uid),
+    FIELD_TEXTS("as-groups", 0, struct item, as_groups),
+    FIELD_OPTIONAL("exec", 0, struct item, exec, exec_fields),
     FIELD_OPTIONAL("auth-provider", 0, struct item, provider, no_fields),
     {0},
 };
@@ -176,90 +172,6 @@ static MUST_USE bool find_context(const struct kubeconfig_files *files, const ch
     return false;
 }
 
-static const char *text_or_null(struct arena *arena, struct span text)
-{
-    return text.length > 0 ? arena_copy(arena, text).data : NULL;
-}
-
-/* A relative path starts from the folder of the file that gave it. */
-static const char *resolve_path(struct arena *arena, const struct item *item, struct span path)
-{
-    SCOPED(buffer_free) struct buffer whole = {0};
-    const char *slash = strrchr(item->file, '/');
-
-    if (path.length == 0 || path.data[0] == '/' || !slash)
-        return text_or_null(arena, path);
-    buffer_add(&whole, (struct span){item->file, (size_t)(slash + 1 - item->file)});
-    buffer_add(&whole, path);
-    return arena_copy(arena, buffer_span(&whole)).data;
-}
-
-static MUST_USE bool decode_base64(struct arena *arena, struct span text, struct span *bytes)
-{
-    SCOPED(buffer_free) struct buffer digits = {0};
-
-    for (; text.length > 0; span_take_while(&text, is_space))
-        buffer_add(&digits, span_take_while(&text, is_not_space));
-
-    unsigned char *out = arena_alloc(arena, digits.length + 1);
-    int length =
-        EVP_DecodeBlock(out, (const unsigned char *)buffer_text(&digits), (int)digits.length);
-
-    /* The content is PEM, so the only NULs in it are those that padding leaves. */
-    *bytes = span_of((const char *)out);
-    return length >= 0;
-}
-
-static MUST_USE bool resolve_pem(struct arena *arena, const struct item *item, const char *key,
-                                 struct secret_fields fields, struct secret_source *source,
-                                 struct error *err)
-{
-    if (fields.data.length == 0) {
-        source->path = resolve_path(arena, item, fields.path);
-        return true;
-    }
-    return decode_base64(arena, fields.data, &source->data) ||
-           error_set(err, ERROR_INVALID,
-                     "%s-data of %s is not base64; copy it with `kubectl config view --raw`", key,
-                     QUOTED(item->name));
-}
-
-static MUST_USE bool resolve_cluster(const struct item *cluster, struct kubeconfig *config,
-                                     struct error *err)
-{
-    if (cluster->server.length == 0)
-        return error_set(err, ERROR_INVALID, "cluster %s has no server; add its URL",
-                         QUOTED(cluster->name));
-    if (cluster->insecure && cluster->authority.data.length + cluster->authority.path.length > 0)
-        return error_set(err, ERROR_INVALID,
-                         "cluster %s has both a certificate authority and "
-                         "insecure-skip-tls-verify; remove one",
-                         QUOTED(cluster->name));
-    config->server = arena_copy(&config->arena, span_trim(cluster->server)).data;
-    config->insecure = cluster->insecure;
-    return resolve_pem(&config->arena, cluster, "certificate-authority", cluster->authority,
-                       &config->authority, err);
-}
-
-static MUST_USE bool resolve_user(const struct item *user, struct kubeconfig *config,
-                                  struct error *err)
-{
-    const char *unsupported = user->provider.present      ? "an auth-provider"
-                              : user->exec.present        ? "an exec plugin"
-                              : user->password.length > 0 ? "a password"
-                                                          : NULL;
-
-    if (unsupported)
-        return error_set(err, ERROR_INVALID,
-                         "user %s has %s, which is not supported; use a token or a certificate",
-                         QUOTED(user->name), unsupported);
-    config->token.data = user->token.data;
-    config->token.path = resolve_path(&config->arena, user, user->token.path);
-    return resolve_pem(&config->arena, user, "client-certificate", user->certificate,
-                       &config->certificate, err) &&
-           resolve_pem(&config->arena, user, "client-key", user->key, &config->key, err);
-}
-
 bool kubeconfig_resolve(const struct kubeconfig_files *files, const char *context_name,
                         struct kubeconfig *config, struct error *err)
 {
@@ -269,7 +181,7 @@ bool kubeconfig_resolve(const struct kubeconfig_files *files, const char *contex
         !find(files, CLUSTERS, context->cluster, &cluster, err) ||
         !resolve_cluster(cluster, config, err))
         return false;
-    config->namespace = text_or_null(&config->arena, context->namespace);
+    resolve_context(context, config);
     return context->user.length == 0 ||
            (find(files, USERS, context->user, &user, err) && resolve_user(user, config, err));
 }

@@ -20,9 +20,14 @@ static void read_time(struct loop *loop)
     loop->clock.wall = read_system_clock(CLOCK_REALTIME);
 }
 
+/* Timers go before sockets. A process that was frozen must learn that its Lease has run out before
+ * libcurl gets to send what was waiting. */
 static void after_sleep(struct ev_loop *ev UNUSED, ev_check *watcher, int events UNUSED)
 {
-    read_time(watcher->data);
+    struct loop *loop = watcher->data;
+
+    read_time(loop);
+    clock_run(&loop->clock);
 }
 
 static void before_sleep(struct ev_loop *ev, ev_prepare *watcher, int events UNUSED)
@@ -39,7 +44,7 @@ static void before_sleep(struct ev_loop *ev, ev_prepare *watcher, int events UNU
     ev_timer_again(ev, &loop->alarm);
 }
 
-/* Waking the loop is all it takes: timers run before it sleeps again. */
+/* Waking the loop is all it takes: timers run then. */
 static void on_alarm(struct ev_loop *ev UNUSED, ev_timer *watcher UNUSED, int events UNUSED)
 {
 }

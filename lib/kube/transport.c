@@ -18,6 +18,11 @@ void client_cancel(const struct client *client, struct call *call)
     client->transport->cancel(client->transport, call);
 }
 
+void client_drop_writes(const struct client *client)
+{
+    client->transport->drop_writes(client->transport);
+}
+
 static bool has_cause(const struct failure *failure, const char *reason)
 {
     ARRAY_EACH (const struct failure_cause, cause, failure->causes) {

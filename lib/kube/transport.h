@@ -37,6 +37,9 @@ struct transport {
 
     /* Safe at any time, also for an idle call. The server may still carry the request out. */
     void (*cancel)(struct transport *transport, struct call *call);
+
+    /* Breaks off every request that is not a GET. Each gets its reply, with ERROR_STALE. */
+    void (*drop_writes)(struct transport *transport);
 };
 
 /* What each part that talks to the server is given. */
@@ -51,6 +54,7 @@ struct client {
 
 void client_send(const struct client *client, struct call *call, const struct request *request);
 void client_cancel(const struct client *client, struct call *call);
+void client_drop_writes(const struct client *client);
 
 /* Makes sense of an HTTP response: sets the reply's status, format, body and error. */
 void reply_interpret(struct reply *reply, int status, struct span content_type, struct span body);

@@ -97,7 +97,7 @@ static void drain(struct timer *timer)
     wake(queue, heap_next(&queue->delayed));
 
     refill(queue);
-    for (struct job *job; (job = choose(queue));) {
+    for (struct job *job; queue->clock->now < queue->open_until && (job = choose(queue));) {
         if (queue->rate > 0 && queue->tokens < 1) {
             wake(queue,
                  queue->clock->now + (millis)((1 - queue->tokens) * SECOND / queue->rate) + 1);
@@ -109,8 +109,18 @@ static void drain(struct timer *timer)
 
 void workqueue_init(struct workqueue *queue, struct clock *clock, double rate)
 {
-    *queue = (struct workqueue){
-        .clock = clock, .timer.fire = drain, .wake_at = NEVER, .rate = rate, .tokens = rate + 1};
+    *queue = (struct workqueue){.clock = clock,
+                                .timer.fire = drain,
+                                .wake_at = NEVER,
+                                .open_until = NEVER,
+                                .rate = rate,
+                                .tokens = rate + 1};
+}
+
+void workqueue_open_until(struct workqueue *queue, millis until)
+{
+    queue->open_until = until;
+    wake(queue, queue->clock->now);
 }
 
 void workqueue_schedule(struct workqueue *queue, struct job *job, enum priority priority,

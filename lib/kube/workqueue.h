@@ -32,7 +32,7 @@ struct job {
 struct workqueue {
     struct clock *clock;
     struct timer timer;
-    millis wake_at;
+    millis wake_at, open_until;
     struct heap delayed; /* jobs whose time has not come */
     struct list turns[PRIORITY_COUNT];
     unsigned passed_over[PRIORITY_COUNT];
@@ -42,6 +42,9 @@ struct workqueue {
 };
 
 void workqueue_init(struct workqueue *queue, struct clock *clock, double rate);
+
+/* No job starts from that time on. A new queue is open until NEVER. */
+void workqueue_open_until(struct workqueue *queue, millis until);
 
 /* Has the job start in its turn, from `due` on; NEVER takes it out. A job that already waits at
  * this priority keeps its place. One that is running is left alone: schedule it again when it ends.

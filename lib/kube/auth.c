@@ -1,0 +1,105 @@
+#include "kube/auth.h"
+
+#include "kube/exec_credential.h"
+
+#define FILE_LIFE MINUTE
+#define LEAST_INTERVAL SECOND /* between two loads, however many requests fail */
+#define PLUGIN_RETRY (2 * SECOND)
+
+static void note_loaded(struct auth *auth, millis refresh_after)
+{
+    auth->generation++;
+    auth->loaded = auth->clock->now;
+    auth->refresh_at =
+        refresh_after == NEVER ? NEVER : auth->loaded + MAX(refresh_after, LEAST_INTERVAL);
+}
+
+static void note_failed(struct auth *auth)
+{
+    auth->refresh_at = auth->clock->now + PLUGIN_RETRY;
+}
+
+static void on_plugin_finished(struct plugin *plugin, struct span output, const struct error *err)
+{
+    struct auth *auth = OWNER_OF(plugin, struct auth, plugin);
+    millis wall = auth->clock->wall, expiry = NEVER;
+    bool loaded = !err && exec_credential_read(output, auth->config, &auth->credentials, &expiry,
+                                               &auth->failure);
+
+    if (err)
+        auth->failure = *err;
+    if (loaded) {
+        auth->failure.kind = ERROR_NONE;
+        /* Asking early keeps a slow plugin from holding up the renewal of the Lease. An answer that
+         * seems expired on arrival is tried anyway: it may be our clock that is wrong. */
+        note_loaded(auth, expiry == NEVER ? NEVER : (expiry - wall) / 5 * 4);
+        auth->usable_until = MAX(expiry, wall + LEAST_INTERVAL);
+    } else {
+        note_failed(auth);
+    }
+    for (struct link *link; (link = auth->waiters.first);) {
+        struct auth_waiter *waiter = OWNER_OF(link, struct auth_waiter, link);
+
+        list_remove(link);
+        waiter->ready(waiter, loaded ? NULL : &auth->failure);
+    }
+}
+
+static void refresh(struct auth *auth)
+{
+    SCOPED(buffer_free) struct buffer info = {0};
+    struct error ignored;
+
+    if (!auth->config->exec.command) {
+        /* A file can be missing for a moment while it is replaced. What we have may still work. */
+        note_loaded(auth,
+                    credentials_load(&auth->credentials, auth->config, &ignored) ? FILE_LIFE : 0);
+        return;
+    }
+    exec_credential_write_request(&info, auth->config, &auth->credentials);
+    if (!plugin_start(&auth->plugin, buffer_text(&info), &auth->failure))
+        note_failed(auth);
+}
+
+bool auth_open(struct auth *auth, const struct kubeconfig *config, struct loop *loop,
+               struct error *err)
+{
+    *auth = (struct auth){
+        .config = config,
+        .clock = &loop->clock,
+        .plugin = {.loop = loop, .config = config, .finished = on_plugin_finished},
+    };
+    if (!config->exec.command) {
+        note_loaded(auth, FILE_LIFE);
+        auth->usable_until = NEVER;
+    }
+    return credentials_load(&auth->credentials, config, err);
+}
+
+void auth_wait(struct auth *auth, struct auth_waiter *waiter)
+{
+    bool usable = auth->clock->wall < auth->usable_until;
+    bool has_failed = auth->failure.kind != ERROR_NONE;
+
+    if (auth->plugin.process == 0 &&
+        (auth->clock->now >= auth->refresh_at || (!usable && !has_failed)))
+        refresh(auth);
+    if (usable)
+        waiter->ready(waiter, NULL);
+    else if (auth->plugin.process != 0)
+        list_append(&auth->waiters, &waiter->link);
+    else
+        waiter->ready(waiter, &auth->failure);
+}
+
+void auth_rejected(struct auth *auth, unsigned generation)
+{
+    if (generation == auth->generation)
+        auth->refresh_at = MIN(auth->refresh_at, auth->loaded + LEAST_INTERVAL);
+}
+
+void auth_free(struct auth *auth)
+{
+    plugin_stop(&auth->plugin);
+    credentials_free(&auth->credentials);
+}

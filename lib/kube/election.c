@@ -1,0 +1,216 @@
+#include "kube/election.h"
+
+#define LEASE_DURATION (15 * SECOND)
+#define RENEW_DEADLINE (10 * SECOND)
+#define RENEW_INTERVAL (2 * SECOND)
+#define POLL_INTERVAL SECOND
+#define LEASE_PATIENCE (4 * SECOND) /* leaves time for a second try on a fresh connection */
+#define RESIGN_PATIENCE (2 * SECOND)
+
+static struct clock *clock_of(const struct election *election)
+{
+    return election->client->clock;
+}
+
+static bool is_holder(const struct election *election)
+{
+    return span_is(election->lease.holder, election->identity);
+}
+
+static void set_lead(struct election *election, millis until)
+{
+    election->leads_until = until;
+    if (!election->resigning)
+        timer_set(clock_of(election), &election->deadline, until != 0 ? until : NEVER);
+    election->changed(election);
+}
+
+static void send_request(struct election *election, struct span body,
+                         void (*on_reply)(struct call *, const struct reply *))
+{
+    SCOPED(buffer_free) struct buffer path = {0};
+
+    buffer_printf(&path, "/apis/coordination.k8s.io/v1/namespaces/%s/leases/%s",
+                  election->namespace, election->name);
+    election->is_current = false;
+    election->sent = clock_of(election)->now;
+    election->call.on_reply = on_reply;
+    client_send(election->client, &election->call,
+                &(struct request){body.data ? "PUT" : "GET", buffer_text(&path), JSON_TYPE,
+                                  body.data ? JSON_TYPE : NULL, body, LEASE_PATIENCE});
+}
+
+/* Keeps the Lease in a reply. */
+static MUST_USE bool observe(struct election *election, const struct reply *reply,
+                             struct error *err)
+{
+    SCOPED(arena_free) struct arena arena = {0};
+    struct reply lasting = *reply;
+    struct lease lease = {0};
+
+    lasting.body = arena_copy(&arena, reply->body);
+    if (!reply_read(&lasting, lease_fields, &lease, &arena, err))
+        return false;
+    if (!span_equal(lease.meta.version, election->lease.meta.version))
+        election->seen_changing = clock_of(election)->now;
+
+    struct arena old = election->arena;
+
+    election->arena = arena;
+    arena = old;
+    election->lease = lease;
+    election->is_current = true;
+    return true;
+}
+
+static void go_on(struct election *election, millis delay)
+{
+    timer_set(clock_of(election), &election->next, election->sent + delay);
+}
+
+static void fail(struct election *election, const char *verb, const struct error *err,
+                 millis retry_after)
+{
+    struct clock *clock = clock_of(election);
+
+    timer_set(clock, &election->next,
+              MAX(election->sent + POLL_INTERVAL, clock->now + retry_after));
+    if (err->kind == ERROR_STALE)
+        return;
+    election->failures++;
+    election->trouble(election, verb, err);
+}
+
+static void end_resignation(struct election *election)
+{
+    timer_set(clock_of(election), &election->deadline, 0);
+}
+
+static void on_written(struct call *call, const struct reply *reply)
+{
+    struct election *election = OWNER_OF(call, struct election, call);
+    millis until = election->sent + RENEW_DEADLINE;
+    struct error err;
+
+    if (!observe(election, reply, &err)) {
+        /* The loser of a race to create the Lease gets a 422. */
+        if (reply->status == 422 && election->lease.meta.version.length == 0)
+            err.kind = ERROR_STALE;
+        fail(election, "update", &err, reply->retry_after);
+        if (election->resigning && err.kind == ERROR_STALE)
+            go_on(election, 0);
+    } else if (election->resigning) {
+        end_resignation(election);
+    } else {
+        election->failures = 0;
+        go_on(election, RENEW_INTERVAL);
+        set_lead(election, until > clock_of(election)->now ? until : 0);
+    }
+}
+
+static void write_lease(struct election *election)
+{
+    SCOPED(buffer_free) struct buffer body = {0};
+    struct lease lease = election->lease;
+
+    if (!is_holder(election)) {
+        lease.transitions =
+            lease.meta.version.length > 0 ? MIN(lease.transitions, INT32_MAX - 1) + 1 : 0;
+        lease.acquired.set = false;
+    }
+    lease.meta.name = span_of(election->name);
+    lease.holder = election->resigning ? SPAN("") : span_of(election->identity);
+    lease.seconds = election->resigning ? 1 : LEASE_DURATION / SECOND;
+    lease_write(&body, &lease, clock_of(election)->wall);
+    election->may_hold = true;
+    send_request(election, buffer_span(&body), on_written);
+}
+
+static bool is_free(const struct election *election)
+{
+    millis duration = MIN(MAX(election->lease.seconds, 0), INT32_MAX) * SECOND;
+
+    /* Only what was still true when we asked counts, in case we slept before reading the reply. */
+    return election->lease.holder.length == 0 ||
+           election->sent >= election->seen_changing + duration;
+}
+
+static void on_read(struct call *call, const struct reply *reply)
+{
+    struct election *election = OWNER_OF(call, struct election, call);
+    struct error err;
+
+    /* A Lease that was deleted still binds us: its holder may not know yet. */
+    if (reply->error.kind == ERROR_MISSING) {
+        election->lease.meta.version = (struct span){0};
+    } else if (!observe(election, reply, &err)) {
+        fail(election, "get", &err, reply->retry_after);
+        return;
+    }
+
+    if (!is_holder(election))
+        set_lead(election, 0);
+    if (is_holder(election) || (is_free(election) && !election->resigning)) {
+        write_lease(election);
+    } else if (election->resigning) {
+        end_resignation(election);
+    } else {
+        election->failures = 0;
+        go_on(election, POLL_INTERVAL);
+    }
+}
+
+static void step(struct timer *timer)
+{
+    struct election *election = OWNER_OF(timer, struct election, next);
+
+    if (election->is_current && is_holder(election))
+        write_lease(election);
+    else
+        send_request(election, (struct span){0}, on_read);
+}
+
+static void stop(struct election *election)
+{
+    client_cancel(election->client, &election->call);
+    timer_set(clock_of(election), &election->next, NEVER);
+    timer_set(clock_of(election), &election->deadline, NEVER);
+}
+
+static void on_deadline(struct timer *timer)
+{
+    struct election *election = OWNER_OF(timer, struct election, deadline);
+
+    if (election->resigning) {
+        stop(election);
+        election->resigned(election);
+    } else {
+        set_lead(election, 0);
+    }
+}
+
+void election_start(struct election *election)
+{
+    election->next.fire = step;
+    election->deadline.fire = on_deadline;
+    timer_set(clock_of(election), &election->next, 0);
+}
+
+void election_resign(struct election *election)
+{
+    struct clock *clock = clock_of(election);
+
+    stop(election);
+    election->deadline.fire = on_deadline; /* it may not have been started */
+    election->resigning = true;
+    set_lead(election, 0);
+    if (election->may_hold)
+        timer_set(clock, &election->next, 0);
+    timer_set(clock, &election->deadline, election->may_hold ? clock->now + RESIGN_PATIENCE : 0);
+}
+
+void election_free(struct election *election)
+{
+    stop(election);
+    arena_free(&election->arena);
+}

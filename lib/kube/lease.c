@@ -1,0 +1,52 @@
+#include "kube/lease.h"
+
+#include <string.h>
+
+#include "wire/writer.h"
+
+static const struct field spec_fields[] = {
+    FIELD_TEXT("holderIdentity", 1, struct lease, holder),
+    FIELD_INTEGER("leaseDurationSeconds", 2, struct lease, seconds),
+    FIELD_TIME("acquireTime", 3, struct lease, acquired),
+    FIELD_INTEGER("leaseTransitions", 5, struct lease, transitions),
+    {0},
+};
+
+const struct field lease_fields[] = {
+    FIELD_OBJECT("metadata", 1, struct lease, meta, meta_fields),
+    FIELD_GROUP("spec", 2, spec_fields),
+    {0},
+};
+
+/* The server takes exactly six digits after the point. */
+static void write_micro_time(struct writer *writer, const char *key, millis instant)
+{
+    SCOPED(buffer_free) struct buffer text = {0};
+    struct time_text seconds = time_format(instant);
+
+    buffer_printf(&text, "%.*s.%03d000Z", (int)strcspn(seconds.text, "Z"), seconds.text,
+                  (int)(MAX(instant, 0) % SECOND));
+    write_text(writer, key, buffer_text(&text));
+}
+
+void lease_write(struct buffer *out, const struct lease *lease, millis renewed)
+{
+    struct writer writer = {.out = out};
+
+    write_object(&writer, NULL);
+    write_text(&writer, "apiVersion", "coordination.k8s.io/v1");
+    write_text(&writer, "kind", "Lease");
+    write_object(&writer, "metadata");
+    write_span(&writer, "name", lease->meta.name);
+    if (lease->meta.version.length > 0)
+        write_span(&writer, "resourceVersion", lease->meta.version);
+    write_object_end(&writer);
+    write_object(&writer, "spec");
+    write_span(&writer, "holderIdentity", lease->holder);
+    write_integer(&writer, "leaseDurationSeconds", lease->seconds);
+    write_micro_time(&writer, "acquireTime", lease->acquired.set ? lease->acquired.at : renewed);
+    write_micro_time(&writer, "renewTime", renewed);
+    write_integer(&writer, "leaseTransitions", lease->transitions);
+    write_object_end(&writer);
+    write_object_end(&writer);
+}
