@@ -9,7 +9,7 @@
 #define REPEAT_AFTER (10 * MINUTE)
 
 /* An Event is a courtesy, and old news is not worth insisting on. */
-enum { ATTEMPTS = 3 };
+enum { ATTEMPTS = 6 };
 
 static struct news news_of(const struct tenant *tenant)
 {
@@ -102,7 +102,7 @@ static void on_reply(struct call *call, const struct reply *reply)
                        &reply->error);
         pace_failed(pace, controller->clock, 0, &reply->error, reply->retry_after);
     }
-    if (!failed || pace_attempts(pace) >= ATTEMPTS) {
+    if (!failed || pace_attempts(pace) >= (controller->options->once ? ONCE_ATTEMPTS : ATTEMPTS)) {
         controller->given_up += failed;
         note_announced(tenant);
     }

@@ -151,6 +151,7 @@ struct controller *controller_start(const struct controller_options *options,
         .client = client,
         .clock = client->clock,
         .observer = {on_pod_decided, on_pod_closing, on_account_changed, on_account_closing},
+        .troubles.impatient = options->once,
         .tick.fire = on_tick,
         .review.fire = review_once,
     };

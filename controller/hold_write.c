@@ -46,6 +46,7 @@ static void on_patched(struct call *call, const struct reply *reply)
         task_failed(task, "patch", "pods", &err, reply->retry_after);
         return;
     }
+    trouble_note_success(&task->tenant->controller->troubles, "patch", "pods");
     log_write_of(task, messages[task->sent.action]);
     pace_written(&task->pace, task->tenant->controller->clock, version_of(meta.version));
     task_done(task);

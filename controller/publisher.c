@@ -11,7 +11,7 @@ static millis due_time(const struct publisher *publisher)
     if (publisher->parked)
         return NEVER;
 
-    millis wanted = publisher->dirty ? publisher->quiet_until : publisher->next_beat;
+    millis wanted = MIN(publisher->dirty ? publisher->quiet_until : NEVER, publisher->next_beat);
     millis allowed = pace_due(&publisher->pace, publisher->stored.version);
 
     return MAX(MAX(wanted, allowed), publisher->kind->ready_at(publisher));
@@ -71,10 +71,13 @@ static void on_applied(struct call *call, const struct reply *reply)
 
     if (reply_read(reply, meta_only_fields, &meta, &arena, &err)) {
         pace_written(&publisher->pace, controller->clock, version_of(meta.version));
+        trouble_note_success(&controller->troubles, "patch", "configmaps");
         if (pace_reset(&publisher->pace))
             on_failure_changed(publisher);
         publisher->quiet_until =
             controller->clock->now + MAX(controller->options->status_interval, LOOK_INTERVAL);
+        publisher->next_beat =
+            publisher->kind->has_heartbeat ? controller->clock->now + HEARTBEAT_INTERVAL : NEVER;
         publisher->parked = controller->options->once;
     } else {
         if (err.kind == ERROR_MISSING && publisher == &controller->cluster) {
@@ -137,10 +140,11 @@ static bool render_if_changed(const struct publisher *publisher, struct status_d
 {
     const struct stored_status *stored = &publisher->stored;
     millis wall = publisher->controller->clock->wall;
+    bool plausible = stored->updated.set && stored->updated.at < wall + HOUR;
 
-    if (stored->updated.set)
+    if (plausible)
         publisher->kind->render(publisher, data, stored->updated.at);
-    if (!stored->updated.set || !stored_status_matches(stored, data)) {
+    if (!plausible || !stored_status_matches(stored, data)) {
         status_data_free(data);
         publisher->kind->render(publisher, data, wall);
     } else if (beat_remaining(publisher) > 0) {
@@ -158,9 +162,19 @@ static bool rest(struct publisher *publisher, millis quiet, millis beat)
 
     publisher->dirty = false;
     publisher->quiet_until = now + quiet;
-    publisher->next_beat = beat == NEVER ? NEVER : now + MAX(beat, quiet);
+    publisher->next_beat = beat == NEVER ? NEVER : now + beat;
     plan(publisher);
     return false;
+}
+
+/* No write can help until someone changes the ConfigMap. */
+static bool stand_back(struct publisher *publisher, const char *why)
+{
+    if (pace_set_failure(&publisher->pace, why)) {
+        log_failure(publisher);
+        on_failure_changed(publisher);
+    }
+    return rest(publisher, 0, NEVER);
 }
 
 static bool start_write(struct job *job)
@@ -173,19 +187,22 @@ static bool start_write(struct job *job)
         plan(publisher);
         return false;
     }
-    if (publisher->stored.version != 0 && !publisher->stored.ours) {
-        if (pace_set_failure(&publisher->pace,
-                             "a ConfigMap of this name is someone else's; delete "
-                             "it, or label it " MANAGED_BY_KEY "=" MANAGED_BY_VALUE)) {
-            log_failure(publisher);
-            on_failure_changed(publisher);
-        }
-        return rest(publisher, 0, NEVER);
-    }
+    if (publisher->stored.version != 0 && !publisher->stored.ours)
+        return stand_back(
+            publisher,
+            "a ConfigMap of this name is someone else's; delete it, or label it " MANAGED_BY_KEY
+            "=" MANAGED_BY_VALUE);
     if (!render_if_changed(publisher, &data)) {
         if (pace_reset(&publisher->pace))
             on_failure_changed(publisher);
         return rest(publisher, LOOK_INTERVAL, beat_remaining(publisher));
+    }
+    if (publisher->stored.immutable && publisher->stored.terminating) {
+        publisher->controller->given_up += options->once;
+        publisher->parked = options->once;
+        return stand_back(
+            publisher,
+            "it is immutable, and a finalizer keeps it from being replaced; remove the finalizer");
     }
     if (options->dry_run) {
         log_info("would write the status", "namespace", publisher->namespace, "configmap",

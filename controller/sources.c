@@ -26,6 +26,7 @@ static void note_listed(struct reflector *reflector)
 {
     struct controller *controller = reflector->owner;
 
+    trouble_note_success(&controller->troubles, "list", reflector->kind->resource);
     for (int i = 0; i < SOURCE_COUNT; i++) {
         if (!controller->sources[i].synced)
             return;

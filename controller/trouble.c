@@ -6,10 +6,22 @@
 #define REPEAT_AFTER (30 * SECOND)
 #define OVER_AFTER (5 * MINUTE) /* longer than any backoff */
 
+/* A server that is starting denies everything for a moment, until it has read its roles. */
+#define DENIAL_DOUBT (3 * SECOND)
+#define NEW_SPELL_AFTER (10 * SECOND)
+
 struct logged {
-    millis quiet_until;
+    millis first, last; /* of this spell of failures */
+    millis logged_at, quiet_until;
     struct entry entry;
 };
+
+static struct span key_of(struct buffer *key, const char *verb, const char *resource, bool denied,
+                          enum error_kind kind)
+{
+    buffer_printf(key, "%s %s %d %d", verb, resource, denied, kind);
+    return buffer_span(key);
+}
 
 /* The verb that RBAC's denial names, or nothing if the error is another. Only the message tells a
  * denial from a quota or a webhook: `User "u" cannot create resource "configmaps" in API group`.
@@ -54,20 +66,37 @@ void trouble_report(struct troubles *troubles, millis now, const char *verb, con
 {
     SCOPED(buffer_free) struct buffer key = {0};
     bool denied = denied_verb(err).length > 0;
-
-    buffer_printf(&key, "%s %s %d %d", verb, resource, denied, err->kind);
-
-    struct logged *logged = TABLE_FIND(&troubles->logged, struct logged, buffer_span(&key));
+    struct logged *logged = TABLE_FIND(&troubles->logged, struct logged,
+                                       key_of(&key, verb, resource, denied, err->kind));
 
     if (!logged)
         logged = TABLE_ADD(&troubles->logged, struct logged, buffer_span(&key));
+    if (logged->last == 0 || now - logged->last > NEW_SPELL_AFTER)
+        logged->first = now;
+    logged->last = now;
 
-    bool due = now >= logged->quiet_until;
-
-    if (due)
+    if (now < logged->quiet_until) {
+        if (logged->quiet_until > logged->logged_at + REPEAT_AFTER)
+            logged->quiet_until = now + OVER_AFTER;
+    } else if (!denied || troubles->impatient || now - logged->first >= DENIAL_DOUBT) {
         log_warning("request failed", "error", trouble_describe(verb, resource, err).text);
-    if (due || denied)
+        logged->logged_at = now;
         logged->quiet_until = now + (denied ? OVER_AFTER : REPEAT_AFTER);
+    }
+}
+
+void trouble_note_success(struct troubles *troubles, const char *verb, const char *resource)
+{
+    SCOPED(buffer_free) struct buffer key = {0};
+
+    if (troubles->logged.count == 0)
+        return;
+
+    struct logged *logged = TABLE_FIND(&troubles->logged, struct logged,
+                                       key_of(&key, verb, resource, true, ERROR_REFUSED));
+
+    if (logged)
+        logged->quiet_until = MIN(logged->quiet_until, logged->logged_at + REPEAT_AFTER);
 }
 
 void troubles_free(struct troubles *troubles)

@@ -9,6 +9,7 @@
 /* A zeroed one has logged nothing. */
 struct troubles {
     struct table logged;
+    bool impatient; /* log a denial at once: the run will not last to see whether it passes */
 };
 
 /* Whether the error is of that kind. */
@@ -20,5 +21,8 @@ struct error trouble_describe(const char *verb, const char *resource, const stru
 /* A missing permission is logged once for as long as it lasts; anything else twice a minute. */
 void trouble_report(struct troubles *troubles, millis now, const char *verb, const char *resource,
                     const struct error *err);
+
+/* The permission is there now, so its next absence is news. */
+void trouble_note_success(struct troubles *troubles, const char *verb, const char *resource);
 
 void troubles_free(struct troubles *troubles);

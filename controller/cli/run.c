@@ -190,9 +190,11 @@ static int connect_and_run(struct options *options)
     if (!kubeconfig_load(&config, options->kubeconfig, options->context, &err) ||
         !endpoint_open(&endpoint, &config, &err))
         return fail(EXIT_FAILED, "%s", err.text);
+
+    const char *home = config.own_namespace ? config.own_namespace : config.namespace;
+
     if (!controller->system_namespace &&
-        !read_namespace(config.namespace ? config.namespace : "default",
-                        &controller->system_namespace, &err))
+        !read_namespace(home ? home : "default", &controller->system_namespace, &err))
         return fail(EXIT_FAILED, "the context's namespace is not valid: %s", err.text);
 
     controller->settings.scope = options->namespaces.parsed;

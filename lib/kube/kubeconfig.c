@@ -61,14 +61,22 @@ static MUST_USE bool load_in_cluster(struct kubeconfig *config, const char *host
     config->authority.path = service_account_file(&config->arena, "ca.crt");
     config->token.path = service_account_file(&config->arena, "token");
 
-    buffer_clear(&text);
-    if (!file_read(service_account_file(&config->arena, "namespace"), NAMESPACE_LIMIT, &text,
-                   err)) {
-        error_append(err, "; mount the pod's service account, or use --kubeconfig");
-        return false;
-    }
-    config->namespace = arena_copy(&config->arena, span_trim(buffer_span(&text))).data;
-    return true;
+    if (config->own_namespace)
+        return true;
+    return error_set(
+        err, ERROR_INVALID,
+        "there is no kubeconfig, and no service account at %s; mount one, or use --kubeconfig",
+        QUOTED(span_of(service_account_file(&config->arena, ""))));
+}
+
+static const char *own_namespace(struct arena *arena)
+{
+    SCOPED(buffer_free) struct buffer text = {0};
+    struct error ignored;
+
+    if (!file_read(service_account_file(arena, "namespace"), NAMESPACE_LIMIT, &text, &ignored))
+        return NULL;
+    return arena_copy(arena, span_trim(buffer_span(&text))).data;
 }
 
 bool kubeconfig_load(struct kubeconfig *config, const char *path, const char *context,
@@ -79,6 +87,7 @@ bool kubeconfig_load(struct kubeconfig *config, const char *path, const char *co
     SCOPED(buffer_free) struct buffer paths = {0};
     struct kubeconfig_files files = {0};
 
+    config->own_namespace = host ? own_namespace(&config->arena) : NULL;
     if (path)
         buffer_add_text(&paths, path);
     else if (environment("KUBECONFIG"))

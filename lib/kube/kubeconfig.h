@@ -21,7 +21,9 @@ struct exec_config {
 /* Texts that are not set are NULL. */
 struct kubeconfig {
     struct arena arena;
-    const char *server, *tls_server_name, *proxy_url, *namespace;
+    const char *server, *tls_server_name, *proxy_url;
+    const char *namespace;     /* the context's */
+    const char *own_namespace; /* of the pod that we run in */
     bool insecure;
     struct secret_source authority, certificate, key, token;
     struct exec_config exec;

@@ -95,8 +95,9 @@ void reply_interpret(struct reply *reply, int status, struct span content_type, 
         error_format(&reply->error, ERROR_TRANSIENT, "the server is too busy (HTTP 429)");
     else
         error_format(&reply->error, ERROR_TRANSIENT,
-                     "the answer is not from a Kubernetes API server (HTTP %d, %s)", status,
-                     QUOTED(content_type));
+                     "the answer is not from a Kubernetes API server (HTTP %d, %s); check the "
+                     "server's address, its https://, and any proxy",
+                     status, QUOTED(content_type));
 }
 
 bool reply_read(const struct reply *reply, const struct field *fields, void *target,

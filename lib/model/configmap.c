@@ -85,6 +85,7 @@ struct stored_status stored_status_of(const struct configmap_body *body)
         .version = version_of(body->meta.version),
         .ours = manager && span_is(*manager, MANAGED_BY_VALUE),
         .immutable = body->immutable,
+        .terminating = body->meta.deleted.set,
     };
 
     for (int key = 0; key < STATUS_KEY_COUNT; key++) {

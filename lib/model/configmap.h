@@ -50,7 +50,7 @@ struct news {
 /* Enough of a stored ConfigMap to tell whether it needs writing. Zeroed when there is none. */
 struct stored_status {
     uint64_t version;
-    bool ours, immutable;
+    bool ours, immutable, terminating;
     struct moment updated, heartbeat;
     uint64_t hashes[STATUS_KEY_COUNT];
     struct news news;

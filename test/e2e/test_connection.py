@@ -82,6 +82,12 @@ def test_in_a_cluster_with_a_service_account(farm):
     assert result.returncode == 0, result.stderr
     assert (ci.held(), farm.cluster_data("protected.pods")) == ({"build"}, "1")
 
+    # With a kubeconfig too, the pod's own namespace is still the system namespace.
+    ci.add_pod("second")
+    env["KUBECONFIG"] = str(write_kubeconfig(farm))
+    run_holdfast("run", "--once", f"--namespaces=farm={farm.id}", env=env)
+    assert farm.cluster_data("protected.pods") == "2"
+
 
 def test_the_system_namespace_is_the_contexts(farm):
     path = write_kubeconfig(farm, context={"namespace": farm.system.name})

@@ -173,6 +173,24 @@ def test_an_immutable_status_is_replaced(farm):
     until(lambda: ci.data("pods"), "1")
 
 
+def test_an_immutable_status_that_cannot_be_deleted_is_a_failure(farm):
+    ci = farm.namespace()
+    farm.once()
+    farm.api.merge(ci.status_path, {"immutable": True, "metadata": {"finalizers": ["a.io/keep"]}})
+    ci.add_pod("build")
+    assert "remove the finalizer" in farm.once(status=1)
+    assert farm.cluster_status("unpublished", "namespaces") == 1
+
+
+def test_an_update_time_in_the_future_is_repaired(farm):
+    ci = farm.namespace()
+    farm.once()
+    forged = ci.data("status.json").replace(ci.status("updated"), "2999-01-01T00:00:00Z")
+    farm.api.merge(ci.status_path, {"data": {"status.json": forged}})
+    farm.once()
+    assert ci.status("updated") <= in_seconds(0)
+
+
 def test_someone_elses_configmap_is_left_alone_and_reported(farm):
     ci = farm.namespace(annotations=ON)
     ci.add_pod("build")
