@@ -12,6 +12,29 @@ foreach(source ${suites})
   add_test(NAME ${suite} COMMAND ${suite})
 endforeach()
 
+add_library(sim OBJECT sim/chaos.c sim/network.c sim/oracle.c sim/replica.c sim/server.c sim/sim.c
+                       sim/world.c)
+target_link_libraries(sim PUBLIC controller PkgConfig::YAJL)
+target_link_options(sim PUBLIC -Wl,--wrap=ledger_sweep_pods)
+
+add_executable(recovery_test sim/recovery_test.c)
+target_link_libraries(recovery_test PRIVATE sim harness)
+add_test(NAME recovery_test COMMAND recovery_test)
+
+add_executable(simulate sim/main.c)
+target_link_libraries(simulate PRIVATE sim)
+add_test(NAME simulation_1 COMMAND simulate 0 600)
+add_test(NAME simulation_2 COMMAND simulate 600 600)
+
+# With a part of the controller broken, the simulation must fail, and for the right reason.
+function(add_mutant part finding)
+  add_test(NAME simulation_without_${part} COMMAND simulate 0 200 ${part})
+  set_tests_properties(simulation_without_${part} PROPERTIES PASS_REGULAR_EXPRESSION ${finding})
+endfunction()
+add_mutant(ownership "touched an owner's")
+add_mutant(sweep "a ledger differs from a recount")
+add_mutant(confirmation "released a wanted hold")
+
 # Without HOLDFAST_FUZZ the targets are only compiled, so that warnings and the linter cover them.
 add_library(fuzz_support OBJECT fuzz/fuzz.c fuzz/stream.c)
 target_link_libraries(fuzz_support PUBLIC model kube)

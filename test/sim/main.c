@@ -1,0 +1,85 @@
+/* simulate FIRST_SEED COUNT [ownership | sweep | confirmation]
+ *
+ * With a count of 1 it replays that seed, and prints all that happens. The third argument breaks
+ * that part of the controller, and the run must then fail. */
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "controller/log.h"
+#include "sim.h"
+
+#define CHAOS (60 * SECOND)
+
+/* Longer than the slowest recovery: a frozen watch is found, a relist backs off, a hold waits. */
+#define RECOVERY (3 * MINUTE)
+
+/* Time limits that were set in the chaos, and faults that were still under way, are over by then.
+ */
+#define AFTERMATH (45 * SECOND)
+#define QUIET (10 * SECOND)
+
+/* The cluster must become right, and then stay right with no further write. */
+static void check_recovery(struct sim *sim)
+{
+    const char *difference = NULL;
+
+    sim_run(sim, AFTERMATH);
+    for (millis waited = 0; waited < RECOVERY && sim->violation.length == 0; waited += QUIET) {
+        unsigned writes = sim->writes;
+        const char *before = oracle_find_difference(sim);
+
+        sim_run(sim, QUIET);
+        difference = oracle_find_difference(sim);
+        if (!before && !difference && writes == sim->writes)
+            return;
+    }
+    violate(sim, "%s", difference ? difference : "the writes do not stop");
+}
+
+static bool run_seed(uint64_t seed, bool verbose)
+{
+    struct sim sim;
+
+    sim_init(&sim, seed, verbose);
+
+    /* One replica, two that elect a leader, or two that both believe they lead. */
+    sim.replica_count = seed % 3 == 0 ? 1 : 2;
+    sim.elects = seed % 3 == 1;
+    chaos_populate(&sim);
+    for (int i = 0; i < sim.replica_count; i++)
+        replica_start(&sim.replicas[i]);
+    chaos_run(&sim, CHAOS);
+    check_recovery(&sim);
+
+    bool passed = sim.violation.length == 0;
+
+    if (!passed)
+        printf("seed %" PRIu64 ": %s. To replay it: simulate %" PRIu64 " 1\n", seed,
+               buffer_text(&sim.violation), seed);
+    sim_free(&sim);
+    return passed;
+}
+
+int main(int argc, char **argv)
+{
+    static const char *const mutations[] = {"", "ownership", "sweep", "confirmation"};
+    int64_t first, count;
+
+    while (mutation < COUNT_OF(mutations) &&
+           !span_is(span_of(argc > 3 ? argv[3] : ""), mutations[mutation]))
+        mutation++;
+    if (argc < 3 || !span_to_integer(span_of(argv[1]), &first) ||
+        !span_to_integer(span_of(argv[2]), &count) || mutation == COUNT_OF(mutations)) {
+        fputs("usage: simulate FIRST_SEED COUNT [ownership | sweep | confirmation]\n", stderr);
+        return 2;
+    }
+    if (count == 1)
+        log_open(stdout, LOG_TEXT);
+    for (int64_t i = 0; i < count; i++) {
+        if (!run_seed((uint64_t)first + (uint64_t)i, count == 1))
+            return EXIT_FAILURE;
+    }
+    printf("%" PRId64 " seeds kept both promises\n", count);
+    return EXIT_SUCCESS;
+}

@@ -1,0 +1,223 @@
+/* How soon the controller recovers, on the simulation's clock. Each test runs at several phases. */
+#include "../unit/harness.h"
+#include "controller/leadership.h"
+#include "sim.h"
+
+enum { PHASES = 20, POD = SLOT_PODS };
+
+static struct sim sim;
+
+static void begin(int phase, int replicas)
+{
+    sim_init(&sim, (uint64_t)phase, false);
+    sim.replica_count = replicas;
+    sim.elects = replicas > 1;
+    chaos_populate(&sim);
+    for (int i = 0; i < replicas; i++) {
+        replica_start(&sim.replicas[i]);
+        sim_run(&sim, SECOND + roll(&sim.world, 1000));
+    }
+    sim_run(&sim, MINUTE + roll(&sim.world, 45000));
+    ck_assert_pstr_eq(oracle_find_difference(&sim), NULL);
+}
+
+/* Creates a pod that wants a hold, and says how long it waits for it. */
+static millis time_to_hold(void)
+{
+    millis start = sim.world.clock.now;
+
+    world_store(&sim.world, POD, NULL);
+    world_store(&sim.world, POD, &(struct object){.cpu = 1});
+    while (!sim.world.objects[POD].marker && sim.world.clock.now < start + 5 * MINUTE)
+        sim_run(&sim, 10);
+    return sim.world.clock.now - start;
+}
+
+static void end(void)
+{
+    ck_assert_str_eq(buffer_text(&sim.violation), "");
+    sim_free(&sim);
+}
+
+START_TEST(a_standby_takes_over_within_3_seconds_of_a_sigterm)
+{
+    begin(_i, 2);
+    replica_terminate(&sim.replicas[0]);
+    ck_assert_int_le(time_to_hold(), 3 * SECOND);
+    end();
+}
+END_TEST
+
+START_TEST(a_standby_takes_over_within_20_seconds_of_a_sigkill_and_not_early)
+{
+    begin(_i, 2);
+    replica_kill(&sim.replicas[0], HOUR);
+
+    millis wait = time_to_hold();
+
+    ck_assert_int_le(wait, 20 * SECOND);
+    ck_assert_int_ge(wait, 13 * SECOND);
+    end();
+}
+END_TEST
+
+START_TEST(a_leader_that_cannot_renew_stops_in_10_seconds_and_comes_back)
+{
+    begin(_i, 2);
+    sim.faults.frozen_until = sim.world.clock.now + 12 * SECOND;
+    sim_run(&sim, 10 * SECOND);
+    ck_assert(!leadership_is_ours(sim.replicas[0].controller));
+    sim_run(&sim, 10 * SECOND);
+    ck_assert(leadership_is_ours(sim.replicas[0].controller) !=
+              leadership_is_ours(sim.replicas[1].controller));
+    ck_assert_int_le(time_to_hold(), MINUTE);
+    end();
+}
+END_TEST
+
+START_TEST(a_leader_that_wakes_from_a_pause_writes_nothing)
+{
+    begin(_i, 2);
+    sim.replicas[0].paused_until = sim.world.clock.now + 25 * SECOND;
+    ck_assert_int_le(time_to_hold(), 20 * SECOND);
+    sim_run(&sim, MINUTE);
+    ck_assert(span_is(lease_holder(&sim), sim.replicas[1].identity));
+    end();
+}
+END_TEST
+
+START_TEST(a_deleted_lease_does_not_make_two_leaders)
+{
+    begin(_i, 2);
+    world_store(&sim.world, SLOT_LEASE, NULL);
+    sim_run(&sim, 30 * SECOND);
+    ck_assert(span_is(lease_holder(&sim), sim.replicas[0].identity));
+    end();
+}
+END_TEST
+
+START_TEST(holds_resume_within_15_seconds_of_a_server_restart)
+{
+    millis outage = (1 + _i * _i) * SECOND;
+
+    begin(_i, 1 + _i % 2);
+    world_store(&sim.world, SLOT_STATUSES, NULL);
+    sim.world.compacted = sim.world.version;
+    network_reset(&sim);
+    sim.faults.down_until = sim.world.clock.now + outage;
+    sim.faults.denying_until = sim.faults.down_until + SECOND;
+    sim_run(&sim, outage);
+    ck_assert_int_le(time_to_hold(), 15 * SECOND);
+    end();
+}
+END_TEST
+
+START_TEST(a_half_open_watch_is_found_within_60_seconds)
+{
+    begin(_i, 1);
+    network_freeze(&sim, R_PODS);
+    ck_assert_int_le(time_to_hold(), MINUTE);
+    end();
+}
+END_TEST
+
+START_TEST(a_version_from_the_future_is_found_though_no_connection_breaks)
+{
+    begin(_i, 1);
+    world_restore(&sim.world, ((struct change *)sim.world.history.items)[NAMESPACES + 3].version);
+    ck_assert_int_le(time_to_hold(), 2 * MINUTE);
+    end();
+}
+END_TEST
+
+START_TEST(an_idle_cluster_gets_only_the_heartbeat_whatever_the_status_interval)
+{
+    begin(_i, 1);
+    replica_kill(&sim.replicas[0], 0);
+    sim.status_interval = HOUR;
+    sim.writes = 0;
+    for (int i = 0; i < 60; i++) {
+        sim_run(&sim, 10 * SECOND);
+        ck_assert_pstr_eq(oracle_find_difference(&sim), NULL);
+    }
+    ck_assert_uint_eq(sim.writes, 0);
+    end();
+}
+END_TEST
+
+START_TEST(the_heartbeat_stops_while_a_watch_is_down)
+{
+    begin(_i, 1);
+    for (int i = 0; i < 300; i++) {
+        network_drop_events(&sim, R_PODS, 1);
+        sim.faults.cut_list = 100;
+        sim_run(&sim, SECOND);
+    }
+    ck_assert_pstr_eq(oracle_find_difference(&sim), "the heartbeat is stale");
+    sim.faults.cut_list = 0;
+    sim_run(&sim, MINUTE);
+    ck_assert_pstr_eq(oracle_find_difference(&sim), NULL);
+    end();
+}
+END_TEST
+
+START_TEST(a_hold_that_keeps_being_stripped_backs_off_to_a_minute)
+{
+    millis wait = 0;
+
+    begin(_i, 1);
+    time_to_hold();
+    for (int strips = 1; strips <= 12; strips++) {
+        struct object pod = sim.world.objects[POD];
+        millis start = sim.world.clock.now;
+
+        pod.value = NULL;
+        world_store(&sim.world, POD, &pod);
+        while (!sim.world.objects[POD].value && sim.world.clock.now < start + 5 * MINUTE)
+            sim_run(&sim, 10);
+        wait = sim.world.clock.now - start;
+        ck_assert_int_le(wait, strips == 1 ? 100 : MINUTE + 100);
+    }
+    ck_assert_int_ge(wait, 45 * SECOND);
+    end();
+}
+END_TEST
+
+START_TEST(a_hold_runs_out_within_a_second_with_no_event)
+{
+    begin(_i, 1);
+    world_store(&sim.world, SLOT_NAMESPACES, &(struct object){.uid = 1, .wish = WISH_DURATION});
+    time_to_hold();
+
+    struct object pod = sim.world.objects[POD];
+
+    pod.started = sim.world.clock.wall / SECOND * SECOND;
+    world_store(&sim.world, POD, &pod);
+    sim_run(&sim, pod.started + POLICY_DURATION - sim.world.clock.wall);
+    ck_assert_ptr_nonnull(sim.world.objects[POD].marker);
+    sim_run(&sim, SECOND);
+    ck_assert_ptr_null(sim.world.objects[POD].marker);
+    end();
+}
+END_TEST
+
+void add_tests(TCase *tests)
+{
+    const TTest *all[] = {
+        a_standby_takes_over_within_3_seconds_of_a_sigterm,
+        a_standby_takes_over_within_20_seconds_of_a_sigkill_and_not_early,
+        a_leader_that_cannot_renew_stops_in_10_seconds_and_comes_back,
+        a_leader_that_wakes_from_a_pause_writes_nothing,
+        a_deleted_lease_does_not_make_two_leaders,
+        holds_resume_within_15_seconds_of_a_server_restart,
+        a_half_open_watch_is_found_within_60_seconds,
+        a_version_from_the_future_is_found_though_no_connection_breaks,
+        an_idle_cluster_gets_only_the_heartbeat_whatever_the_status_interval,
+        the_heartbeat_stops_while_a_watch_is_down,
+        a_hold_that_keeps_being_stripped_backs_off_to_a_minute,
+        a_hold_runs_out_within_a_second_with_no_event,
+    };
+
+    for (size_t i = 0; i < COUNT_OF(all); i++)
+        tcase_add_loop_test(tests, all[i], 0, PHASES);
+}

@@ -1,0 +1,82 @@
+#include <stdio.h>
+
+#include "sim.h"
+
+static void on_restart(struct timer *timer)
+{
+    replica_start(OWNER_OF(timer, struct replica, restart));
+}
+
+static void on_end(struct timer *timer)
+{
+    replica_kill(OWNER_OF(timer, struct replica, end), 10 * SECOND);
+}
+
+static void on_finished(void *context, const struct error *err)
+{
+    struct replica *replica = context;
+
+    if (err)
+        violate(replica->sim, "the controller gave up: %s", err->text);
+    timer_set(&replica->sim->world.clock, &replica->end, 0);
+}
+
+void replica_init(struct replica *replica, struct sim *sim)
+{
+    *replica = (struct replica){
+        .sim = sim,
+        .client = {&replica->clock, &replica->port.transport, WIRE_JSON},
+        .lease_client = {&replica->clock, &replica->lease_port.transport, WIRE_JSON},
+        .restart.fire = on_restart,
+        .end.fire = on_end,
+    };
+    port_init(&replica->port, replica);
+    port_init(&replica->lease_port, replica);
+}
+
+void replica_start(struct replica *replica)
+{
+    struct sim *sim = replica->sim;
+
+    snprintf(replica->identity, sizeof replica->identity, "replica-%u", ++sim->lives);
+    trace(&sim->world, "%s starts", replica->identity);
+    replica->clock.now = sim->world.clock.now;
+    replica->clock.wall = sim->world.clock.wall;
+    replica->clock.random = roll(&sim->world, 1000000);
+    replica->options = (struct controller_options){
+        .settings = {.autoscalers = KEY_OF(KARPENTER), .scope_text = ""},
+        .system_namespace = SYSTEM_NAMESPACE,
+        .status_interval = sim->status_interval,
+        .release_delay = RELEASE_DELAY,
+        .qps = 50,
+        .lease_client = sim->elects ? &replica->lease_client : NULL,
+        .identity = replica->identity,
+        .finished = on_finished,
+        .context = replica,
+    };
+    replica->controller = controller_start(&replica->options, &replica->client);
+}
+
+void replica_kill(struct replica *replica, millis down_for)
+{
+    struct world *world = &replica->sim->world;
+
+    if (!replica->controller)
+        return;
+    trace(world, "%s is gone", replica->identity);
+    controller_free(replica->controller);
+    if (clock_next(&replica->clock) != NEVER)
+        violate(replica->sim, "a timer outlived the controller");
+    replica->controller = NULL;
+    replica->paused_until = 0;
+    timer_set(&world->clock, &replica->end, NEVER);
+    timer_set(&world->clock, &replica->restart, world->clock.now + down_for);
+}
+
+void replica_terminate(struct replica *replica)
+{
+    if (replica->controller && replica->paused_until <= replica->sim->world.clock.now) {
+        trace(&replica->sim->world, "%s gets SIGTERM", replica->identity);
+        controller_stop(replica->controller);
+    }
+}

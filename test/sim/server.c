@@ -1,0 +1,210 @@
+/* Only what the controller uses, with the behaviour that the end-to-end tests see on a real one. */
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <yajl/yajl_tree.h>
+
+#include "model/configmap.h"
+#include "sim.h"
+
+enum { PAGE_SIZE = 5 };
+
+static struct span after(struct span text, const char *prefix)
+{
+    const char *found =
+        text.length > 0 ? memmem(text.data, text.length, prefix, strlen(prefix)) : NULL;
+
+    span_take(&text, found ? (size_t)(found - text.data) + strlen(prefix) : text.length);
+    return text;
+}
+
+static uint64_t number_after(struct span text, const char *prefix)
+{
+    struct span rest = after(text, prefix);
+    int64_t number;
+
+    return span_to_integer(span_take_while(&rest, is_digit), &number) ? (uint64_t)number : 0;
+}
+
+uint64_t query_number(const struct query *query, const char *prefix)
+{
+    return number_after(query->path, prefix);
+}
+
+struct query query_of(const char *method, struct span path, struct span body)
+{
+    struct query query = {method, .is_watch = span_contains(path, "watch=true"), .path = path,
+                          .body = body};
+    int namespace = (int)number_after(path, "/namespaces/n"), count = 1;
+
+    query.is_collection = query.is_watch || span_contains(path, "limit=");
+    if (span_contains(path, "/leases/")) {
+        query.first = SLOT_LEASE;
+    } else if (span_contains(path, CLUSTER_NAME)) {
+        query.first = SLOT_CLUSTER;
+    } else if (span_contains(path, "/pods")) {
+        query.first = SLOT_PODS + namespace * PODS_EACH + (int)number_after(path, "/pods/p");
+        count = NAMESPACES * PODS_EACH;
+    } else {
+        query.first =
+            (span_contains(path, STATUS_NAME) ? SLOT_STATUSES : SLOT_NAMESPACES) + namespace;
+        count = NAMESPACES;
+    }
+    query.end = query.first + (query.is_collection ? count : 1);
+    query.resource = resource_of(query.first);
+    return query;
+}
+
+int server_fail(struct buffer *out, int status, const char *message)
+{
+    buffer_printf(out, "{\"kind\":\"Status\",\"message\":\"%s\",\"code\":%d}", message, status);
+    return status;
+}
+
+static int succeed(struct buffer *out, const char *json)
+{
+    buffer_add_text(out, json);
+    return 200;
+}
+
+/* A lagging server is some changes behind, though never behind what can still be watched. */
+static uint64_t version_to_list(struct sim *sim)
+{
+    struct world *world = &sim->world;
+
+    if (!chance(world, sim->faults.stale_list))
+        return world->version;
+
+    size_t behind = roll(world, (unsigned)MIN(world->history.count, 30));
+    uint64_t version =
+        ((struct change *)world->history.items)[world->history.count - 1 - behind].version;
+
+    return MAX(version, world->compacted);
+}
+
+static int list(struct sim *sim, const struct query *query, struct buffer *out)
+{
+    uint64_t token = query_number(query, "continue="), version = token / SLOT_COUNT;
+    int slot = token != 0 ? (int)(token % SLOT_COUNT) : query->first;
+    int end = MIN(query->end, slot + (int)MIN(query_number(query, "limit="), PAGE_SIZE));
+    const char *separator = "";
+
+    if (token == 0)
+        version = version_to_list(sim);
+    else if (version < sim->world.compacted || version > sim->world.version)
+        return server_fail(out, 410, "the continue token has expired");
+
+    buffer_printf(out, "{\"metadata\":{\"resourceVersion\":\"%" PRIu64 "\"", version);
+    if (end < query->end)
+        buffer_printf(out, ",\"continue\":\"%" PRIu64 "\"", version * SLOT_COUNT + (uint64_t)end);
+    buffer_add_text(out, "},\"items\":[");
+    for (; slot < end; slot++) {
+        const struct change *change = world_at(&sim->world, slot, version);
+
+        if (change) {
+            buffer_printf(out, "%s%s", separator, change->json);
+            separator = ",";
+        }
+    }
+    return succeed(out, "]}");
+}
+
+static const char *member(yajl_val object, const char *key)
+{
+    yajl_val value = yajl_tree_get(object, (const char *[]){key, NULL}, yajl_t_string);
+
+    return value ? value->u.string : NULL;
+}
+
+static bool is_same(const char *a, const char *b)
+{
+    return a && b ? strcmp(a, b) == 0 : a == b;
+}
+
+static bool is_number(const char *text, uint64_t number)
+{
+    return text && strtoull(text, NULL, 10) == number;
+}
+
+/* One operation of a JSON patch. False if it fails. */
+static bool operate(struct world *world, struct object *pod, yajl_val operation)
+{
+    const char *op = member(operation, "op"), *path = member(operation, "path"),
+               *value = member(operation, "value");
+    bool is_test = is_same(op, "test");
+
+    if (is_test && mutation == MUTATE_OWNERSHIP)
+        return true;
+    if (is_same(path, "/metadata/uid"))
+        return is_number(value, pod->uid);
+    if (is_same(path, "/metadata/resourceVersion"))
+        return is_number(value, pod->version);
+    if (is_same(path, "/metadata/annotations")) {
+        if (!is_test) {
+            pod->value = pod->marker = NULL;
+            pod->ignored = false;
+        }
+        return !pod->value && !pod->marker && !pod->ignored;
+    }
+
+    const char **target =
+        is_same(path, "/metadata/annotations/holdfast.sh~1managed") ? &pod->marker : &pod->value;
+
+    if (is_test)
+        return is_same(*target, value);
+    if (!value && !*target)
+        return false;
+    *target = value ? keep_text(world, span_of(value)) : NULL;
+    return true;
+}
+
+static int patch_pod(struct sim *sim, const struct query *query, struct buffer *out)
+{
+    struct object pod = sim->world.objects[query->first];
+
+    if (pod.version == 0)
+        return server_fail(out, 404, "not found");
+
+    yajl_val patch = yajl_tree_parse(query->body.data, NULL, 0);
+    bool applies = true;
+
+    for (size_t i = 0; applies && i < patch->u.array.len; i++)
+        applies = operate(&sim->world, &pod, patch->u.array.values[i]);
+    yajl_tree_free(patch);
+    if (!applies)
+        return server_fail(out, 422, "a test failed");
+    oracle_check_patch(sim, query->first, &pod);
+    return succeed(out, world_store(&sim->world, query->first, &pod));
+}
+
+/* An apply of a ConfigMap, or a PUT of the Lease. The member that we keep comes last in both. */
+static int replace(struct sim *sim, const struct query *query, struct buffer *out)
+{
+    struct world *world = &sim->world;
+    struct object object = world->objects[query->first];
+    uint64_t version = number_after(query->body, "\"resourceVersion\":\"");
+    struct span body = after(query->body, query->resource == R_LEASES ? "\"spec\":" : "\"data\":");
+
+    if (query->first < SLOT_CLUSTER && world->objects[namespace_of(query->first)].version == 0)
+        return server_fail(out, 404, "no such namespace");
+    if (object.version != 0 && version != object.version)
+        return server_fail(out, version == 0 ? 422 : 409, "it has been modified");
+    object.body = keep_text(world, span_take(&body, body.length - 1));
+    return succeed(out, world_store(world, query->first, &object));
+}
+
+int server_answer(struct sim *sim, const struct query *query, struct buffer *out)
+{
+    if (span_is(query->path, "/version"))
+        return succeed(out, "{\"minor\":\"34+\"}");
+    if (span_contains(query->path, "/events"))
+        return succeed(out, "{}");
+    if (query->is_collection)
+        return list(sim, query, out);
+    if (!is_same(query->method, "GET"))
+        return (query->resource == R_PODS ? patch_pod : replace)(sim, query, out);
+
+    const struct change *change = world_at(&sim->world, query->first, sim->world.version);
+
+    return change ? succeed(out, change->json) : server_fail(out, 404, "not found");
+}

@@ -1,0 +1,85 @@
+#include "sim.h"
+
+#include "base/hash.h"
+#include "core/ledger.h"
+
+enum mutation mutation;
+
+/* The linker sends the controller's calls of ledger_sweep_pods here. */
+void real_sweep(struct ledger *ledger) __asm__("__real_ledger_sweep_pods");
+void wrapped_sweep(struct ledger *ledger) __asm__("__wrap_ledger_sweep_pods");
+
+void wrapped_sweep(struct ledger *ledger)
+{
+    if (mutation != MUTATE_SWEEP)
+        real_sweep(ledger);
+}
+
+static void on_change(struct world *world)
+{
+    oracle_track(OWNER_OF(world, struct sim, world));
+    network_announce(OWNER_OF(world, struct sim, world));
+}
+
+void sim_init(struct sim *sim, uint64_t seed, bool verbose)
+{
+    hash_set_key(seed, 0);
+    *sim = (struct sim){
+        .world = {.clock = {.now = SECOND, .wall = START_OF_TIME + SECOND},
+                  .random = hash_bytes(SPAN("seed")),
+                  .stride = 100000,
+                  .verbose = verbose,
+                  .on_change = on_change},
+        .replica_count = 1,
+        .status_interval = 2 * SECOND,
+        .faults.latency = 10,
+    };
+    for (int i = 0; i < REPLICAS; i++)
+        replica_init(&sim->replicas[i], sim);
+}
+
+static millis next_moment(const struct sim *sim)
+{
+    millis next = clock_next(&sim->world.clock);
+
+    for (int i = 0; i < REPLICAS; i++)
+        next = MIN(next, MAX(clock_next(&sim->replicas[i].clock), sim->replicas[i].paused_until));
+    return MAX(next, sim->world.clock.now);
+}
+
+static void set_time(struct sim *sim, millis now)
+{
+    sim->world.clock.now = now;
+    sim->world.clock.wall = START_OF_TIME + now;
+    for (int i = 0; i < REPLICAS; i++) {
+        sim->replicas[i].clock.now = now;
+        sim->replicas[i].clock.wall = START_OF_TIME + now;
+    }
+}
+
+void sim_run(struct sim *sim, millis duration)
+{
+    millis end = sim->world.clock.now + duration;
+
+    for (millis now; sim->violation.length == 0 && (now = next_moment(sim)) <= end;) {
+        set_time(sim, now);
+        clock_run(&sim->world.clock);
+        for (int i = 0; i < REPLICAS; i++) {
+            if (sim->replicas[i].paused_until <= now)
+                clock_run(&sim->replicas[i].clock);
+        }
+    }
+    set_time(sim, end);
+}
+
+void sim_free(struct sim *sim)
+{
+    for (int i = 0; i < REPLICAS; i++) {
+        replica_kill(&sim->replicas[i], 0);
+        clock_free(&sim->replicas[i].clock);
+    }
+    network_free(sim);
+    clock_free(&sim->world.clock);
+    arena_free(&sim->world.arena);
+    buffer_free(&sim->violation);
+}

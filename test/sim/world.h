@@ -1,0 +1,99 @@
+/* The simulated cluster: what is true, and the history that lists and watches are served from. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/buffer.h"
+#include "kube/clock.h"
+
+enum { NAMESPACES = 3, PODS_EACH = 4 };
+
+#define SYSTEM_NAMESPACE "system"
+#define START_OF_TIME ((millis)1800000000 * SECOND) /* on the wall clock */
+#define POLICY_DURATION (40 * SECOND)
+#define POLICY_UNTIL (START_OF_TIME + 50 * SECOND)
+
+enum resource { R_NAMESPACES, R_PODS, R_CONFIGMAPS, R_LEASES };
+
+/* Every object that can exist has a slot. */
+enum {
+    SLOT_NAMESPACES = 0,
+    SLOT_PODS = SLOT_NAMESPACES + NAMESPACES,
+    SLOT_STATUSES = SLOT_PODS + NAMESPACES * PODS_EACH,
+    SLOT_CLUSTER = SLOT_STATUSES + NAMESPACES,
+    SLOT_LEASE,
+    SLOT_COUNT,
+};
+
+enum wish {
+    WISH_NONE,
+    WISH_ALL,
+    WISH_BUILDS,      /* narrowed by a selector */
+    WISH_DURATION,    /* POLICY_DURATION */
+    WISH_UNTIL,       /* POLICY_UNTIL */
+    WISH_MALFORMED,   /* the first annotation is */
+    WISH_MISNARROWED, /* on, with a malformed selector */
+    WISH_COUNT,
+};
+
+/* Texts are NULL when absent, and live in the world's arena. */
+struct object {
+    uint64_t version; /* 0 if there is no such object */
+    unsigned uid;
+
+    enum wish wish; /* a namespace */
+
+    bool is_build, ignored, daemon; /* a pod */
+    int cpu;
+    millis started; /* 0 until it has */
+    const char *value, *marker;
+    bool value_is_owners; /* known only here: who really wrote it */
+
+    const char *body; /* a ConfigMap's data or a Lease's spec, as JSON */
+};
+
+struct change {
+    int slot;
+    uint64_t version;
+    struct object object; /* its version is 0 for a deletion */
+    bool created;
+    const char *json; /* for a deletion, the last state */
+};
+
+struct world {
+    struct clock clock;
+    uint64_t random;
+    struct arena arena;
+    struct object objects[SLOT_COUNT];
+    struct array history; /* of struct change */
+    uint64_t version, stride;
+    uint64_t compacted; /* a watch cannot start before this */
+    unsigned uids;
+    bool verbose;
+    void (*on_change)(struct world *world);
+};
+
+/* A number below `bound`, and an event that has this chance in a hundred. */
+unsigned roll(struct world *world, unsigned bound);
+bool chance(struct world *world, unsigned percent);
+
+void trace(const struct world *world, const char *format, ...) PRINTF(2);
+
+const char *keep_text(struct world *world, struct span text);
+
+enum resource resource_of(int slot);
+int namespace_of(int slot); /* the slot of a pod's or a status's namespace */
+
+struct names {
+    char namespace[16], name[24];
+};
+
+struct names names_of(int slot);
+
+/* Stores an object, or with NULL deletes it. Returns its JSON. */
+const char *world_store(struct world *world, int slot, const struct object *object);
+
+/* The last change to the slot up to that version, unless that was a deletion; else NULL. */
+const struct change *world_at(const struct world *world, int slot, uint64_t version);
+
+/* Goes back to an earlier version, as restoring etcd from a backup does. */
+void world_restore(struct world *world, uint64_t version);
