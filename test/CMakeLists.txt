@@ -25,6 +25,7 @@ add_executable(simulate sim/main.c)
 target_link_libraries(simulate PRIVATE sim)
 add_test(NAME simulation_1 COMMAND simulate 0 600)
 add_test(NAME simulation_2 COMMAND simulate 600 600)
+add_test(NAME simulation_of_a_start_time_lost_in_a_restore COMMAND simulate 1554 1)
 
 # With a part of the controller broken, the simulation must fail, and for the right reason.
 function(add_mutant part finding)

@@ -98,7 +98,8 @@ struct verdict verdict_for(const struct settings *settings, const struct policy 
 
 bool reason_is_in_pod(enum reason reason)
 {
-    return reason == REASON_DAEMON || reason == REASON_IGNORED || reason == REASON_NOT_SELECTED;
+    return reason == REASON_DAEMON || reason == REASON_IGNORED || reason == REASON_NOT_SELECTED ||
+           reason == REASON_AGED || reason == REASON_MAX_HOLD;
 }
 
 const char *reason_text(enum reason reason)

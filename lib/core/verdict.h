@@ -43,7 +43,7 @@ struct verdict verdict_for(const struct settings *settings, const struct policy 
                            const struct pod_facts *pod, const struct pod_traits *traits,
                            millis now);
 
-/* Whether the reason rests on something that the pod's owner can edit at any moment. */
+/* Whether the reason rests on the pod's own fields, of which our view may be out of date. */
 bool reason_is_in_pod(enum reason reason);
 
 const char *reason_text(enum reason reason);

@@ -1,9 +1,10 @@
 import json
+import os
 from contextlib import contextmanager
 
 import pytest
 
-pytest.register_assert_rewrite("farm")
+pytest.register_assert_rewrite("farm", "kubeconfigs")
 
 from control_plane import DATA, RULES, ControlPlane  # noqa: E402
 from farm import Farm  # noqa: E402
@@ -23,7 +24,8 @@ def control_plane(folder, version=""):
 
 @pytest.fixture(scope="session")
 def api(tmp_path_factory):
-    with control_plane(tmp_path_factory.mktemp("control-plane")) as started:
+    folder = tmp_path_factory.mktemp("control-plane")
+    with control_plane(folder, os.environ.get("HOLDFAST_KUBERNETES", "")) as started:
         yield started
 
 
@@ -37,3 +39,12 @@ def farm(api, tmp_path):
 @pytest.fixture(params=["protobuf", "json"])
 def wire(request):
     return f"--wire={request.param}"
+
+
+def pytest_collection_modifyitems(items):
+    """Spreads the slow tests out. Workers are dealt runs of tests, and would get them together."""
+    slow = [item for item in items if item.get_closest_marker("slow")]
+    rest = [item for item in items if item not in slow]
+    for i, item in enumerate(slow):
+        rest.insert(i * len(items) // (2 * len(slow)), item)
+    items[:] = rest

@@ -2,9 +2,12 @@
 
 import http.client
 import json
+import os
+import signal
 import ssl
 import subprocess
 import threading
+from contextlib import contextmanager
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -27,6 +30,12 @@ RULES = [
         "resources": ["configmaps"],
         "resourceNames": ["holdfast-status", "holdfast-cluster"],
         "verbs": ["list", "watch", "create", "patch", "delete"],
+    },
+    {
+        "apiGroups": ["coordination.k8s.io"],
+        "resources": ["leases"],
+        "resourceNames": ["holdfast"],
+        "verbs": ["get", "create", "update"],
     },
 ]
 RBAC = "/apis/rbac.authorization.k8s.io/v1"
@@ -66,6 +75,15 @@ class ControlPlane:
         line = [ROOT / "hack/cluster", command, "--dir", self.dir, *arguments]
         subprocess.run(line, check=True, stdout=subprocess.DEVNULL)
         self.local = threading.local()
+
+    @contextmanager
+    def frozen(self):
+        server = int((self.dir / "kube-apiserver.pid").read_text())
+        os.kill(server, signal.SIGSTOP)
+        try:
+            yield
+        finally:
+            os.kill(server, signal.SIGCONT)
 
     def connect(self):
         return http.client.HTTPSConnection("127.0.0.1", self.port, context=self.tls, timeout=60)

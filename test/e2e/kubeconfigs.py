@@ -1,4 +1,10 @@
+"""Ways to connect, and what to expect of them."""
+
 import json
+import shutil
+
+from control_plane import RULES
+from farm import ON
 
 
 def write_kubeconfig(farm, cluster=None, user=None, context=None):
@@ -19,3 +25,36 @@ def write_kubeconfig(farm, cluster=None, user=None, context=None):
     path = farm.folder / "kubeconfig"
     path.write_text(json.dumps(config))
     return path
+
+
+def service_account(farm, name):
+    """Mounts a new account's token as the kubelet would, and returns a pod's environment."""
+    accounts = f"{farm.system.path}/serviceaccounts"
+    farm.api.create(accounts, {"metadata": {"name": name}})
+    subject = {"kind": "ServiceAccount", "name": name, "namespace": farm.system.name}
+    farm.api.grant(f"{farm.id}-{name}", RULES, subject)
+    token = farm.api.create(f"{accounts}/{name}/token", {"spec": {}})["status"]["token"]
+    (farm.folder / "token.new").write_text(token)
+    (farm.folder / "token.new").replace(farm.folder / "token")
+    (farm.folder / "namespace").write_text(farm.system.name)
+    shutil.copy(farm.api.dir / "ca.crt", farm.folder)
+    return {
+        "KUBERNETES_SERVICE_HOST": "127.0.0.1",
+        "KUBERNETES_SERVICE_PORT": str(farm.api.port),
+        "HOLDFAST_SERVICE_ACCOUNT_DIR": str(farm.folder),
+    }
+
+
+def assert_works(farm, connection, env=None):
+    ci = farm.namespace(annotations=ON)
+    ci.add_pod("build")
+    farm.once(connection=connection, env=env)
+    assert ci.held() == {"build"}
+
+
+def assert_one_line(result, status, *phrases):
+    assert (result.returncode, result.stdout) == (status, ""), result.stderr
+    assert result.stderr.count("\n") == 1, result.stderr
+    assert result.stderr[:-1].isprintable()
+    for phrase in phrases:
+        assert phrase in result.stderr

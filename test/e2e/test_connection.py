@@ -7,28 +7,12 @@ import subprocess
 from base64 import b64encode
 
 import pytest
-from control_plane import RULES
 from farm import ON, run_holdfast, until
-from kubeconfigs import write_kubeconfig
+from kubeconfigs import assert_one_line, assert_works, service_account, write_kubeconfig
 
 
 def encoded(path):
     return b64encode(path.read_bytes()).decode()
-
-
-def assert_works(farm, connection, env=None):
-    ci = farm.namespace(annotations=ON)
-    ci.add_pod("build")
-    farm.once(connection=connection, env=env)
-    assert ci.held() == {"build"}
-
-
-def assert_one_line(result, status, *phrases):
-    assert (result.returncode, result.stdout) == (status, ""), result.stderr
-    assert result.stderr.count("\n") == 1, result.stderr
-    assert result.stderr[:-1].isprintable()
-    for phrase in phrases:
-        assert phrase in result.stderr
 
 
 def test_a_client_certificate_and_authority_as_files(farm):
@@ -63,19 +47,7 @@ def test_the_kubeconfig_in_the_home_folder(farm):
 
 
 def test_in_a_cluster_with_a_service_account(farm):
-    accounts = f"{farm.system.path}/serviceaccounts"
-    farm.api.create(accounts, {"metadata": {"name": "holdfast"}})
-    subject = {"kind": "ServiceAccount", "name": "holdfast", "namespace": farm.system.name}
-    farm.api.grant(farm.id, RULES, subject)
-    token = farm.api.create(f"{accounts}/holdfast/token", {"spec": {}})["status"]["token"]
-    (farm.folder / "token").write_text(token)
-    (farm.folder / "namespace").write_text(farm.system.name)
-    shutil.copy(farm.api.dir / "ca.crt", farm.folder)
-    env = {
-        "KUBERNETES_SERVICE_HOST": "127.0.0.1",
-        "KUBERNETES_SERVICE_PORT": str(farm.api.port),
-        "HOLDFAST_SERVICE_ACCOUNT_DIR": str(farm.folder),
-    }
+    env = service_account(farm, "holdfast")
     ci = farm.namespace(annotations=ON)
     ci.add_pod("build")
     result = run_holdfast("run", "--once", f"--namespaces=farm={farm.id}", env=env)

@@ -1,7 +1,10 @@
 """Events on the namespace: one for each piece of news, and never one per pod."""
 
+import pytest
 from admission import deny, webhook
 from farm import KEY, ON, stays, until
+
+pytestmark = pytest.mark.core
 
 
 def test_the_life_of_a_policy(farm):

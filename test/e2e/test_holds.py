@@ -6,6 +6,8 @@ import pytest
 from admission import allow, deny, webhook
 from farm import HOLD, IGNORE, KEY, MARKER, ON, in_seconds, owned_by, stays, until
 
+pytestmark = pytest.mark.core
+
 
 def test_annotating_holds_and_removing_releases(farm, wire):
     ci = farm.namespace()

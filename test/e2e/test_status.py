@@ -7,6 +7,8 @@ import pytest
 from admission import allow, webhook
 from farm import HOLD, IGNORE, KEY, ON, container, in_seconds, stays, until
 
+pytestmark = pytest.mark.core
+
 LABELS = {"app.kubernetes.io/managed-by": "holdfast"}
 
 SUMMARY = """\

@@ -1,6 +1,9 @@
 """Lists and watches on a server that pages, restarts and forgets."""
 
+import pytest
 from farm import KEY, ON, until
+
+pytestmark = pytest.mark.core
 
 
 def test_a_list_of_several_pages(farm, wire):
