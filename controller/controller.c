@@ -6,6 +6,7 @@
 #include "controller/holds.h"
 #include "controller/leadership.h"
 #include "controller/log.h"
+#include "controller/node_source.h"
 #include "controller/sources.h"
 #include "controller/status.h"
 
@@ -67,7 +68,10 @@ void controller_keep_time(struct controller *controller)
 
 static void on_tick(struct timer *timer)
 {
-    controller_keep_time(OWNER_OF(timer, struct controller, tick));
+    struct controller *controller = OWNER_OF(timer, struct controller, tick);
+
+    node_source_review(controller);
+    controller_keep_time(controller);
 }
 
 void controller_finish(struct controller *controller, const struct error *err)

@@ -79,50 +79,113 @@ static bool is_confirmed(const struct task *task)
            tenant->controller->clock->now <= confirmation->answered + CONFIRMATION_LIFE;
 }
 
+static bool rests_on_node(const struct pod *pod)
+{
+    return pod->verdict.reason == REASON_NODE_NOT_SELECTED && pod->node;
+}
+
 static void remember_verdict(struct task *task)
 {
     task->sent = task->pod->verdict;
     task->sent_version = task->pod->facts.version;
 }
 
-static void on_namespace(struct call *call, const struct reply *reply)
-{
-    struct task *task = OWNER_OF(call, struct task, call);
-    struct tenant *tenant = task->tenant;
-    SCOPED(arena_free) struct arena arena = {0};
-    struct meta meta = {0};
-    struct error err;
-
-    if (!reply_read(reply, meta_only_fields, &meta, &arena, &err)) {
-        task_failed(task, "get", "namespaces", &err, reply->retry_after);
-        return;
-    }
-    if (task->asked >= tenant->confirmation.asked)
-        tenant->confirmation = (struct confirmation){version_of(meta.version), task->asked,
-                                                     tenant->controller->clock->now};
-    if (task->action != ACTION_RELEASE || !task_is_due(task) || task->asked < task->ripe ||
-        !leadership_is_ours(tenant->controller)) {
-        task_done(task);
-    } else if (is_confirmed(task)) {
-        remember_verdict(task);
-        send_patch(task);
-    } else {
-        error_format(&err, ERROR_TRANSIENT, "the watch of namespaces is behind, so releases wait");
-        task_failed(task, "follow", "namespaces", &err, 0);
-    }
-}
-
-static void ask_for_namespace(struct task *task)
+/* Reads an object's metadata, consistently. */
+static void ask(struct task *task, const char *resource, const char *name,
+                void (*on_reply)(struct call *, const struct reply *))
 {
     const struct client *client = task->tenant->controller->client;
     SCOPED(buffer_free) struct buffer path = {0};
 
-    buffer_printf(&path, "/api/v1/namespaces/%s", task->pod->account->name);
+    buffer_printf(&path, "/api/v1/%s/%s", resource, name);
     task->asked = client->clock->now;
-    task->call.on_reply = on_namespace;
+    task->call.on_reply = on_reply;
     client_send(client, &task->call,
-                &(struct request){"GET", buffer_text(&path), wire_accept(client->format),
+                &(struct request){"GET", buffer_text(&path), ACCEPT_METADATA,
                                   .patience = CONFIRMATION_PATIENCE});
+}
+
+/* The resourceVersion in a reply to `ask`; 0 if there is no such object. Fails the task if need be.
+ */
+static MUST_USE bool read_version(struct task *task, const char *resource,
+                                  const struct reply *reply, uint64_t *version)
+{
+    SCOPED(arena_free) struct arena arena = {0};
+    struct meta meta = {0};
+    struct error err;
+
+    if (!reply_read(reply, meta_only_fields, &meta, &arena, &err) && err.kind != ERROR_MISSING) {
+        task_failed(task, "get", resource, &err, reply->retry_after);
+        return false;
+    }
+    *version = version_of(meta.version);
+    return true;
+}
+
+/* Whether the release that a read was made for is still the thing to do. If not, ends the write. */
+static bool still_stands(struct task *task)
+{
+    const struct pod *pod = task->pod;
+
+    if (task->action == ACTION_RELEASE && pod->verdict.reason == task->sent.reason &&
+        task_is_due(task) && task->asked >= task->ripe &&
+        leadership_is_ours(task->tenant->controller) &&
+        (!rests_on_node(pod) || pod->facts.version == task->sent_version))
+        return true;
+    task_done(task);
+    return false;
+}
+
+static void wait_for_watch(struct task *task, const char *resource)
+{
+    struct error err;
+
+    error_format(&err, ERROR_TRANSIENT,
+                 "the watch of %s is behind or the server is slow, so releases wait", resource);
+    task_failed(task, "follow", resource, &err, 0);
+}
+
+static void on_namespace(struct call *call, const struct reply *reply)
+{
+    struct task *task = OWNER_OF(call, struct task, call);
+    struct tenant *tenant = task->tenant;
+    uint64_t version;
+
+    if (!read_version(task, "namespaces", reply, &version))
+        return;
+    if (task->asked >= tenant->confirmation.asked)
+        tenant->confirmation =
+            (struct confirmation){version, task->asked, tenant->controller->clock->now};
+    if (!still_stands(task))
+        return;
+    if (!is_confirmed(task)) {
+        wait_for_watch(task, "namespaces");
+        return;
+    }
+    remember_verdict(task);
+    send_patch(task);
+}
+
+static void confirm_and_release(struct task *task)
+{
+    if (is_confirmed(task))
+        send_patch(task);
+    else
+        ask(task, "namespaces", task->pod->account->name, on_namespace);
+}
+
+static void on_node(struct call *call, const struct reply *reply)
+{
+    struct task *task = OWNER_OF(call, struct task, call);
+    uint64_t version;
+
+    if (!read_version(task, "nodes", reply, &version) || !still_stands(task))
+        return;
+    if (version != task->pod->node->version ||
+        task->tenant->controller->clock->now > task->asked + CONFIRMATION_PATIENCE)
+        wait_for_watch(task, "nodes");
+    else
+        confirm_and_release(task);
 }
 
 bool task_write(struct job *job)
@@ -141,9 +204,11 @@ bool task_write(struct job *job)
         task_done(task);
         return false;
     }
-    if (task->action == ACTION_RELEASE && !is_confirmed(task))
-        ask_for_namespace(task);
-    else
+    if (task->action != ACTION_RELEASE)
         send_patch(task);
+    else if (rests_on_node(task->pod))
+        ask(task, "nodes", task->pod->node->name, on_node);
+    else
+        confirm_and_release(task);
     return true;
 }

@@ -43,6 +43,13 @@ static void task_free(struct task *task)
     free(task);
 }
 
+/* At the start, such a pod's node is about to be listed. A hold on a guess would only be released
+ * again, after every restart. */
+static bool awaits_its_node(const struct pod *pod)
+{
+    return pod->account->policy.nodes && pod->node && !pod->node->known;
+}
+
 static millis due_time(const struct task *task)
 {
     millis due = pace_due(&task->pace, task->pod->facts.version);
@@ -51,7 +58,7 @@ static millis due_time(const struct task *task)
         return NEVER;
     if (task->action == ACTION_RELEASE)
         return controller_of(task)->synced ? MAX(due, task->ripe) : NEVER;
-    return due;
+    return controller_of(task)->synced || !awaits_its_node(task->pod) ? due : NEVER;
 }
 
 bool task_is_due(const struct task *task)
@@ -231,6 +238,7 @@ struct namespace_report holds_report(const struct tenant *tenant)
     struct namespace_report report = {
         .settings = &tenant->controller->options->settings,
         .account = tenant->account,
+        .nodes_known = tenant->controller->ledger.nodes_known,
         .releasing = (int64_t)tenant->releasing.count,
     };
 

@@ -12,6 +12,8 @@ static const struct {
     int (*run)(int argc, char **argv);
 } commands[] = {
     {"run", "Run the controller", command_run},
+    {"nodes", "List the pinned nodes, what pins them, and the capacity idle on them",
+     command_nodes},
 };
 
 static int print_help(void)

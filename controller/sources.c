@@ -1,6 +1,7 @@
 #include "controller/sources.h"
 
 #include "controller/log.h"
+#include "controller/node_source.h"
 #include "controller/status.h"
 #include "model/namespace.h"
 
@@ -9,7 +10,7 @@ static struct ledger *ledger_of(const struct reflector *reflector)
     return &((struct controller *)reflector->owner)->ledger;
 }
 
-static void on_trouble(struct reflector *reflector, const char *verb, const struct error *err)
+void sources_on_trouble(struct reflector *reflector, const char *verb, const struct error *err)
 {
     const char *resource = reflector->kind->resource;
 
@@ -22,17 +23,22 @@ static void on_trouble(struct reflector *reflector, const char *verb, const stru
         controller_report(reflector->owner, verb, resource, reflector->failures, err);
 }
 
+void sources_review_sync(struct controller *controller)
+{
+    for (int i = 0; i < SOURCE_NODES; i++) {
+        if (!controller->sources[i].synced)
+            return;
+    }
+    if (!controller->synced && !node_source_await(controller))
+        controller_on_synced(controller);
+}
+
 static void note_listed(struct reflector *reflector)
 {
     struct controller *controller = reflector->owner;
 
     trouble_note_success(&controller->troubles, "list", reflector->kind->resource);
-    for (int i = 0; i < SOURCE_COUNT; i++) {
-        if (!controller->sources[i].synced)
-            return;
-    }
-    if (!controller->synced)
-        controller_on_synced(controller);
+    sources_review_sync(controller);
 }
 
 static void listing_namespaces(struct reflector *reflector)
@@ -64,7 +70,7 @@ static void log_policy(const struct account *account)
 static bool put_namespace(struct reflector *reflector, const void *body, struct error *err UNUSED)
 {
     struct controller *controller = reflector->owner;
-    struct namespace_view view = namespace_view_of(body, &controller->scratch);
+    struct namespace_view view = namespace_view_of(&controller->viewer, body);
     const struct account *account = ledger_find(&controller->ledger, view.name);
     uint64_t before = account ? account->fingerprint : 0;
 
@@ -168,21 +174,19 @@ static void drop_cluster(struct reflector *reflector, const struct meta *meta UN
     publisher_observe(cluster_of(reflector), NULL);
 }
 
-/* Finished pods count for nothing, so the server need not send them; one that finishes arrives as
- * deleted. ConfigMaps are chosen by name and not by our label, so that we see someone else's. */
-static const struct reflector_kind kinds[SOURCE_COUNT] = {
+/* ConfigMaps are chosen by name and not by our label, so that we see someone else's. */
+static const struct reflector_kind kinds[SOURCE_NODES] = {
     [SOURCE_NAMESPACES] = {"namespaces", NULL, meta_only_fields, sizeof(struct meta),
                            listing_namespaces, listed_namespaces, put_namespace, drop_namespace,
-                           on_trouble},
-    [SOURCE_PODS] = {"pods", "status.phase!%3DSucceeded,status.phase!%3DFailed", pod_fields,
-                     sizeof(struct pod_body), listing_pods, listed_pods, put_pod, drop_pod,
-                     on_trouble},
-    [SOURCE_STATUSES] = {"configmaps", "metadata.name%3D" STATUS_NAME, configmap_fields,
+                           sources_on_trouble},
+    [SOURCE_PODS] = {"pods", UNFINISHED_PODS, pod_fields, sizeof(struct pod_body), listing_pods,
+                     listed_pods, put_pod, drop_pod, sources_on_trouble},
+    [SOURCE_STATUSES] = {"configmaps", BY_NAME(STATUS_NAME), configmap_fields,
                          sizeof(struct configmap_body), listing_statuses, listed_statuses,
-                         put_status, drop_status, on_trouble},
-    [SOURCE_CLUSTER] = {"configmaps", "metadata.name%3D" CLUSTER_NAME, configmap_fields,
+                         put_status, drop_status, sources_on_trouble},
+    [SOURCE_CLUSTER] = {"configmaps", BY_NAME(CLUSTER_NAME), configmap_fields,
                         sizeof(struct configmap_body), listing_cluster, listed_cluster, put_cluster,
-                        drop_cluster, on_trouble},
+                        drop_cluster, sources_on_trouble},
 };
 
 /* How requests add up depends on the version, so pods wait for it and are read again with it. */
@@ -219,7 +223,7 @@ void sources_start(struct controller *controller)
 {
     for (int i = 0; i < SOURCE_COUNT; i++)
         controller->sources[i] = (struct reflector){
-            .kind = &kinds[i],
+            .kind = i == SOURCE_NODES ? &node_kind : &kinds[i],
             .client = controller->client,
             .namespace = i == SOURCE_CLUSTER ? controller->options->system_namespace : NULL,
             .owner = controller,
@@ -234,7 +238,7 @@ void sources_start(struct controller *controller)
 
 bool sources_are_healthy(const struct controller *controller)
 {
-    for (int i = 0; i < SOURCE_COUNT; i++) {
+    for (int i = 0; i < SOURCE_NODES; i++) {
         if (!controller->sources[i].healthy)
             return false;
     }
@@ -246,6 +250,6 @@ void sources_free(struct controller *controller)
     version_poll_stop(&controller->version);
     for (int i = 0; i < SOURCE_COUNT; i++)
         reflector_free(&controller->sources[i]);
-    pod_viewer_free(&controller->viewer);
-    buffer_free(&controller->scratch);
+    viewer_free(&controller->viewer);
+    timer_set(controller->clock, &controller->node_wait, NEVER);
 }

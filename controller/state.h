@@ -23,7 +23,14 @@ enum { ONCE_ATTEMPTS = 3 };
 
 #define SYSTEM_NAMESPACE_ADVICE "; create the namespace, or name another with --system-namespace"
 
-enum source { SOURCE_NAMESPACES, SOURCE_PODS, SOURCE_STATUSES, SOURCE_CLUSTER, SOURCE_COUNT };
+enum source {
+    SOURCE_NAMESPACES,
+    SOURCE_PODS,
+    SOURCE_STATUSES,
+    SOURCE_CLUSTER,
+    SOURCE_NODES, /* last: the controller can do without */
+    SOURCE_COUNT
+};
 
 struct controller {
     const struct controller_options *options;
@@ -32,10 +39,12 @@ struct controller {
 
     struct version_poll version;
     struct reflector sources[SOURCE_COUNT];
-    struct pod_viewer viewer;
-    struct buffer scratch;
-    bool connected; /* the server has answered, and the watches have been started */
-    bool synced;    /* every first list is complete */
+    struct viewer viewer;
+    struct timer node_wait; /* how long the start waits for nodes */
+    bool nodes_settled;     /* the start waits for them no longer */
+    unsigned node_denials;  /* in a row */
+    bool connected;         /* the server has answered, and the watches have been started */
+    bool synced;            /* every first list is complete */
 
     struct ledger ledger;
     struct ledger_observer observer;

@@ -23,7 +23,7 @@ struct task {
     struct call call;
     struct verdict sent; /* of the last patch */
     uint64_t sent_version;
-    millis asked; /* when the Namespace was asked for */
+    millis asked; /* when the Node or the Namespace was asked for */
 
     struct link listed, releasing, failing;
 };

@@ -7,6 +7,20 @@ overhead:
   podFixed: {cpu: 250m, memory: 200Mi}
 ---
 apiVersion: v1
+kind: Node
+metadata: {name: node-a}
+status:
+  allocatable: {cpu: 8, memory: 32Gi, pods: 110}
+---
+apiVersion: v1
+kind: Node
+metadata:
+  name: node-b
+  labels: {karpenter.sh/capacity-type: spot}
+status:
+  allocatable: {cpu: 64, memory: 500Gi, pods: 110}
+---
+apiVersion: v1
 kind: Namespace
 metadata: {name: ci}
 ---

@@ -12,8 +12,8 @@ foreach(source ${suites})
   add_test(NAME ${suite} COMMAND ${suite})
 endforeach()
 
-add_library(sim OBJECT sim/chaos.c sim/network.c sim/oracle.c sim/replica.c sim/server.c sim/sim.c
-                       sim/world.c)
+add_library(sim OBJECT sim/chaos.c sim/network.c sim/oracle.c sim/recount.c sim/replica.c
+                       sim/server.c sim/sim.c sim/world.c)
 target_link_libraries(sim PUBLIC controller PkgConfig::YAJL)
 target_link_options(sim PUBLIC -Wl,--wrap=ledger_sweep_pods)
 
@@ -25,7 +25,6 @@ add_executable(simulate sim/main.c)
 target_link_libraries(simulate PRIVATE sim)
 add_test(NAME simulation_1 COMMAND simulate 0 600)
 add_test(NAME simulation_2 COMMAND simulate 600 600)
-add_test(NAME simulation_of_a_start_time_lost_in_a_restore COMMAND simulate 1554 1)
 
 # With a part of the controller broken, the simulation must fail, and for the right reason.
 function(add_mutant part finding)

@@ -1,12 +1,14 @@
 #include "controller/cli/command.h"
 
+#include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "base/error.h"
 #include "base/quote.h"
 
-int fail(int status, const char *format, ...)
+void notice(const char *format, ...)
 {
     SCOPED(buffer_free) struct buffer line = {0};
     char text[2 * sizeof(struct error)];
@@ -17,11 +19,19 @@ int fail(int status, const char *format, ...)
     va_end(arguments);
     text_append_safely(&line, span_of(text));
     fprintf(stderr, "holdfast: %s\n", buffer_text(&line));
-    return status;
+}
+
+int print_result(struct span text)
+{
+    if (fwrite(text.data, 1, text.length, stdout) == text.length && fflush(stdout) == 0)
+        return EXIT_DONE;
+
+    /* A reader such as `head` may leave early. */
+    return errno == EPIPE ? EXIT_DONE
+                          : fail(EXIT_FAILED, "cannot write the result: %s", strerror(errno));
 }
 
 int print_version(void)
 {
-    puts("holdfast " HOLDFAST_VERSION);
-    return EXIT_DONE;
+    return print_result(SPAN("holdfast " HOLDFAST_VERSION "\n"));
 }

@@ -59,9 +59,9 @@ bool read_rate(const char *text, void *target, struct error *err)
 bool read_selector(const char *text, void *target, struct error *err)
 {
     struct selector_flag *flag = target;
-    struct holdfast_selector *selector;
+    struct holdfast_selector *selector = NULL;
 
-    if (!typed_selector(span_of(text), &selector, err)) {
+    if (typed_trim(span_of(text)).length > 0 && !typed_selector(span_of(text), &selector, err)) {
         error_append(err, "; use a label selector such as team=ci");
         return false;
     }

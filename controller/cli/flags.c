@@ -1,10 +1,8 @@
 #include "controller/cli/flags.h"
 
 #include <argp.h>
-#include <stdlib.h>
-#include <string.h>
 
-#include "base/alloc.h"
+#include "base/arena.h"
 #include "base/quote.h"
 #include "controller/cli/command.h"
 
@@ -12,6 +10,7 @@ enum { KEY_HELP = 'h', KEY_VERSION = 256, KEY_FIRST_FLAG };
 
 struct parse {
     const struct usage *usage;
+    struct array flags; /* of struct flag, from all groups, with offsets into `options` */
     void *options;
     int status;
     bool ended;
@@ -50,13 +49,13 @@ static error_t reject(struct parse *parse, const char *argument)
     struct span rest = span_of(argument), name = {0};
 
     span_take_piece(&rest, '=', &name);
-    rest = name;
-    if (span_take_prefix(&rest, "--")) {
-        for (const struct flag *flag = parse->usage->flags; flag->name; flag++) {
-            if (span_is(rest, flag->name))
-                return end_with(parse, fail(EXIT_USAGE, "--%s needs a value: --%s=%s", flag->name,
-                                            flag->name, flag->value_name));
-        }
+    ARRAY_EACH (const struct flag, flag, parse->flags) {
+        rest = name;
+        if (span_take_prefix(&rest, "--")
+                ? span_is(rest, flag->name)
+                : span_is(rest, (char[]){'-', flag->letter, 0}) && flag->letter)
+            return end_with(parse, fail(EXIT_USAGE, "--%s needs a value: --%s=%s", flag->name,
+                                        flag->name, flag->value_name));
     }
     return end_with(parse, fail(EXIT_USAGE, "%s is not a flag; see `holdfast %s --help`",
                                 QUOTED(name), parse->usage->command));
@@ -68,7 +67,13 @@ static bool is_spelled_out(const char *argument, const struct flag *flag)
 {
     struct span rest = span_of(argument);
 
-    return span_take_prefix(&rest, "--") && span_take_prefix(&rest, flag->name);
+    return !span_take_prefix(&rest, "--") || span_take_prefix(&rest, flag->name);
+}
+
+static int key_of(const struct parse *parse, const struct flag *flag)
+{
+    return flag->letter ? flag->letter
+                        : KEY_FIRST_FLAG + (int)(flag - (const struct flag *)parse->flags.items);
 }
 
 static error_t on_key(int key, char *text, struct argp_state *state)
@@ -82,47 +87,61 @@ static error_t on_key(int key, char *text, struct argp_state *state)
         return end_with(parse, print_version());
     if (key == ARGP_KEY_ARG || (key == ARGP_KEY_ERROR && !parse->ended))
         return reject(parse, key == ARGP_KEY_ARG ? text : argument);
-    if (key < KEY_FIRST_FLAG || key >= ARGP_KEY_END)
-        return ARGP_ERR_UNKNOWN;
+    ARRAY_EACH (const struct flag, flag, parse->flags) {
+        if (key != key_of(parse, flag))
+            continue;
+        parse->understood = state->next;
+        if (!is_spelled_out(argument, flag))
+            return reject(parse, argument);
 
-    const struct flag *flag = &parse->usage->flags[key - KEY_FIRST_FLAG];
-
-    parse->understood = state->next;
-    return is_spelled_out(argument, flag) ? read_flag(parse, flag, text) : reject(parse, argument);
+        /* kubectl takes -o=json too. */
+        return read_flag(parse, flag, text == argument + 2 && *text == '=' ? text + 1 : text);
+    }
+    return ARGP_ERR_UNKNOWN;
 }
 
-static struct argp_option *options_of(const struct flag *flags)
+static struct array gather(const struct usage *usage, struct arena *arena)
 {
-    size_t count = 0;
+    struct array flags = {0};
 
-    while (flags[count].name)
-        count++;
+    for (size_t i = 0; i < COUNT_OF(usage->groups); i++) {
+        for (const struct flag *flag = usage->groups[i].flags; flag && flag->name; flag++) {
+            struct flag *copy = array_push(&flags, arena, sizeof *copy);
 
-    struct argp_option *options = must_alloc((count + 3) * sizeof *options);
+            *copy = *flag;
+            copy->offset += usage->groups[i].offset;
+        }
+    }
+    return flags;
+}
 
-    for (size_t i = 0; i < count; i++)
-        options[i] = (struct argp_option){
-            .name = flags[i].name,
-            .key = KEY_FIRST_FLAG + (int)i,
-            .arg = flags[i].value_name ? flags[i].value_name : "BOOL",
-            .flags = flags[i].value_name ? 0 : OPTION_ARG_OPTIONAL,
-            .doc = flags[i].help,
+static struct argp_option *options_of(const struct parse *parse, struct arena *arena)
+{
+    struct argp_option *options = arena_alloc(arena, (parse->flags.count + 3) * sizeof *options);
+    struct argp_option *next = options;
+
+    ARRAY_EACH (const struct flag, flag, parse->flags)
+        *next++ = (struct argp_option){
+            .name = flag->name,
+            .key = key_of(parse, flag),
+            .arg = flag->value_name ? flag->value_name : "BOOL",
+            .flags = flag->value_name ? 0 : OPTION_ARG_OPTIONAL,
+            .doc = flag->help,
         };
-    options[count] = (struct argp_option){"help", KEY_HELP, .doc = "Show this help", .group = -1};
-    options[count + 1] = (struct argp_option){"version", KEY_VERSION, .doc = "Show the version"};
+    next[0] = (struct argp_option){"help", KEY_HELP, .doc = "Show this help", .group = -1};
+    next[1] = (struct argp_option){"version", KEY_VERSION, .doc = "Show the version"};
     return options;
 }
 
 bool flags_parse(const struct usage *usage, int argc, char **argv, void *options, int *status)
 {
-    struct parse parse = {.usage = usage, .options = options, .understood = 1};
-    struct argp_option *table = options_of(usage->flags);
+    SCOPED(arena_free) struct arena arena = {0};
     SCOPED(buffer_free) struct buffer text = {0};
+    struct parse parse = {usage, gather(usage, &arena), options, .understood = 1};
 
     buffer_printf(&text, "%s\v%s", usage->summary, usage->examples);
-    argp_parse(&(struct argp){table, on_key, .doc = buffer_text(&text)}, argc, argv,
-               ARGP_SILENT | ARGP_IN_ORDER, NULL, &parse);
-    free(table);
+    argp_parse(&(struct argp){options_of(&parse, &arena), on_key, .doc = buffer_text(&text)}, argc,
+               argv, ARGP_SILENT | ARGP_IN_ORDER, NULL, &parse);
     *status = parse.status;
     return !parse.ended;
 }

@@ -15,11 +15,15 @@ struct flag {
     flag_reader *read;
     size_t offset;
     const char *help;
+    char letter; /* of its short form, or 0 */
 };
 
 struct usage {
     const char *command, *summary, *examples;
-    const struct flag *flags; /* ends with {0} */
+    struct {
+        const struct flag *flags; /* ends with {0} */
+        size_t offset;            /* in the command's options, of the struct that they fill */
+    } groups[3];
 };
 
 /* Returns true if the command is to go on. Otherwise it has printed help, the version or one line
@@ -34,7 +38,7 @@ flag_reader read_duration;  /* millis, not negative */
 flag_reader read_rate;      /* double, not negative */
 flag_reader read_selector;  /* struct selector_flag */
 
-/* Free `parsed` afterwards. */
+/* Free `parsed` afterwards. It is NULL for an empty selector. */
 struct selector_flag {
     const char *text;
     struct holdfast_selector *parsed;

@@ -5,24 +5,20 @@
 #include <unistd.h>
 
 #include "controller/cli/command.h"
-#include "controller/cli/flags.h"
+#include "controller/cli/settings.h"
 #include "controller/controller.h"
 #include "controller/log.h"
-#include "core/typed.h"
-#include "kube/http.h"
-
-#define USER_AGENT "holdfast/" HOLDFAST_VERSION
 
 struct options {
-    const char *kubeconfig, *context;
-    struct selector_flag namespaces;
     int wire, log_format;
     bool leader_elect;
     struct controller_options controller;
+    struct connection_options connection;
+    struct settings_options settings;
 };
 
 struct run {
-    struct loop loop;
+    struct session session;
     struct controller *controller;
     int status;
 };
@@ -41,56 +37,23 @@ static bool read_log_format(const char *text, void *target, struct error *err)
     return read_choice(span_of(text), names, COUNT_OF(names), target, err);
 }
 
-static bool read_autoscalers(const char *text, void *target, struct error *err)
-{
-    const char *names[AUTOSCALER_COUNT];
-    key_set chosen = 0;
-    int index;
-
-    for (int i = 0; i < AUTOSCALER_COUNT; i++)
-        names[i] = autoscalers[i].name;
-    for (struct span rest = span_of(text), name; span_take_piece(&rest, ',', &name);) {
-        if (!read_choice(name, names, AUTOSCALER_COUNT, &index, err))
-            return false;
-        chosen |= KEY_OF(index);
-    }
-    *(key_set *)target |= chosen;
-    return true;
-}
-
-static bool read_max_hold(const char *text, void *target, struct error *err)
-{
-    return typed_duration(span_of(text), target) ||
-           error_set(err, ERROR_INVALID,
-                     "use a duration above zero such as 12h or 7d, or leave the flag out");
-}
-
 #define AT(member) offsetof(struct options, member)
 
 static const struct flag flags[] = {
-    {"kubeconfig", "FILE", read_text, AT(kubeconfig),
-     "Default: $KUBECONFIG, then ~/.kube/config, then the pod's service account"},
-    {"context", "NAME", read_text, AT(context), "The kubeconfig's context (default: the current)"},
-    {"autoscaler", "LIST", read_autoscalers, AT(controller.settings.autoscalers),
-     "Whose annotations to write: karpenter (the default), cluster-autoscaler, descheduler"},
-    {"max-hold", "DURATION", read_max_hold, AT(controller.settings.max_hold),
-     "No hold outlasts this much of a pod's age (default: none)"},
-    {"namespaces", "SELECTOR", read_selector, AT(namespaces),
-     "Manage only the namespaces with these labels (default: all)"},
     {"system-namespace", "NS", read_namespace, AT(controller.system_namespace),
-     "Home of the Lease and of holdfast-cluster (default: the pod's own, else the context's)"},
+     "Home of the Lease and of holdfast-cluster (default: the pod's own, else the context's)", 0},
     {"status-interval", "DURATION", read_duration, AT(controller.status_interval),
-     "Least time between two writes of one ConfigMap (default: 5s)"},
+     "Least time between two writes of one ConfigMap (default: 5s)", 0},
     {"release-delay", "DURATION", read_duration, AT(controller.release_delay),
-     "How long a hold must stay unwanted before it is released (default: 1m)"},
-    {"qps", "N", read_rate, AT(controller.qps), "Writes a second; 0 is no limit (default: 200)"},
+     "How long a hold must stay unwanted before it is released (default: 1m)", 0},
+    {"qps", "N", read_rate, AT(controller.qps), "Writes a second; 0 is no limit (default: 200)", 0},
     {"leader-elect", NULL, read_switch, AT(leader_elect),
-     "Elect one writer among replicas, through the Lease \"holdfast\""},
-    {"wire", "FORMAT", read_wire, AT(wire), "protobuf (the default) or json"},
-    {"log-format", "FORMAT", read_log_format, AT(log_format), "text (the default) or json"},
+     "Elect one writer among replicas, through the Lease \"holdfast\"", 0},
+    {"wire", "FORMAT", read_wire, AT(wire), "protobuf (the default) or json", 0},
+    {"log-format", "FORMAT", read_log_format, AT(log_format), "text (the default) or json", 0},
     {"once", NULL, read_switch, AT(controller.once),
-     "Converge with no release delay, then exit; 1 if a write failed"},
-    {"dry-run", NULL, read_switch, AT(controller.dry_run), "Log every write, and send none"},
+     "Converge with no release delay, then exit; 1 if a write failed", 0},
+    {"dry-run", NULL, read_switch, AT(controller.dry_run), "Log every write, and send none", 0},
     {0},
 };
 
@@ -102,7 +65,7 @@ static const struct usage usage = {
     "Examples:\n"
     "  holdfast run --once --dry-run      See what it would do\n"
     "  holdfast run --namespaces team=ci  Manage the namespaces with this label",
-    flags,
+    {{flags, 0}, {settings_flags, AT(settings)}, {connection_flags, AT(connection)}},
 };
 
 static void on_finished(void *context, const struct error *err)
@@ -110,7 +73,7 @@ static void on_finished(void *context, const struct error *err)
     struct run *run = context;
 
     run->status = err ? fail(EXIT_FAILED, "%s", err->text) : EXIT_DONE;
-    loop_stop(&run->loop);
+    loop_stop(&run->session.loop);
 }
 
 static void on_signal(struct ev_loop *ev UNUSED, ev_signal *watcher, int events UNUSED)
@@ -132,91 +95,71 @@ static void make_identity(struct buffer *identity)
     buffer_printf(identity, "%s_%016" PRIx64, host, random);
 }
 
-static void run_controller(struct run *run, const struct options *options,
-                           const struct endpoint *endpoint, struct auth *auth)
+static void run_controller(struct run *run, const struct options *options)
 {
     SCOPED(buffer_free) struct buffer identity = {0};
     struct controller_options controller = options->controller;
-    struct http http, lease_http;
-    struct client client = {&run->loop.clock, &http.transport, (enum wire_format)options->wire};
-    struct client lease_client = {&run->loop.clock, &lease_http.transport, WIRE_JSON};
+    struct session *session = &run->session;
+    struct http lease_http;
+    struct client lease_client = {&session->loop.clock, &lease_http.transport, WIRE_JSON};
     ev_signal signals[2];
 
     for (size_t i = 0; i < COUNT_OF(signals); i++) {
         ev_signal_init(&signals[i], on_signal, i == 0 ? SIGTERM : SIGINT);
         signals[i].data = run;
-        ev_signal_start(run->loop.ev, &signals[i]);
+        ev_signal_start(session->loop.ev, &signals[i]);
     }
-    http_init(&http, &run->loop, endpoint, auth, USER_AGENT);
-    http_init(&lease_http, &run->loop, endpoint, auth, USER_AGENT);
+    http_init(&lease_http, &session->loop, &session->endpoint, &session->auth, USER_AGENT);
     make_identity(&identity);
     controller.identity = buffer_text(&identity);
     controller.lease_client = options->leader_elect && !controller.dry_run ? &lease_client : NULL;
     controller.finished = on_finished;
     controller.context = run;
 
-    run->controller = controller_start(&controller, &client);
-    loop_run(&run->loop);
+    run->controller = controller_start(&controller, &session->client);
+    loop_run(&session->loop);
     controller_free(run->controller);
     http_free(&lease_http);
-    http_free(&http);
     for (size_t i = 0; i < COUNT_OF(signals); i++)
-        ev_signal_stop(run->loop.ev, &signals[i]);
+        ev_signal_stop(session->loop.ev, &signals[i]);
 }
 
-static int run_on_loop(const struct options *options, const struct endpoint *endpoint)
+static MUST_USE bool choose_system_namespace(const struct kubeconfig *config, const char **chosen,
+                                             struct error *err)
 {
-    struct run run = {0};
-    struct auth auth;
-    struct error err;
+    const char *home = config->own_namespace ? config->own_namespace : config->namespace;
 
-    loop_init(&run.loop);
-    if (auth_open(&auth, endpoint->config, &run.loop, &err))
-        run_controller(&run, options, endpoint, &auth);
-    else
-        run.status = fail(EXIT_FAILED, "%s", err.text);
-    auth_free(&auth);
-    loop_free(&run.loop);
-    return run.status;
+    return *chosen || read_namespace(home ? home : "default", chosen, err) ||
+           error_wrap(err, "the context's namespace is not valid");
 }
 
 static int connect_and_run(struct options *options)
 {
-    SCOPED(kubeconfig_free) struct kubeconfig config = {0};
-    SCOPED(endpoint_free) struct endpoint endpoint = {0};
     struct controller_options *controller = &options->controller;
+    struct run run = {0};
     struct error err;
 
-    if (!kubeconfig_load(&config, options->kubeconfig, options->context, &err) ||
-        !endpoint_open(&endpoint, &config, &err))
-        return fail(EXIT_FAILED, "%s", err.text);
-
-    const char *home = config.own_namespace ? config.own_namespace : config.namespace;
-
-    if (!controller->system_namespace &&
-        !read_namespace(home ? home : "default", &controller->system_namespace, &err))
-        return fail(EXIT_FAILED, "the context's namespace is not valid: %s", err.text);
-
-    controller->settings.scope = options->namespaces.parsed;
-    controller->settings.scope_text = options->namespaces.text;
-    if (controller->settings.autoscalers == 0)
-        controller->settings.autoscalers = KEY_OF(KARPENTER);
+    controller->settings = settings_of(&options->settings);
     if (controller->once)
         controller->release_delay = 0;
     log_open(stderr, (enum log_format)options->log_format);
-    return run_on_loop(options, &endpoint);
+    if (session_open(&run.session, &options->connection, (enum wire_format)options->wire, &err) &&
+        choose_system_namespace(&run.session.config, &controller->system_namespace, &err))
+        run_controller(&run, options);
+    else
+        run.status = fail(EXIT_FAILED, "%s", err.text);
+    session_close(&run.session);
+    return run.status;
 }
 
 int command_run(int argc, char **argv)
 {
     struct options options = {
-        .namespaces.text = "",
-        .controller = {.status_interval = 5 * SECOND, .release_delay = MINUTE, .qps = 200},
-    };
+        .controller = {.status_interval = 5 * SECOND, .release_delay = MINUTE, .qps = 200}};
     int status;
 
     if (flags_parse(&usage, argc, argv, &options, &status))
         status = connect_and_run(&options);
-    holdfast_selector_free(options.namespaces.parsed);
+    settings_options_free(&options.settings);
     return status;
 }

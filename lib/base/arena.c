@@ -53,6 +53,12 @@ void *array_push(struct array *array, struct arena *arena, size_t item_size)
     return (char *)array->items + array->count++ * item_size;
 }
 
+void array_sort(struct array array, size_t item_size, int (*compare)(const void *, const void *))
+{
+    if (array.count > 1)
+        qsort(array.items, array.count, item_size, compare);
+}
+
 static void drop_newest(struct arena *arena)
 {
     struct arena_block *block = arena->newest;

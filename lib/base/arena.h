@@ -28,6 +28,8 @@ struct span arena_copy(struct arena *arena, struct span bytes);
 void *array_push(struct array *array, struct arena *arena, size_t item_size)
     __attribute__((returns_nonnull));
 
+void array_sort(struct array array, size_t item_size, int (*compare)(const void *, const void *));
+
 /* Ends the life of everything in the arena, and keeps one block for the next use. */
 void arena_clear(struct arena *arena);
 

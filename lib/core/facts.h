@@ -12,6 +12,9 @@ struct settings {
     millis max_hold;                       /* 0 for none */
     const struct holdfast_selector *scope; /* the namespaces to manage; NULL for all */
     const char *scope_text;                /* as typed, for the status; "" for all */
+    const struct holdfast_selector
+        *spot; /* the nodes that the cloud may take back; NULL for none */
+    const char *spot_text;
 };
 
 /* The part of a pod that the ledger keeps as it is. */
@@ -27,11 +30,19 @@ struct pod_facts {
 struct pod_traits {
     struct span labels;     /* packed; see labels.h */
     struct span owner_kind; /* of its controller; empty for a bare pod */
+    struct span placement;  /* see placement.h */
+};
+
+/* What is known of the node that a pod is on. */
+struct pod_site {
+    bool is_known;  /* the pod is bound, and we have that Node */
+    bool is_unsure; /* it is bound, and we may be missing Nodes */
+    struct span labels;
 };
 
 /* A view is valid for the call that it is passed to. */
 struct pod_view {
-    struct span namespace, name;
+    struct span namespace, name, node;
     struct pod_facts facts;
     struct pod_traits traits;
     bool finished;
@@ -45,4 +56,11 @@ struct namespace_view {
     struct span labels; /* packed; see labels.h */
     const struct pair *annotations;
     size_t annotation_count;
+};
+
+struct node_view {
+    struct span name;
+    uint64_t version;
+    struct span labels;
+    const struct holdfast_requests *allocatable;
 };

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-static void pack_text(struct buffer *packed, struct span text)
+void labels_pack_text(struct buffer *packed, struct span text)
 {
     if (text.length > 0)
         buffer_add(packed, (struct span){text.data, strnlen(text.data, text.length)});
@@ -13,8 +13,8 @@ struct span labels_pack(struct buffer *packed, const struct pair *labels, size_t
 {
     buffer_clear(packed);
     for (size_t i = 0; i < count; i++) {
-        pack_text(packed, labels[i].key);
-        pack_text(packed, labels[i].value);
+        labels_pack_text(packed, labels[i].key);
+        labels_pack_text(packed, labels[i].value);
     }
     return buffer_span(packed);
 }

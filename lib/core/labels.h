@@ -9,6 +9,9 @@
 /* Replaces the content of `packed`, and returns it. */
 struct span labels_pack(struct buffer *packed, const struct pair *labels, size_t count);
 
+/* Appends one key or value. */
+void labels_pack_text(struct buffer *packed, struct span text);
+
 /* Takes the next label off a packed string. */
 bool labels_take(struct span *packed, struct holdfast_label *label);
 

@@ -3,14 +3,29 @@
 #include <string.h>
 
 #include "core/labels.h"
+#include "core/ledger_parts.h"
+#include "core/placement.h"
 
-/* Why a pod is decided again. */
-enum cause { CAUSE_TIME_PASSED, CAUSE_POLICY_EDITED, CAUSE_OTHER };
+static void ignore_decision(struct ledger_observer *observer UNUSED, struct pod *pod UNUSED,
+                            const struct marks *before UNUSED)
+{
+}
+
+static void ignore_pod(struct ledger_observer *observer UNUSED, struct pod *pod UNUSED)
+{
+}
+
+static void ignore_account(struct ledger_observer *observer UNUSED, struct account *account UNUSED)
+{
+}
 
 void ledger_init(struct ledger *ledger, const struct settings *settings,
                  struct ledger_observer *observer)
 {
-    *ledger = (struct ledger){.settings = settings, .observer = observer};
+    static struct ledger_observer nobody = {ignore_decision, ignore_pod, ignore_account,
+                                            ignore_account};
+
+    *ledger = (struct ledger){.settings = settings, .observer = observer ? observer : &nobody};
 }
 
 struct account *ledger_find(const struct ledger *ledger, struct span name)
@@ -46,41 +61,92 @@ void ledger_release(struct ledger *ledger, struct account *account)
         close_account(ledger, account);
 }
 
-/* Changes what the pod adds to its account's sums. The caller sees to the pool's references. */
-static void recount(struct ledger *ledger, struct pod *pod, struct shared *requests,
-                    count_set counts)
-{
-    struct account *account = pod->account;
+/* What a pod adds to the sums. */
+struct charge {
+    struct shared *requests;
+    struct node *node;
+    count_set counts;
+};
 
-    if (requests == pod->requests && counts == pod->counts)
+static void book(struct ledger *ledger, struct account *account, struct charge charge, int sign)
+{
+    tally_apply(&account->tally, shared_span(charge.requests), charge.counts, sign);
+    if (charge.node)
+        tally_apply(&charge.node->tally, shared_span(charge.requests), charge.counts, sign);
+    if (!charge.node || !counts_include(charge.counts, COUNT_PINS_NODE))
         return;
 
-    /* Adding first keeps the rows that both have. */
-    tally_apply(&account->tally, shared_span(requests), counts, 1);
-    tally_apply(&account->tally, shared_span(pod->requests), pod->counts, -1);
-    pod->requests = requests;
-    pod->counts = counts;
-    ledger->observer->account_changed(ledger->observer, account);
+    struct account *neighbour =
+        node_pin(charge.node, account, counts_include(charge.counts, COUNT_PROTECTED), sign);
+
+    if (neighbour)
+        ledger->observer->account_changed(ledger->observer, neighbour);
 }
 
-static void decide(struct ledger *ledger, struct pod *pod, struct shared *requests,
-                   enum cause cause, const struct marks *before)
+/* Replaces the pod's charge. The caller sees to the pool's references. */
+static void recount(struct ledger *ledger, struct pod *pod, struct charge charge)
+{
+    struct charge old = {pod->requests, pod->node, pod->counts};
+
+    if (charge.requests == old.requests && charge.node == old.node && charge.counts == old.counts)
+        return;
+
+    /* Adding first keeps the rows and the pin that both have. */
+    book(ledger, pod->account, charge, 1);
+    book(ledger, pod->account, old, -1);
+    pod->requests = charge.requests;
+    pod->node = charge.node;
+    pod->counts = charge.counts;
+    if (charge.node != old.node) {
+        list_remove(&pod->on_node);
+        if (charge.node)
+            list_append(&charge.node->pods, &pod->on_node);
+        if (old.node)
+            ledger_tidy_node(ledger, old.node);
+    }
+    ledger->observer->account_changed(ledger->observer, pod->account);
+}
+
+static count_set node_counts(const struct ledger *ledger, const struct pod *pod,
+                             const struct node *node)
+{
+    const struct holdfast_selector *spot = ledger->settings->spot;
+    const struct verdict *verdict = &pod->verdict;
+
+    if (!node)
+        return count_if(verdict->protected && spot &&
+                            placement_may_match(shared_span(pod->placement), spot),
+                        COUNT_MAY_SPOT);
+    return count_if(verdict->pinning && (node->known || !ledger->nodes_known), COUNT_PINS_NODE) |
+           count_if(verdict->protected && node->spot, COUNT_ON_SPOT);
+}
+
+/* `charge` has the pod's requests and node, which may be new. */
+static void decide(struct ledger *ledger, struct pod *pod, struct charge charge, enum cause cause,
+                   const struct marks *before)
 {
     const struct policy *policy = pod->account->in_scope ? &pod->account->policy : NULL;
-    struct pod_traits traits = {shared_span(pod->labels), shared_span(pod->owner_kind)};
+    struct pod_traits traits = {shared_span(pod->labels), shared_span(pod->owner_kind),
+                                shared_span(pod->placement)};
+    struct pod_site site = {0};
     bool cut_short = pod->verdict.ran_out ? pod->cut_short && cause != CAUSE_TIME_PASSED
                                           : cause == CAUSE_POLICY_EDITED;
 
-    pod->verdict = verdict_for(ledger->settings, policy, &pod->facts, &traits, ledger->now);
+    if (charge.node)
+        site = (struct pod_site){charge.node->known, !ledger->nodes_known,
+                                 shared_span(charge.node->labels)};
+    pod->verdict = verdict_for(ledger->settings, policy, &pod->facts, &traits, &site, ledger->now);
     pod->cut_short = cut_short && pod->verdict.ran_out;
     heap_set(&ledger->pod_revisits, &pod->revisit, pod->verdict.revisit);
-    recount(ledger, pod, requests, counts_of(ledger->settings, &pod->facts, &pod->verdict));
+    charge.counts = counts_of(ledger->settings, &pod->facts, &pod->verdict) |
+                    node_counts(ledger, pod, charge.node);
+    recount(ledger, pod, charge);
     ledger->observer->pod_decided(ledger->observer, pod, before);
 }
 
-static void decide_again(struct ledger *ledger, struct pod *pod, enum cause cause)
+void ledger_decide_pod(struct ledger *ledger, struct pod *pod, enum cause cause)
 {
-    decide(ledger, pod, pod->requests, cause, &pod->facts.marks);
+    decide(ledger, pod, (struct charge){pod->requests, pod->node, 0}, cause, &pod->facts.marks);
 }
 
 static void decide_account(struct ledger *ledger, struct account *account, enum cause cause)
@@ -88,8 +154,14 @@ static void decide_account(struct ledger *ledger, struct account *account, enum 
     heap_set(&ledger->account_revisits, &account->revisit,
              policy_advance(&account->policy, ledger->now));
     TABLE_EACH (struct pod, pod, &account->pods)
-        decide_again(ledger, pod, cause);
+        ledger_decide_pod(ledger, pod, cause);
     ledger->observer->account_changed(ledger->observer, account);
+}
+
+void ledger_decide_all(struct ledger *ledger)
+{
+    TABLE_EACH (struct account, account, &ledger->accounts)
+        decide_account(ledger, account, CAUSE_OTHER);
 }
 
 void ledger_advance(struct ledger *ledger, millis now)
@@ -97,15 +169,12 @@ void ledger_advance(struct ledger *ledger, millis now)
     bool went_back = now < ledger->now;
 
     ledger->now = now;
-    if (went_back) {
-        /* What had run out is in no heap, and may be running again. */
-        TABLE_EACH (struct account, account, &ledger->accounts)
-            decide_account(ledger, account, CAUSE_OTHER);
-    }
+    if (went_back)
+        ledger_decide_all(ledger); /* what had run out is in no heap, and may be running again */
     for (struct heap_handle *due; (due = heap_pop(&ledger->account_revisits, now));)
         decide_account(ledger, OWNER_OF(due, struct account, revisit), CAUSE_TIME_PASSED);
     for (struct heap_handle *due; (due = heap_pop(&ledger->pod_revisits, now));)
-        decide_again(ledger, OWNER_OF(due, struct pod, revisit), CAUSE_TIME_PASSED);
+        ledger_decide_pod(ledger, OWNER_OF(due, struct pod, revisit), CAUSE_TIME_PASSED);
 }
 
 millis ledger_next_change(const struct ledger *ledger)
@@ -136,10 +205,11 @@ static void close_pod(struct ledger *ledger, struct pod *pod)
 
     ledger->observer->pod_closing(ledger->observer, pod);
     heap_set(&ledger->pod_revisits, &pod->revisit, NEVER);
-    recount(ledger, pod, NULL, 0);
+    recount(ledger, pod, (struct charge){0});
     pool_put(&ledger->pool, requests);
     pool_put(&ledger->pool, pod->labels);
     pool_put(&ledger->pool, pod->owner_kind);
+    pool_put(&ledger->pool, pod->placement);
     TABLE_REMOVE(&account->pods, pod);
     ledger_release(ledger, account);
 }
@@ -167,10 +237,16 @@ void ledger_put_pod(struct ledger *ledger, const struct pod_view *view)
     pod->generation = ledger->pod_generation;
     pool_assign(&ledger->pool, &pod->labels, view->traits.labels);
     pool_assign(&ledger->pool, &pod->owner_kind, view->traits.owner_kind);
+    pool_assign(&ledger->pool, &pod->placement, view->traits.placement);
     buffer_clear(&ledger->scratch);
     tally_pack(&ledger->scratch, view->requests);
-    decide(ledger, pod, pool_get(&ledger->pool, buffer_span(&ledger->scratch)), CAUSE_OTHER,
-           is_new ? NULL : &before);
+
+    struct charge charge = {
+        .requests = pool_get(&ledger->pool, buffer_span(&ledger->scratch)),
+        .node = view->node.length > 0 ? ledger_open_node(ledger, view->node) : NULL,
+    };
+
+    decide(ledger, pod, charge, CAUSE_OTHER, is_new ? NULL : &before);
     pool_put(&ledger->pool, old_requests);
 }
 
@@ -257,6 +333,9 @@ void ledger_free(struct ledger *ledger)
 {
     ledger_begin_pods(ledger);
     ledger_sweep_pods(ledger);
+    ledger_begin_nodes(ledger);
+    ledger_sweep_nodes(ledger);
+    table_free(&ledger->nodes);
     TABLE_EACH (struct account, account, &ledger->accounts)
         close_account(ledger, account);
     table_free(&ledger->accounts);

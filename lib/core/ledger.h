@@ -1,19 +1,19 @@
-/* Everything holdfast knows of namespaces and pods: a small record and a verdict for each pod, and
- * the sums for each namespace. A pod's event costs the same however large its namespace is.
+/* Everything holdfast knows of the cluster: a small record and a verdict for each pod, and the sums
+ * for each namespace and node. A pod's event costs the same however large its namespace is.
  *
  * Others may read these structs. Only the ledger writes them, apart from the two `owner` fields. */
 #pragma once
 
 #include "base/heap.h"
-#include "base/pool.h"
-#include "core/tally.h"
+#include "core/node.h"
 
-/* One namespace. It exists while the namespace, a pod in it or a reference to it does; the three
+/* One namespace. It exists while the namespace, a pod in it or a reference to it does; the
  * watches do not agree on which comes first. */
 struct account {
     struct policy policy;
     struct tally tally;
     struct table pods;
+    int64_t nodes_pinned, nodes_pinned_alone;
     uint64_t version, fingerprint;
     bool known; /* the Namespace object has been seen, and is not gone */
     bool in_scope, terminating;
@@ -30,7 +30,9 @@ struct pod {
     struct verdict verdict;
     struct account *account;
     struct shared *requests; /* see tally_pack */
-    struct shared *labels, *owner_kind;
+    struct shared *labels, *owner_kind, *placement;
+    struct node *node; /* NULL while it is pending */
+    struct link on_node;
     void *owner; /* the observer's */
     struct heap_handle revisit;
     uint32_t generation;
@@ -52,15 +54,16 @@ struct ledger_observer {
 struct ledger {
     const struct settings *settings;
     struct ledger_observer *observer;
-    struct table accounts;
+    struct table accounts, nodes;
+    bool nodes_known; /* every Node is, so a name that is not among them is gone */
     struct pool pool;
     struct heap pod_revisits, account_revisits;
     struct buffer scratch;
     millis now;
-    uint32_t account_generation, pod_generation;
+    uint32_t account_generation, pod_generation, node_generation;
 };
 
-/* `settings` and `observer` must outlive the ledger. */
+/* `settings` and `observer` must outlive the ledger. `observer` may be NULL. */
 void ledger_init(struct ledger *ledger, const struct settings *settings,
                  struct ledger_observer *observer);
 void ledger_free(struct ledger *ledger);
@@ -79,11 +82,18 @@ void ledger_drop_pod(struct ledger *ledger, struct span namespace, struct span n
 void ledger_put_namespace(struct ledger *ledger, const struct namespace_view *view);
 void ledger_drop_namespace(struct ledger *ledger, struct span name);
 
+/* Returns whether the labels or allocatable have changed. */
+bool ledger_put_node(struct ledger *ledger, const struct node_view *view);
+void ledger_drop_node(struct ledger *ledger, struct span name);
+void ledger_set_nodes_known(struct ledger *ledger, bool known);
+
 /* A relist: begin, put all that exists, and sweep away the rest. One may be abandoned midway. */
 void ledger_begin_pods(struct ledger *ledger);
 void ledger_sweep_pods(struct ledger *ledger);
 void ledger_begin_namespaces(struct ledger *ledger);
 void ledger_sweep_namespaces(struct ledger *ledger);
+void ledger_begin_nodes(struct ledger *ledger);
+void ledger_sweep_nodes(struct ledger *ledger);
 
 /* NULL if there is no such account. */
 struct account *ledger_find(const struct ledger *ledger, struct span name);

@@ -1,6 +1,7 @@
 #include "core/policy.h"
 
 #include "core/labels.h"
+#include "core/placement.h"
 
 millis policy_advance(struct policy *policy, millis now)
 {
@@ -33,6 +34,15 @@ bool policy_selects(const struct policy *policy, struct span labels, struct span
             selects_kind(buffer_span(&policy->owner_kinds), owner_kind));
 }
 
+bool policy_selects_site(const struct policy *policy, const struct pod_site *site,
+                         struct span placement)
+{
+    if (!policy->nodes)
+        return true;
+    return site->is_known ? labels_match(site->labels, policy->nodes)
+                          : placement_may_match(placement, policy->nodes);
+}
+
 enum policy_state policy_state(const struct policy *policy)
 {
     if (policy->invalid)
@@ -63,6 +73,7 @@ void policy_free(struct policy *policy)
     buffer_free(&policy->message);
     buffer_free(&policy->owner_kinds);
     holdfast_selector_free(policy->pods);
+    holdfast_selector_free(policy->nodes);
     schedule_free(policy->windows);
     *policy = (struct policy){0};
 }

@@ -6,6 +6,7 @@
 
 #define PODS_KEY "holdfast.sh/pods"
 #define OWNER_KINDS_KEY "holdfast.sh/owner-kinds"
+#define NODES_KEY "holdfast.sh/nodes"
 #define UNTIL_KEY "holdfast.sh/until"
 #define WINDOW_KEY "holdfast.sh/allow-window"
 
@@ -26,9 +27,9 @@ struct policy {
     struct buffer value;   /* the first annotation as typed, cut short if it is absurdly long */
     struct buffer message; /* what is wrong or has no effect, for the namespace's owner */
 
-    millis duration;                /* of each pod's hold; 0 for no limit */
-    struct holdfast_selector *pods; /* NULL for all */
-    struct buffer owner_kinds;      /* separated by commas; empty for all */
+    millis duration;                        /* of each pod's hold; 0 for no limit */
+    struct holdfast_selector *pods, *nodes; /* NULL for all */
+    struct buffer owner_kinds;              /* separated by commas; empty for all */
     bool ends;
     millis until;
     struct schedule *windows; /* NULL for none */
@@ -49,6 +50,11 @@ millis policy_advance(struct policy *policy, millis now);
 
 /* Whether the selector and the owner kinds take in a pod. The kind is empty for a bare pod. */
 bool policy_selects(const struct policy *policy, struct span labels, struct span owner_kind);
+
+/* Whether it takes in the pod's node, or while that is not known, a node that the pod may land on.
+ */
+bool policy_selects_site(const struct policy *policy, const struct pod_site *site,
+                         struct span placement);
 
 enum policy_state policy_state(const struct policy *policy);
 const char *policy_state_name(enum policy_state state);

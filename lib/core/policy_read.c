@@ -66,6 +66,11 @@ static MUST_USE bool read_pods(struct policy *policy, struct span value, struct 
     return typed_selector(value, &policy->pods, err);
 }
 
+static MUST_USE bool read_nodes(struct policy *policy, struct span value, struct error *err)
+{
+    return typed_selector(value, &policy->nodes, err);
+}
+
 /* Names that people use for workloads, and that no pod's owner has. Taking one at its word would
  * select nothing, and release every pod. */
 static const struct {
@@ -138,6 +143,8 @@ static const struct annotation {
      "true, false or a duration such as 30m, 1h30m or 7d"},
     {PODS_KEY, SELECTOR_LIMIT, read_pods, "a label selector such as tier=build or app in (a,b)"},
     {OWNER_KINDS_KEY, 1024, read_owner_kinds, "a list such as Job,StatefulSet,None"},
+    {NODES_KEY, SELECTOR_LIMIT, read_nodes,
+     "a label selector such as pool=ci or example.com/cores<=32"},
     {UNTIL_KEY, VALUE_LIMIT, read_until, "2027-01-05 or 2027-01-05T09:30:00Z"},
     {WINDOW_KEY, 4096, read_windows,
      "a window such as 0 2 * * mon,wed,fri for 2h in Europe/Berlin"},

@@ -267,8 +267,7 @@ const struct holdfast_requests *holdfast_pod_compute(struct holdfast_pod *pod, u
     size_t count = pod->figures.count;
 
     pod->result.items.count = 0;
-    if (count > 0)
-        qsort(figures, count, sizeof *figures, compare_figures);
+    array_sort(pod->figures, sizeof *figures, compare_figures);
     for (size_t first = 0, end = 0; first < count; first = end) {
         while (end < count && span_equal(figures[end].name, figures[first].name))
             end++;

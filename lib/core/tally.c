@@ -23,13 +23,14 @@ static count_set unheld_count(const struct verdict *verdict)
     case REASON_AGED:
         return BIT(COUNT_AGED);
     case REASON_NOT_SELECTED:
+    case REASON_NODE_NOT_SELECTED:
         return BIT(COUNT_NOT_SELECTED);
     default:
         return 0;
     }
 }
 
-static count_set count_if(bool condition, enum count count)
+count_set count_if(bool condition, enum count count)
 {
     return condition ? BIT(count) : 0;
 }
@@ -38,7 +39,8 @@ count_set counts_of(const struct settings *settings, const struct pod_facts *pod
                     const struct verdict *verdict)
 {
     return BIT(COUNT_PODS) | unheld_count(verdict) | count_if(verdict->protected, COUNT_PROTECTED) |
-           count_if(!pod->scheduled, COUNT_PENDING) | count_if(verdict->pinning, COUNT_PINNING) |
+           count_if(!pod->scheduled, COUNT_PENDING) | count_if(pod->daemon, COUNT_DAEMON) |
+           count_if(verdict->pinning, COUNT_PINNING) |
            count_if(marks_held(&pod->marks) != 0, COUNT_HELD) |
            count_if(verdict->action == ACTION_HOLD, COUNT_TO_HOLD) |
            count_if(!pod->terminating && pod->marks.hollow & settings->autoscalers, COUNT_HOLLOW);
@@ -65,6 +67,18 @@ void tally_pack(struct buffer *packed, const struct holdfast_requests *requests)
     }
 }
 
+bool tally_unpack(struct span *packed, struct span *name, struct parts *parts)
+{
+    struct packed_head head;
+
+    if (packed->length == 0)
+        return false;
+    memcpy(&head, span_take(packed, sizeof head).data, sizeof head);
+    *name = span_take(packed, (size_t)head.name_length);
+    *parts = head.parts;
+    return true;
+}
+
 static void add_row(struct tally *tally, struct span name, const struct tally_row *change, int sign)
 {
     struct tally_row *row = TABLE_FIND(&tally->rows, struct tally_row, name);
@@ -75,6 +89,7 @@ static void add_row(struct tally *tally, struct span name, const struct tally_ro
         row->parts.of[part] += sign * change->parts.of[part];
     row->protected += sign * change->protected;
     row->pending += sign * change->pending;
+    row->daemons += sign * change->daemons;
     row->pods += sign * change->pods;
     if (row->pods == 0)
         TABLE_REMOVE(&tally->rows, row);
@@ -85,20 +100,19 @@ void tally_apply(struct tally *tally, struct span packed, count_set counts, int 
     for (int count = 0; count < COUNT_KINDS; count++)
         tally->counts[count] += counts & BIT(count) ? sign : 0;
 
-    while (packed.length > 0) {
-        struct packed_head head;
+    struct span name;
 
-        memcpy(&head, span_take(&packed, sizeof head).data, sizeof head);
-
-        holdfast_quantity total = parts_total(&head.parts);
+    for (struct parts parts; tally_unpack(&packed, &name, &parts);) {
+        holdfast_quantity total = parts_total(&parts);
         struct tally_row change = {
-            .parts = head.parts,
+            .parts = parts,
             .protected = counts & BIT(COUNT_PROTECTED) ? total : 0,
             .pending = counts & BIT(COUNT_PENDING) ? total : 0,
+            .daemons = counts & BIT(COUNT_DAEMON) ? total : 0,
             .pods = 1,
         };
 
-        add_row(tally, span_take(&packed, (size_t)head.name_length), &change, sign);
+        add_row(tally, name, &change, sign);
     }
 }
 

@@ -11,10 +11,14 @@ enum count {
     COUNT_PROTECTED,
     COUNT_PENDING,
     COUNT_PINNING,
-    COUNT_HELD,    /* carries a key of holdfast's */
-    COUNT_TO_HOLD, /* a hold is wanted, and not yet stored */
-    COUNT_HOLLOW,  /* carries a value that an enabled autoscaler passes over */
-                   /* Pods that could be held and are not protected, by reason: */
+    COUNT_DAEMON,
+    COUNT_PINS_NODE, /* is pinning, on a node that exists or may */
+    COUNT_ON_SPOT,   /* protected */
+    COUNT_MAY_SPOT,  /* protected and pending, and may land on a spot node */
+    COUNT_HELD,      /* carries a key of holdfast's */
+    COUNT_TO_HOLD,   /* a hold is wanted, and not yet stored */
+    COUNT_HOLLOW,    /* carries a value that an enabled autoscaler passes over */
+                     /* Pods that could be held and are not protected, by reason: */
     COUNT_OWN_VALUE,
     COUNT_IGNORED,
     COUNT_AGED,
@@ -29,7 +33,7 @@ typedef unsigned count_set;
 /* One resource. Its name is the entry's key. */
 struct tally_row {
     struct parts parts;
-    holdfast_quantity protected, pending;
+    holdfast_quantity protected, pending, daemons;
     int64_t pods; /* that request it; the row goes with the last of them */
     struct entry entry;
 };
@@ -40,13 +44,18 @@ struct tally {
     struct table rows;
 };
 
+/* All but those that depend on a node. */
 count_set counts_of(const struct settings *settings, const struct pod_facts *pod,
                     const struct verdict *verdict);
 
+count_set count_if(bool condition, enum count count);
 bool counts_include(count_set counts, enum count count);
 
 /* Appends a pod's requests in the packed form that tally_apply reads. Equal requests pack equal. */
 void tally_pack(struct buffer *packed, const struct holdfast_requests *requests);
+
+/* Takes the next resource off packed requests. */
+bool tally_unpack(struct span *packed, struct span *name, struct parts *parts);
 
 /* Adds a pod (`sign` 1), or subtracts one that was added with the same arguments (`sign` -1). */
 void tally_apply(struct tally *tally, struct span packed, count_set counts, int sign);

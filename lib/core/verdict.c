@@ -33,7 +33,8 @@ struct age {
 };
 
 static enum reason reason_for(const struct policy *policy, const struct pod_facts *pod,
-                              const struct pod_traits *traits, struct age age)
+                              const struct pod_traits *traits, const struct pod_site *site,
+                              struct age age)
 {
     if (pod->daemon)
         return REASON_DAEMON;
@@ -51,7 +52,19 @@ static enum reason reason_for(const struct policy *policy, const struct pod_fact
         return REASON_WINDOW_OPEN;
     if (!policy_selects(policy, traits->labels, traits->owner_kind))
         return REASON_NOT_SELECTED;
-    return age.past_duration ? REASON_AGED : REASON_WANTED;
+    if (age.past_duration)
+        return REASON_AGED;
+    return policy_selects_site(policy, site, traits->placement) ? REASON_WANTED
+                                                                : REASON_NODE_NOT_SELECTED;
+}
+
+/* An Invalid policy releases nothing, though the reasons up to --max-hold are not the policy's. */
+static bool may_release(const struct policy *policy, const struct pod_site *site,
+                        enum reason reason)
+{
+    if (reason == REASON_NODE_NOT_SELECTED && site->is_unsure)
+        return false;
+    return !policy->invalid || reason <= REASON_MAX_HOLD;
 }
 
 static enum action action_for(const struct marks *marks, key_set keys)
@@ -64,7 +77,8 @@ static enum action action_for(const struct marks *marks, key_set keys)
 }
 
 struct verdict verdict_for(const struct settings *settings, const struct policy *policy,
-                           const struct pod_facts *pod, const struct pod_traits *traits, millis now)
+                           const struct pod_facts *pod, const struct pod_traits *traits,
+                           const struct pod_site *site, millis now)
 {
     struct verdict verdict = {.revisit = NEVER, .keys = marks_held(&pod->marks)};
     key_set protection = protection_of(pod, now, &verdict.revisit) & settings->autoscalers;
@@ -82,15 +96,14 @@ struct verdict verdict_for(const struct settings *settings, const struct policy 
         age.past_max_hold = !is_younger(pod, settings->max_hold, now, &verdict.revisit);
         age.past_duration = !is_younger(pod, policy->duration, now, &verdict.revisit);
     }
-    verdict.reason = reason_for(policy, pod, traits, age);
+    verdict.reason = reason_for(policy, pod, traits, site, age);
     verdict.ran_out =
         age.past_max_hold ||
         (!policy->invalid && (age.past_duration || policy->expired || policy->window_open));
 
-    /* An Invalid policy releases nothing. The reasons up to --max-hold are not the policy's. */
     if (verdict.reason == REASON_WANTED)
         verdict.keys |= settings->autoscalers & (key_set)~pod->marks.present;
-    else if (!policy->invalid || verdict.reason <= REASON_MAX_HOLD)
+    else if (may_release(policy, site, verdict.reason))
         verdict.keys = 0;
     verdict.action = action_for(&pod->marks, verdict.keys);
     return verdict;
@@ -99,7 +112,7 @@ struct verdict verdict_for(const struct settings *settings, const struct policy 
 bool reason_is_in_pod(enum reason reason)
 {
     return reason == REASON_DAEMON || reason == REASON_IGNORED || reason == REASON_NOT_SELECTED ||
-           reason == REASON_AGED || reason == REASON_MAX_HOLD;
+           reason == REASON_AGED || reason == REASON_MAX_HOLD || reason == REASON_NODE_NOT_SELECTED;
 }
 
 const char *reason_text(enum reason reason)
@@ -117,6 +130,7 @@ const char *reason_text(enum reason reason)
         [REASON_WINDOW_OPEN] = "a maintenance window is open",
         [REASON_NOT_SELECTED] = "the policy does not select the pod",
         [REASON_AGED] = "the pod is older than the policy's duration",
+        [REASON_NODE_NOT_SELECTED] = "the policy does not select the pod's node",
         [REASON_WANTED] = "the policy holds the pod",
     };
 

@@ -24,6 +24,7 @@ enum __attribute__((packed)) reason {
     REASON_WINDOW_OPEN,
     REASON_NOT_SELECTED,
     REASON_AGED,
+    REASON_NODE_NOT_SELECTED,
     REASON_WANTED,
 };
 
@@ -38,10 +39,10 @@ struct verdict {
 };
 
 /* Decides what one pod's hold should become. `policy` is NULL outside the scope.
- * Pure: no I/O, no clock, no allocation. Applying a verdict and asking again always gives KEEP. */
+ * Pure: no I/O, and no clock. Applying a verdict and asking again always gives KEEP. */
 struct verdict verdict_for(const struct settings *settings, const struct policy *policy,
                            const struct pod_facts *pod, const struct pod_traits *traits,
-                           millis now);
+                           const struct pod_site *site, millis now);
 
 /* Whether the reason rests on the pod's own fields, of which our view may be out of date. */
 bool reason_is_in_pod(enum reason reason);

@@ -25,7 +25,7 @@ struct auth {
     struct list waiters;
 };
 
-/* The arguments must outlive `auth`. Free it afterwards, whatever the result. */
+/* The arguments must outlive `auth`. Free it afterwards, whatever the result; a zeroed one too. */
 MUST_USE bool auth_open(struct auth *auth, const struct kubeconfig *config, struct loop *loop,
                         struct error *err);
 

@@ -271,10 +271,15 @@ void reflector_relist(struct reflector *reflector)
     list_again(reflector, 0);
 }
 
-void reflector_free(struct reflector *reflector)
+void reflector_stop(struct reflector *reflector)
 {
     client_cancel(reflector->client, &reflector->call);
     timer_set(reflector->client->clock, &reflector->timer, NEVER);
+}
+
+void reflector_free(struct reflector *reflector)
+{
+    reflector_stop(reflector);
     buffer_free(&reflector->next_page);
     stream_free(&reflector->stream);
     arena_free(&reflector->arena);

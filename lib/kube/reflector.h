@@ -61,5 +61,8 @@ void reflector_start(struct reflector *reflector);
 /* Drops the request under way, and lists again. */
 void reflector_relist(struct reflector *reflector);
 
+/* Sends nothing more. Safe from inside its callbacks. */
+void reflector_stop(struct reflector *reflector);
+
 /* Accepts one that was never started. */
 void reflector_free(struct reflector *reflector);

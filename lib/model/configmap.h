@@ -6,6 +6,7 @@
 
 #define STATUS_NAME "holdfast-status"
 #define CLUSTER_NAME "holdfast-cluster"
+#define BY_NAME(name) "metadata.name%3D" name /* a field selector */
 #define MANAGED_BY_KEY "app.kubernetes.io/managed-by"
 #define MANAGED_BY_VALUE "holdfast"
 

@@ -64,6 +64,7 @@ int64_t share_pods(const struct tally *tally, enum share share)
         [SHARE_PROTECTED] = tally->counts[COUNT_PROTECTED],
         [SHARE_DISRUPTABLE] = tally->counts[COUNT_PODS] - tally->counts[COUNT_PROTECTED],
         [SHARE_PENDING] = tally->counts[COUNT_PENDING],
+        [SHARE_DAEMONS] = tally->counts[COUNT_DAEMON],
     };
 
     return pods[share];
@@ -76,6 +77,7 @@ holdfast_quantity share_amount(const struct tally_row *row, enum share share)
         [SHARE_PROTECTED] = row->protected,
         [SHARE_DISRUPTABLE] = parts_total(&row->parts) - row->protected,
         [SHARE_PENDING] = row->pending,
+        [SHARE_DAEMONS] = row->daemons,
     };
 
     return amounts[share];
@@ -99,7 +101,8 @@ static void write_amount(struct writer *writer, const struct tally_row *row,
     write_text(writer, NULL, amount_format(name_of(row), amount).text);
 }
 
-static void write_saturation(struct writer *writer, const struct figures *figures, enum share share)
+void figures_write_saturation(struct writer *writer, const struct figures *figures,
+                              enum share share)
 {
     for (size_t i = 0; i < figures->count; i++) {
         if (holdfast_quantity_is_saturated(share_amount(figures->rows[i], share))) {
@@ -109,21 +112,27 @@ static void write_saturation(struct writer *writer, const struct figures *figure
     }
 }
 
-void figures_write_share(struct writer *writer, const struct figures *figures, enum share share)
+void figures_write_list(struct writer *writer, const char *key, const struct figures *figures,
+                        enum share share)
 {
-    write_integer(writer, "pods", share_pods(figures->tally, share));
-    write_object(writer, "requests");
+    write_object(writer, key);
     for (size_t i = 0; i < figures->count; i++)
         write_amount(writer, figures->rows[i], share_amount(figures->rows[i], share));
     write_object_end(writer);
-    write_saturation(writer, figures, share);
+}
+
+void figures_write_share(struct writer *writer, const struct figures *figures, enum share share)
+{
+    write_integer(writer, "pods", share_pods(figures->tally, share));
+    figures_write_list(writer, "requests", figures, share);
+    figures_write_saturation(writer, figures, share);
 }
 
 void figures_write_shares(struct writer *writer, const struct figures *figures)
 {
-    static const char *const names[SHARE_COUNT] = {"total", "protected", "disruptable", "pending"};
+    static const char *const names[] = {"total", "protected", "disruptable", "pending"};
 
-    for (enum share share = 0; share < SHARE_COUNT; share++) {
+    for (enum share share = 0; share < COUNT_OF(names); share++) {
         write_object(writer, names[share]);
         figures_write_share(writer, figures, share);
         write_object_end(writer);

@@ -8,7 +8,7 @@
  * nine lists at most, and an escape makes a byte six at most. */
 enum { RESOURCES_LISTED = 100, RESOURCE_NAME_LIMIT = 317, RESOURCE_NAMES_BUDGET = 8192 };
 
-enum share { SHARE_TOTAL, SHARE_PROTECTED, SHARE_DISRUPTABLE, SHARE_PENDING, SHARE_COUNT };
+enum share { SHARE_TOTAL, SHARE_PROTECTED, SHARE_DISRUPTABLE, SHARE_PENDING, SHARE_DAEMONS };
 
 struct figures {
     const struct tally *tally;
@@ -30,6 +30,13 @@ struct amount_text {
 
 /* Exact, in Kubernetes' notation. */
 struct amount_text amount_format(struct span resource, holdfast_quantity amount);
+
+void figures_write_list(struct writer *writer, const char *key, const struct figures *figures,
+                        enum share share);
+
+/* Writes the member "saturated", if that applies. */
+void figures_write_saturation(struct writer *writer, const struct figures *figures,
+                              enum share share);
 
 /* Writes the members "pods" and "requests", and "saturated" where it applies. */
 void figures_write_share(struct writer *writer, const struct figures *figures, enum share share);

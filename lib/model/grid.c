@@ -3,11 +3,9 @@
 #include <assert.h>
 #include <inttypes.h>
 
-enum { CELL_LIMIT = 63 };
-
 void grid_add(struct grid *grid, struct span text)
 {
-    size_t length = MIN(text.length, CELL_LIMIT);
+    size_t length = text.length;
 
     assert(grid->column < GRID_COLUMNS);
     for (size_t i = 0; i < length; i++) {
@@ -81,10 +79,15 @@ void grid_finish(struct grid *grid, struct buffer *out)
 
     while (rest.length > 0 && span_take_piece(&rest, '\n', &row)) {
         for (size_t i = 0; row.length > 0 && span_take_piece(&row, '\t', &cell); i++) {
-            /* No space ends a line, or YAML could not show the text as a block. */
-            int width = i == 0 && row.length == 0 ? 0 : (int)grid->widths[i];
+            bool to_left = i == 0 || (grid->first_text_column != 0 && i >= grid->first_text_column);
+            int width = (int)grid->widths[i];
 
-            buffer_printf(out, "%*.*s", i == 0 ? -width : width + 3, SPAN_ARGS(cell));
+            /* No space ends a line, or YAML could not show the text as a block. */
+            buffer_printf(out, "%s%*.*s", i > 0 ? "   " : "",
+                          !to_left         ? width
+                          : row.length > 0 ? -width
+                                           : 0,
+                          SPAN_ARGS(cell));
         }
         buffer_add_byte(out, '\n');
     }

@@ -1,5 +1,5 @@
-/* Text in aligned columns: the first to the left, the others to the right. A zeroed grid is empty.
- */
+/* Text in aligned columns: the first to the left, then numbers to the right, then any more text to
+ * the left. A zeroed grid is empty. */
 #pragma once
 
 #include <holdfast/quantity.h>
@@ -11,9 +11,10 @@ enum { GRID_COLUMNS = 10 };
 struct grid {
     struct buffer cells; /* each ends with a tab, and each row with a newline */
     size_t widths[GRID_COLUMNS], column;
+    size_t first_text_column; /* after the numbers; 0 if there is none */
 };
 
-/* Anything but printable ASCII becomes '?', and long text is cut short. */
+/* Anything but printable ASCII becomes '?'. */
 void grid_add(struct grid *grid, struct span text);
 void grid_add_count(struct grid *grid, int64_t count);
 

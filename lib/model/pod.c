@@ -37,7 +37,9 @@ static const struct field container_fields[] = {
 
 static const struct field spec_fields[] = {
     FIELD_LIST("containers", 2, struct pod_body, containers, struct container, container_fields),
+    FIELD_MAP("nodeSelector", 7, struct pod_body, node_selector),
     FIELD_TEXT("nodeName", 10, struct pod_body, node),
+    FIELD_OBJECT("affinity", 18, struct pod_body, affinity, affinity_fields),
     FIELD_LIST("initContainers", 20, struct pod_body, init_containers, struct container,
                container_fields),
     FIELD_QUANTITIES("overhead", 32, struct pod_body, overhead),
@@ -85,30 +87,16 @@ struct slot {
     const struct container_status *status;
 };
 
-/* The server has parsed every quantity that it serves. Should one defeat us all the same, counting
- * it as saturated says "not exact" without losing the pod. */
-static void add_requests(struct holdfast_pod *pod, size_t container, enum holdfast_source source,
-                         struct array list)
-{
-    ARRAY_EACH (const struct pair, pair, list) {
-        holdfast_quantity amount;
-
-        if (!holdfast_quantity_parse(pair->value.data, pair->value.length, &amount))
-            amount = HOLDFAST_QUANTITY_MAX;
-        holdfast_pod_request(pod, container, source, pair->key.data, pair->key.length, amount);
-    }
-}
-
-static void add_status(struct holdfast_pod *pod, size_t container,
+static void add_status(struct viewer *viewer, size_t container,
                        const struct requirements *resources, struct array allocated)
 {
     if (resources->present)
-        holdfast_pod_set_reported(pod, container);
-    add_requests(pod, container, HOLDFAST_SOURCE_ACTUAL, resources->requests);
-    add_requests(pod, container, HOLDFAST_SOURCE_ALLOCATED, allocated);
+        holdfast_pod_set_reported(viewer->pod, container);
+    viewer_add_list(viewer, container, HOLDFAST_SOURCE_ACTUAL, resources->requests);
+    viewer_add_list(viewer, container, HOLDFAST_SOURCE_ALLOCATED, allocated);
 }
 
-static void add_containers(struct pod_viewer *viewer, struct array containers, bool init,
+static void add_containers(struct viewer *viewer, struct array containers, bool init,
                            struct array *slots)
 {
     ARRAY_EACH (const struct container, container, containers) {
@@ -120,8 +108,8 @@ static void add_containers(struct pod_viewer *viewer, struct array containers, b
 
         slot->name = container->name;
         slot->container = holdfast_pod_add_container(viewer->pod, role);
-        add_requests(viewer->pod, slot->container, HOLDFAST_SOURCE_SPEC,
-                     container->resources.requests);
+        viewer_add_list(viewer, slot->container, HOLDFAST_SOURCE_SPEC,
+                        container->resources.requests);
     }
 }
 
@@ -142,16 +130,16 @@ static void match_statuses(struct array slots, struct array statuses)
     }
 }
 
-static void add_statuses(struct holdfast_pod *pod, const struct pod_body *body, struct array slots)
+static void add_statuses(struct viewer *viewer, const struct pod_body *body, struct array slots)
 {
     if (slots.count == 0)
         return;
-    qsort(slots.items, slots.count, sizeof(struct slot), compare_slots);
+    array_sort(slots, sizeof(struct slot), compare_slots);
     match_statuses(slots, body->statuses);
     match_statuses(slots, body->init_statuses);
     ARRAY_EACH (const struct slot, slot, slots) {
         if (slot->status)
-            add_status(pod, slot->container, &slot->status->resources, slot->status->allocated);
+            add_status(viewer, slot->container, &slot->status->resources, slot->status->allocated);
     }
 }
 
@@ -164,19 +152,19 @@ static bool is_resize_infeasible(const struct pod_body *body)
     return false;
 }
 
-static const struct holdfast_requests *requests_of(struct pod_viewer *viewer,
+static const struct holdfast_requests *requests_of(struct viewer *viewer,
                                                    const struct pod_body *body, unsigned minor)
 {
-    struct holdfast_pod *pod = viewer->pod;
+    struct holdfast_pod *pod = viewer_begin(viewer);
     struct array slots = {0};
 
-    holdfast_pod_clear(pod);
     add_containers(viewer, body->containers, false, &slots);
     add_containers(viewer, body->init_containers, true, &slots);
-    add_statuses(pod, body, slots);
-    add_requests(pod, HOLDFAST_WHOLE_POD, HOLDFAST_SOURCE_SPEC, body->spec_resources.requests);
-    add_requests(pod, HOLDFAST_WHOLE_POD, HOLDFAST_SOURCE_OVERHEAD, body->overhead);
-    add_status(pod, HOLDFAST_WHOLE_POD, &body->status_resources, body->allocated);
+    add_statuses(viewer, body, slots);
+    viewer_add_list(viewer, HOLDFAST_WHOLE_POD, HOLDFAST_SOURCE_SPEC,
+                    body->spec_resources.requests);
+    viewer_add_list(viewer, HOLDFAST_WHOLE_POD, HOLDFAST_SOURCE_OVERHEAD, body->overhead);
+    add_status(viewer, HOLDFAST_WHOLE_POD, &body->status_resources, body->allocated);
     if (is_resize_infeasible(body))
         holdfast_pod_set_infeasible(pod);
     return holdfast_pod_compute(pod, minor);
@@ -192,7 +180,7 @@ static struct span controller_kind(const struct meta *meta)
     return (struct span){0};
 }
 
-bool pod_view_of(struct pod_viewer *viewer, const struct pod_body *body, unsigned minor,
+bool pod_view_of(struct viewer *viewer, const struct pod_body *body, unsigned minor,
                  struct pod_view *view, struct error *err)
 {
     const struct meta *meta = &body->meta;
@@ -210,24 +198,16 @@ bool pod_view_of(struct pod_viewer *viewer, const struct pod_body *body, unsigne
         return error_set(err, ERROR_INVALID, "the UID of pod %s is not a UUID", QUOTED(meta->name));
     memcpy(facts.uid, meta->uid.data, meta->uid.length);
 
-    if (!viewer->pod)
-        viewer->pod = holdfast_pod_new();
-    arena_clear(&viewer->arena);
     *view = (struct pod_view){
         .namespace = meta->namespace,
         .name = meta->name,
+        .node = body->node,
         .facts = facts,
         .traits = {labels_pack(&viewer->labels, meta->labels.items, meta->labels.count),
-                   controller_kind(meta)},
+                   controller_kind(meta),
+                   affinity_pack(&viewer->placement, body->node_selector, &body->affinity)},
         .finished = span_is(body->phase, "Succeeded") || span_is(body->phase, "Failed"),
         .requests = requests_of(viewer, body, minor),
     };
     return true;
-}
-
-void pod_viewer_free(struct pod_viewer *viewer)
-{
-    holdfast_pod_free(viewer->pod);
-    arena_free(&viewer->arena);
-    buffer_free(&viewer->labels);
 }

@@ -3,7 +3,13 @@
 
 #include "base/error.h"
 #include "core/facts.h"
+#include "model/affinity.h"
+#include "model/viewer.h"
 #include "wire/meta.h"
+
+/* A field selector. Finished pods count for nothing, so the server need not send them; in a watch,
+ * one that finishes arrives as deleted. */
+#define UNFINISHED_PODS "status.phase!%3DSucceeded,status.phase!%3DFailed"
 
 struct requirements {
     bool present;
@@ -15,22 +21,14 @@ struct pod_body {
     struct span node, phase;
     struct moment started;
     struct array containers, init_containers, statuses, init_statuses, conditions;
-    struct array overhead, allocated;
+    struct array overhead, allocated, node_selector;
+    struct node_affinity affinity;
     struct requirements spec_resources, status_resources;
 };
 
 extern const struct field pod_fields[];
 
-/* Working memory that serves one pod after another. A zeroed one is ready for use. */
-struct pod_viewer {
-    struct holdfast_pod *pod;
-    struct arena arena;
-    struct buffer labels;
-};
-
 /* Applies the rules of Kubernetes 1.`minor`. The view is valid until the viewer's next use, and no
  * longer than the body. */
-MUST_USE bool pod_view_of(struct pod_viewer *viewer, const struct pod_body *body, unsigned minor,
+MUST_USE bool pod_view_of(struct viewer *viewer, const struct pod_body *body, unsigned minor,
                           struct pod_view *view, struct error *err);
-
-void pod_viewer_free(struct pod_viewer *viewer);

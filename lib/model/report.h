@@ -22,6 +22,7 @@ void failures_add(struct failures *failures, const char *name, const char *reaso
 struct namespace_report {
     const struct settings *settings;
     const struct account *account;
+    bool nodes_known;
     int64_t releasing;
     millis release_at; /* of the first of them */
     struct failures failed;

@@ -57,6 +57,23 @@ static void write_progress(struct writer *writer, const struct namespace_report 
     }
 }
 
+static void write_nodes(struct writer *writer, const struct namespace_report *report)
+{
+    const struct account *account = report->account;
+
+    write_object(writer, "nodes");
+    write_integer(writer, "pinned", account->nodes_pinned);
+    write_integer(writer, "pinnedAlone", account->nodes_pinned_alone);
+    write_object_end(writer);
+
+    write_object(writer, "spot");
+    write_integer(writer, "on", account->tally.counts[COUNT_ON_SPOT]);
+    write_integer(writer, "may", account->tally.counts[COUNT_MAY_SPOT]);
+    write_object_end(writer);
+    if (!report->nodes_known)
+        write_flag(writer, "nodesUnreadable", true);
+}
+
 static void write_json(struct buffer *out, const struct namespace_report *report, millis updated)
 {
     struct writer writer = {.out = out, .readable = true};
@@ -71,6 +88,7 @@ static void write_json(struct buffer *out, const struct namespace_report *report
     figures_write_shares(&writer, &figures);
     figures_write_breakdown(&writer, &figures);
     write_progress(&writer, report);
+    write_nodes(&writer, report);
     report_write_config(&writer, report->settings);
     if (figures.truncated)
         write_flag(&writer, "truncated", true);
@@ -136,6 +154,25 @@ static void add_notes(struct buffer *notes, const struct namespace_report *repor
     }
 }
 
+static void add_node_notes(struct buffer *notes, const struct namespace_report *report)
+{
+    const struct account *account = report->account;
+
+    if (account->nodes_pinned > 0) {
+        buffer_add_text(notes, "Pins ");
+        summary_add_count(notes, account->nodes_pinned, "node");
+        buffer_printf(notes, ", %" PRId64 " that no other namespace pins.\n",
+                      account->nodes_pinned_alone);
+    }
+    if (account->tally.counts[COUNT_ON_SPOT] > 0) {
+        buffer_add_text(notes, "On spot nodes, which no hold can keep: ");
+        summary_add_count(notes, account->tally.counts[COUNT_ON_SPOT], "protected pod");
+        buffer_add_text(notes, ".\n");
+    }
+    if (!report->nodes_known)
+        buffer_add_text(notes, NODES_UNREADABLE);
+}
+
 static const char *next_change_words(const struct policy *policy)
 {
     if (policy->ends && policy->next_change == policy->until)
@@ -170,6 +207,7 @@ static void write_summary(struct buffer *out, const struct namespace_report *rep
     grid_finish(&grid, out);
 
     add_notes(&notes, report);
+    add_node_notes(&notes, report);
     if (figures.truncated)
         buffer_add_text(&notes, "More resources are in status.json.\n");
     if (notes.length > 0)

@@ -3,6 +3,10 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "base/quote.h"
+
+enum { HEADING_LIMIT = 63 };
+
 void failures_add(struct failures *failures, const char *name, const char *reason)
 {
     size_t place = failures->listed;
@@ -47,6 +51,7 @@ void report_write_config(struct writer *writer, const struct settings *settings)
     write_text(writer, "maxHold",
                settings->max_hold > 0 ? duration_format(settings->max_hold).text : "");
     write_text(writer, "namespaces", settings->scope_text);
+    write_text(writer, "spotNodes", settings->spot_text);
     write_object_end(writer);
 }
 
@@ -71,7 +76,7 @@ void summary_add_heading(struct grid *grid, const char *title, const struct figu
     grid_add(grid, span_of(title));
     grid_add(grid, SPAN("pods"));
     for (size_t i = 0; i < figures->count; i++)
-        grid_add(grid, entry_key(&figures->rows[i]->entry));
+        grid_add(grid, text_clip(entry_key(&figures->rows[i]->entry), HEADING_LIMIT));
     grid_end_row(grid);
 }
 

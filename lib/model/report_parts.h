@@ -5,6 +5,9 @@
 #include "model/grid.h"
 #include "model/report.h"
 
+#define NODES_UNREADABLE \
+    "holdfast cannot read nodes, so idle capacity and spot nodes are unknown.\n"
+
 /* The resources that a summary has columns for. */
 enum { SUMMARY_RESOURCES = 5 };
 

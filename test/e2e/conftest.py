@@ -1,12 +1,13 @@
 import json
 import os
+import subprocess
 from contextlib import contextmanager
 
 import pytest
 
 pytest.register_assert_rewrite("farm", "kubeconfigs")
 
-from control_plane import DATA, RULES, ControlPlane  # noqa: E402
+from control_plane import DATA, RULES, ControlPlane, asset  # noqa: E402
 from farm import Farm  # noqa: E402
 
 
@@ -34,6 +35,24 @@ def farm(api, tmp_path):
     opened = Farm(api, tmp_path)
     yield opened
     opened.close()
+
+
+@pytest.fixture
+def component(api, tmp_path):
+    """Starts kube-scheduler or kube-controller-manager for the rest of the test."""
+    processes = []
+
+    def start(program, *flags):
+        line = [asset(program, api.version), f"--kubeconfig={api.kubeconfig}", *flags]
+        with (tmp_path / f"{program}.log").open("w") as log:
+            processes.append(
+                subprocess.Popen([*line, "--leader-elect=false", "--secure-port=0"], stderr=log)
+            )
+
+    yield start
+    for process in processes:
+        process.kill()
+        process.wait()
 
 
 @pytest.fixture(params=["protobuf", "json"])

@@ -27,6 +27,16 @@ def write_kubeconfig(farm, cluster=None, user=None, context=None):
     return path
 
 
+def as_user(farm, rules):
+    """The flags to connect with just these rights, which are in the ClusterRole named farm.id."""
+    farm.api.grant(farm.id, rules, {"kind": "User", "name": farm.id})
+    admin = {
+        "client-certificate": str(farm.api.dir / "admin.crt"),
+        "client-key": str(farm.api.dir / "admin.key"),
+    }
+    return ["--kubeconfig", write_kubeconfig(farm, user={**admin, "as": farm.id})]
+
+
 def service_account(farm, name):
     """Mounts a new account's token as the kubelet would, and returns a pod's environment."""
     accounts = f"{farm.system.path}/serviceaccounts"

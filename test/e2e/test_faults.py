@@ -9,7 +9,7 @@ import pytest
 from admission import allow, webhook
 from control_plane import RBAC, RULES
 from farm import HOLD, KEY, ON, stays, until
-from kubeconfigs import write_kubeconfig
+from kubeconfigs import as_user
 from proxy import faulty_proxy
 
 HTML = b"<html><h1>Bad gateway</h1>\x1b</html>"
@@ -228,13 +228,7 @@ def test_a_missing_permission_is_logged_once_with_what_to_grant(farm):
         {**rule, "verbs": ["list", "watch"]} if "pods" in rule["resources"] else rule
         for rule in RULES
     ]
-    farm.api.grant(farm.id, rules, {"kind": "User", "name": farm.id})
-    admin = {
-        "client-certificate": str(farm.api.dir / "admin.crt"),
-        "client-key": str(farm.api.dir / "admin.key"),
-    }
-    connection = ["--kubeconfig", write_kubeconfig(farm, user={**admin, "as": farm.id})]
-    controller = farm.start(connection=connection)
+    controller = farm.start(connection=as_user(farm, rules))
     assert 'grant "patch" on "pods"' in controller.await_log("request failed")["error"]
     until(lambda: ci.status("failed", "pods"), 5)
 

@@ -193,7 +193,13 @@ def test_max_hold_applies_whatever_the_namespace_says(farm):
 
 @pytest.mark.parametrize(
     ("key", "value"),
-    [(PODS, "a in b"), (KINDS, "Deployment"), (UNTIL, "03/04/2027"), (WINDOW, "0 0 30 2 * for 1h")],
+    [
+        (PODS, "a in b"),
+        (KINDS, "Deployment"),
+        ("holdfast.sh/nodes", "cores<=big"),
+        (UNTIL, "03/04/2027"),
+        (WINDOW, "0 0 30 2 * for 1h"),
+    ],
 )
 def test_a_malformed_narrowing_releases_nothing_and_holds_new_pods(farm, key, value):
     ci = farm.namespace(annotations={**ON, key: value})

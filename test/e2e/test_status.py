@@ -73,7 +73,14 @@ def test_the_whole_status(farm, wire):
         "unheld": {"ownValue": 0, "ignored": 1, "aged": 0, "notSelected": 0, "waiting": 0},
         "releasing": {"pods": 0},
         "failed": {"pods": 0, "examples": []},
-        "config": {"autoscalers": ["karpenter"], "maxHold": "", "namespaces": f"farm={farm.id}"},
+        "nodes": {"pinned": 0, "pinnedAlone": 0},
+        "spot": {"on": 0, "may": 0},
+        "config": {
+            "autoscalers": ["karpenter"],
+            "maxHold": "",
+            "namespaces": f"farm={farm.id}",
+            "spotNodes": "karpenter.sh/capacity-type=spot",
+        },
     }
 
 

@@ -10,7 +10,7 @@ enum { SMALL_FRAME_LIMIT = 3000 };
 
 struct reader {
     struct stream stream;
-    struct pod_viewer viewer;
+    struct viewer viewer;
     struct ledger_observer observer;
     struct ledger ledger;
     unsigned minor;
@@ -69,21 +69,23 @@ static void read_stream(enum wire_format format, enum stream_shape shape, struct
                         size_t step, struct buffer *transcript)
 {
     static const struct settings settings = {
-        .autoscalers = KEY_OF(KARPENTER), .max_hold = HOUR, .scope_text = ""};
+        .autoscalers = KEY_OF(KARPENTER), .max_hold = HOUR, .scope_text = "", .spot_text = ""};
     struct reader reader = {
         .stream.handler = on_frame,
         .observer = {on_pod_decided, on_pod, on_account, on_account},
         .minor = input.length % 2 ? 34 : 37,
         .transcript = transcript,
     };
-    struct pair on = {SPAN(DO_NOT_DISRUPT_KEY), SPAN("true")};
+    const struct pair on[] = {{SPAN(DO_NOT_DISRUPT_KEY), SPAN("true")},
+                              {SPAN(NODES_KEY), SPAN("a<=32,b!=c")}};
     SCOPED(status_data_free) struct status_data data = {0};
     struct error err;
     bool whole = true;
 
     ledger_init(&reader.ledger, &settings, &reader.observer);
-    ledger_put_namespace(&reader.ledger, &(struct namespace_view){SPAN("ci"), .annotations = &on,
-                                                                  .annotation_count = 1});
+    ledger_put_namespace(
+        &reader.ledger,
+        &(struct namespace_view){SPAN("ci"), .annotations = on, .annotation_count = COUNT_OF(on)});
     stream_start(&reader.stream, format, shape, SMALL_FRAME_LIMIT);
     while (whole && input.length > 0)
         whole = stream_feed(&reader.stream, span_take(&input, step), &err);
@@ -95,7 +97,7 @@ static void read_stream(enum wire_format format, enum stream_shape shape, struct
         0);
     record_json(&reader, &data.values[KEY_JSON]);
     ledger_free(&reader.ledger);
-    pod_viewer_free(&reader.viewer);
+    viewer_free(&reader.viewer);
     stream_free(&reader.stream);
 }
 

@@ -6,6 +6,23 @@ static int any_pod(struct world *world)
     return SLOT_PODS + (int)roll(world, NAMESPACES * PODS_EACH);
 }
 
+static int any_node(struct world *world)
+{
+    return SLOT_NODES + (int)roll(world, NODES);
+}
+
+static void edit_node(struct sim *sim)
+{
+    struct world *world = &sim->world;
+    int slot = any_node(world);
+    struct object node = world->objects[slot];
+
+    node.is_small = chance(world, 50);
+    node.is_spot = chance(world, 30);
+    node.cpu = (int)roll(world, 40);
+    world_store(world, slot, node.version != 0 && chance(world, 20) ? NULL : &node);
+}
+
 static void create_pod(struct world *world, int slot)
 {
     struct object pod = {.cpu = 1 + (int)roll(world, 9)};
@@ -13,6 +30,7 @@ static void create_pod(struct world *world, int slot)
     pod.is_build = chance(world, 60);
     pod.ignored = chance(world, 10);
     pod.daemon = chance(world, 10);
+    pod.node = chance(world, 70) ? any_node(world) : 0;
     pod.value_is_owners = chance(world, 15);
     pod.value = pod.value_is_owners ? "true" : NULL;
     if (world->objects[slot].version != 0)
@@ -79,6 +97,8 @@ static void edit_pod(struct sim *sim)
     pod.is_build ^= kind == 0;
     pod.ignored ^= kind == 1;
     pod.cpu += kind == 2;
+    if (pod.node == 0 && chance(world, 50))
+        pod.node = any_node(world);
     if (kind == 3 && pod.started == 0)
         pod.started = world->clock.wall / SECOND * SECOND - roll(world, 40) * SECOND;
     if (kind > 4)
@@ -101,7 +121,7 @@ static void race_the_controller(struct sim *sim)
 static void tamper(struct sim *sim)
 {
     struct world *world = &sim->world;
-    int slot = SLOT_STATUSES + (int)roll(world, SLOT_COUNT - SLOT_STATUSES);
+    int slot = SLOT_STATUSES + (int)roll(world, SLOT_NODES - SLOT_STATUSES);
     struct object object = world->objects[slot];
 
     object.body = "{\"safe-to-disrupt\":\"true\"}";
@@ -154,6 +174,23 @@ static void hide_an_undo(struct sim *sim)
     set_wish(world, slot, wish);
 }
 
+/* The same for the label of a node. */
+static void hide_a_relabelling(struct sim *sim)
+{
+    struct world *world = &sim->world;
+    int slot = any_node(world);
+    struct object node = world->objects[slot];
+
+    if (node.version == 0)
+        return;
+    node.is_small = false;
+    world_store(world, slot, &node);
+    sim_run(sim, 2 * sim->faults.latency);
+    network_freeze(sim, R_NODES);
+    node.is_small = true;
+    world_store(world, slot, &node);
+}
+
 static void hit_server(struct sim *sim)
 {
     struct world *world = &sim->world;
@@ -193,15 +230,19 @@ static const struct {
     unsigned weight;
     void (*happen)(struct sim *sim);
 } events[] = {
-    {25, edit_pod},        {18, replace_pod}, {15, edit_namespace}, {10, race_the_controller},
-    {2, delete_namespace}, {4, tamper},       {8, hit_replica},     {8, hit_watch},
-    {4, hide_an_undo},     {5, hit_server},   {1, restore_backup},
+    {20, edit_pod},        {6, edit_node},       {2, hide_a_relabelling},
+    {15, replace_pod},     {15, edit_namespace}, {10, race_the_controller},
+    {2, delete_namespace}, {4, tamper},          {8, hit_replica},
+    {8, hit_watch},        {4, hide_an_undo},    {5, hit_server},
+    {1, restore_backup},
 };
 
 void chaos_populate(struct sim *sim)
 {
     for (int slot = 0; slot < NAMESPACES; slot++)
         set_wish(&sim->world, slot, WISH_ALL);
+    for (int i = 0; i < 2 * NODES; i++)
+        edit_node(sim);
     for (int i = 0; i < 2 * NAMESPACES * PODS_EACH; i++)
         replace_pod(sim);
 }

@@ -124,7 +124,8 @@ END_TEST
 START_TEST(a_version_from_the_future_is_found_though_no_connection_breaks)
 {
     begin(_i, 1);
-    world_restore(&sim.world, ((struct change *)sim.world.history.items)[NAMESPACES + 3].version);
+    world_restore(&sim.world,
+                  ((struct change *)sim.world.history.items)[NAMESPACES + 2 * NODES + 3].version);
     ck_assert_int_le(time_to_hold(), 2 * MINUTE);
     end();
 }
@@ -201,6 +202,36 @@ START_TEST(a_hold_runs_out_within_a_second_with_no_event)
 }
 END_TEST
 
+/* What makes the release due is put right while the watch that would say so is frozen. */
+START_TEST(a_frozen_watch_of_pods_or_nodes_releases_nothing)
+{
+    bool by_node = _i % 2;
+
+    begin(_i, 1);
+    world_store(&sim.world, SLOT_NAMESPACES,
+                &(struct object){.uid = 1, .wish = by_node ? WISH_SMALL_NODES : WISH_DURATION});
+    time_to_hold();
+
+    struct object pod = sim.world.objects[POD];
+
+    pod.started = sim.world.clock.wall - POLICY_DURATION + 3 * SECOND;
+    pod.node = SLOT_NODES;
+    world_store(&sim.world, SLOT_NODES, &(struct object){.is_small = false});
+    world_store(&sim.world, POD, &pod);
+    sim_run(&sim, SECOND);
+    network_freeze(&sim, by_node ? R_NODES : R_PODS);
+    pod.started = 0;
+    world_store(&sim.world, POD, &pod);
+    world_store(&sim.world, SLOT_NODES, &(struct object){.is_small = true});
+
+    uint64_t version = sim.world.objects[POD].version;
+
+    sim_run(&sim, 2 * MINUTE);
+    ck_assert(sim.world.objects[POD].marker && sim.world.objects[POD].version == version);
+    end();
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     const TTest *all[] = {
@@ -216,6 +247,7 @@ void add_tests(TCase *tests)
         the_heartbeat_stops_while_a_watch_is_down,
         a_hold_that_keeps_being_stripped_backs_off_to_a_minute,
         a_hold_runs_out_within_a_second_with_no_event,
+        a_frozen_watch_of_pods_or_nodes_releases_nothing,
     };
 
     for (size_t i = 0; i < COUNT_OF(all); i++)

@@ -44,7 +44,10 @@ void replica_start(struct replica *replica)
     replica->clock.wall = sim->world.clock.wall;
     replica->clock.random = roll(&sim->world, 1000000);
     replica->options = (struct controller_options){
-        .settings = {.autoscalers = KEY_OF(KARPENTER), .scope_text = ""},
+        .settings = {.autoscalers = KEY_OF(KARPENTER),
+                     .scope_text = "",
+                     .spot = sim->spot,
+                     .spot_text = ""},
         .system_namespace = SYSTEM_NAMESPACE,
         .status_interval = sim->status_interval,
         .release_delay = RELEASE_DELAY,

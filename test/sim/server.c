@@ -42,6 +42,9 @@ struct query query_of(const char *method, struct span path, struct span body)
         query.first = SLOT_LEASE;
     } else if (span_contains(path, CLUSTER_NAME)) {
         query.first = SLOT_CLUSTER;
+    } else if (span_contains(path, "/nodes")) {
+        query.first = SLOT_NODES + (int)number_after(path, "/nodes/m");
+        count = NODES;
     } else if (span_contains(path, "/pods")) {
         query.first = SLOT_PODS + namespace * PODS_EACH + (int)number_after(path, "/pods/p");
         count = NAMESPACES * PODS_EACH;

@@ -32,6 +32,7 @@ void sim_init(struct sim *sim, uint64_t seed, bool verbose)
                   .on_change = on_change},
         .replica_count = 1,
         .status_interval = 2 * SECOND,
+        .spot = holdfast_selector_parse("spot=1", sizeof "spot=1" - 1, NULL, 0),
         .faults.latency = 10,
     };
     for (int i = 0; i < REPLICAS; i++)
@@ -79,6 +80,7 @@ void sim_free(struct sim *sim)
         clock_free(&sim->replicas[i].clock);
     }
     network_free(sim);
+    holdfast_selector_free(sim->spot);
     clock_free(&sim->world.clock);
     arena_free(&sim->world.arena);
     buffer_free(&sim->violation);

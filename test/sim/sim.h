@@ -2,7 +2,7 @@
  *
  *     world.c    the cluster's state        server.c   what the API server answers
  *     network.c  delays, losses and watches replica.c  the controller's processes
- *     chaos.c    users and faults           oracle.c   the promises */
+ *     chaos.c    users and faults           oracle.c, recount.c  the promises */
 #pragma once
 
 #include "base/list.h"
@@ -48,13 +48,14 @@ struct sim {
     int replica_count;
     bool elects;
     millis status_interval;
+    struct holdfast_selector *spot;
     struct faults faults;
     struct list exchanges;
     unsigned lives; /* of replicas */
 
     /* The oracle's. */
-    uint64_t namespace_versions[NAMESPACES];
-    millis edited[NAMESPACES];
+    uint64_t versions[SLOT_COUNT];
+    millis edited[SLOT_COUNT];
     bool lease_was_tampered;
     unsigned writes;         /* apart from the Lease and the heartbeat */
     struct buffer violation; /* the first */
@@ -112,8 +113,14 @@ void oracle_track(struct sim *sim); /* the world has changed */
 void oracle_check_send(struct sim *sim, const struct replica *replica);
 void oracle_check_patch(struct sim *sim, int slot, const struct object *after);
 
-/* What is still wrong, or NULL if the cluster is as it should be. */
-const char *oracle_find_difference(struct sim *sim);
-
 /* The identity that the stored Lease names, or "". */
 struct span lease_holder(const struct sim *sim);
+
+/* NULL while the pod is pending, or its node does not exist. */
+const struct object *node_of(const struct sim *sim, int slot);
+
+enum desire { UNWANTED, WANTED, AS_IT_IS };
+enum desire desire_for(const struct sim *sim, int slot);
+
+/* recount.c: what is still wrong, or NULL if the cluster is as it should be. */
+const char *oracle_find_difference(struct sim *sim);

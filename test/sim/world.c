@@ -39,6 +39,8 @@ const char *keep_text(struct world *world, struct span text)
 
 enum resource resource_of(int slot)
 {
+    if (slot >= SLOT_NODES)
+        return R_NODES;
     return slot < SLOT_PODS       ? R_NAMESPACES
            : slot < SLOT_STATUSES ? R_PODS
            : slot < SLOT_LEASE    ? R_CONFIGMAPS
@@ -56,6 +58,8 @@ struct names names_of(int slot)
 
     if (slot < SLOT_PODS)
         return (struct names){.name = {'n', (char)('0' + slot)}};
+    if (slot >= SLOT_NODES)
+        return (struct names){.name = {'m', (char)('0' + slot - SLOT_NODES)}};
     if (slot < SLOT_CLUSTER)
         snprintf(names.namespace, sizeof names.namespace, "n%d", namespace_of(slot));
     if (slot < SLOT_STATUSES)
@@ -78,6 +82,8 @@ static void write_wish(struct writer *writer, enum wish wish)
                                             : "true");
     if (wish == WISH_BUILDS || wish == WISH_MISNARROWED)
         write_text(writer, PODS_KEY, wish == WISH_BUILDS ? "tier=build" : "tier: build");
+    if (wish == WISH_SMALL_NODES)
+        write_text(writer, NODES_KEY, "cores<=32");
     if (wish == WISH_UNTIL)
         write_text(writer, UNTIL_KEY, time_format(POLICY_UNTIL).text);
     write_object_end(writer);
@@ -114,13 +120,19 @@ static const char *render(struct world *world, int slot, const struct object *ob
     if (resource == R_NAMESPACES) {
         write_wish(&writer, object->wish);
         buffer_add_text(&out, "}}");
+    } else if (resource == R_NODES) {
+        buffer_printf(&out,
+                      ",\"labels\":{\"cores\":\"%d\",\"spot\":\"%d\"}},\"status\":{\"allocatable\":"
+                      "{\"cpu\":\"%d\"}}}",
+                      object->is_small ? 8 : 64, object->is_spot, object->cpu);
     } else if (resource == R_PODS) {
         write_pod_metadata(&writer, object);
-        buffer_printf(
-            &out,
-            "},\"spec\":{\"containers\":[{\"resources\":{\"requests\":{\"cpu\":\"%d\"}}}]},"
-            "\"status\":{\"startTime\":\"%s\"}}",
-            object->cpu, object->started != 0 ? time_format(object->started).text : "");
+        buffer_printf(&out, "},\"spec\":{\"nodeName\":\"%s\",",
+                      object->node != 0 ? names_of(object->node).name : "");
+        buffer_printf(&out, "\"containers\":[{\"resources\":{\"requests\":{\"cpu\":\"%d\"}}}]},",
+                      object->cpu);
+        buffer_printf(&out, "\"status\":{\"startTime\":\"%s\"}}",
+                      object->started != 0 ? time_format(object->started).text : "");
     } else {
         buffer_printf(&out,
                       ",\"labels\":{\"" MANAGED_BY_KEY "\":\"" MANAGED_BY_VALUE "\"}},\"%s\":%s}",

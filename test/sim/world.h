@@ -5,14 +5,14 @@
 #include "base/buffer.h"
 #include "kube/clock.h"
 
-enum { NAMESPACES = 3, PODS_EACH = 4 };
+enum { NAMESPACES = 3, PODS_EACH = 4, NODES = 3 };
 
 #define SYSTEM_NAMESPACE "system"
 #define START_OF_TIME ((millis)1800000000 * SECOND) /* on the wall clock */
 #define POLICY_DURATION (40 * SECOND)
 #define POLICY_UNTIL (START_OF_TIME + 50 * SECOND)
 
-enum resource { R_NAMESPACES, R_PODS, R_CONFIGMAPS, R_LEASES };
+enum resource { R_NAMESPACES, R_PODS, R_CONFIGMAPS, R_NODES, R_LEASES };
 
 /* Every object that can exist has a slot. */
 enum {
@@ -21,13 +21,15 @@ enum {
     SLOT_STATUSES = SLOT_PODS + NAMESPACES * PODS_EACH,
     SLOT_CLUSTER = SLOT_STATUSES + NAMESPACES,
     SLOT_LEASE,
-    SLOT_COUNT,
+    SLOT_NODES,
+    SLOT_COUNT = SLOT_NODES + NODES,
 };
 
 enum wish {
     WISH_NONE,
     WISH_ALL,
-    WISH_BUILDS,      /* narrowed by a selector */
+    WISH_BUILDS, /* narrowed by a selector */
+    WISH_SMALL_NODES,
     WISH_DURATION,    /* POLICY_DURATION */
     WISH_UNTIL,       /* POLICY_UNTIL */
     WISH_MALFORMED,   /* the first annotation is */
@@ -43,10 +45,13 @@ struct object {
     enum wish wish; /* a namespace */
 
     bool is_build, ignored, daemon; /* a pod */
-    int cpu;
-    millis started; /* 0 until it has */
+    int cpu;                        /* requested, or for a node allocatable */
+    int node;                       /* its slot; 0 while the pod is pending */
+    millis started;                 /* 0 until it has */
     const char *value, *marker;
     bool value_is_owners; /* known only here: who really wrote it */
+
+    bool is_small, is_spot; /* a node */
 
     const char *body; /* a ConfigMap's data or a Lease's spec, as JSON */
 };

@@ -6,7 +6,8 @@
 
 enum { NAMESPACES = 3, PODS = 12 };
 
-static const struct settings settings = {.autoscalers = KEY_OF(KARPENTER), .scope_text = ""};
+static const struct settings settings = {
+    .autoscalers = KEY_OF(KARPENTER), .scope_text = "", .spot_text = ""};
 static const char *const names[] = {"a", "b", "c", "d", "e", "f", "g", "h", "i", "j", "k", "l"};
 static int decisions;
 

@@ -29,7 +29,7 @@ static const struct {
 
 struct reader {
     struct stream stream;
-    struct pod_viewer viewer;
+    struct viewer viewer;
     struct buffer records;
     struct buffer identities; /* what differs from one recording to the next */
 };
@@ -85,7 +85,7 @@ static bool on_frame(struct stream *stream, enum frame_kind kind, struct span by
 static void reader_free(struct reader *reader)
 {
     stream_free(&reader->stream);
-    pod_viewer_free(&reader->viewer);
+    viewer_free(&reader->viewer);
     buffer_free(&reader->records);
     buffer_free(&reader->identities);
 }

@@ -60,7 +60,7 @@ static void check_row(int row, unsigned minor, const char *expected)
 {
     SCOPED(buffer_free) struct buffer text = {0};
     SCOPED(arena_free) struct arena arena = {0};
-    SCOPED(pod_viewer_free) struct pod_viewer viewer = {0};
+    SCOPED(viewer_free) struct viewer viewer = {0};
     struct pod_body body = {0};
     struct pod_view view;
     struct error err;

@@ -16,12 +16,13 @@
 #define OPEN "|" WINDOW_KEY "=0 11 * * * for 2h"
 #define JOBS "|" OWNER_KINDS_KEY "=job, 'None'"
 #define BUILDS "|" PODS_KEY "=tier in (build)"
+#define SMALL "|" NODES_KEY "=cores<=32"
 #define MALFORMED "|" PODS_KEY "=a b"
 #define TWO_HOURS_OLD .started = "2027-01-05T10:00:00Z"
 #define EVERY (KEY_OF(KARPENTER) | KEY_OF(CLUSTER_AUTOSCALER) | KEY_OF(DESCHEDULER))
 #define DESCHEDULER_KEY "descheduler.alpha.kubernetes.io/prefer-no-eviction"
 
-enum trait { DAEMON = 1, MIRROR = 2, TERMINATING = 4, OUT_OF_SCOPE = 8 };
+enum trait { DAEMON = 1, MIRROR = 2, TERMINATING = 4, OUT_OF_SCOPE = 8, NODES_MISSING = 16 };
 
 static const struct row {
     const char *sentence, *namespace, *pod;
@@ -30,6 +31,7 @@ static const struct row {
     bool protected;
     int traits;
     const char *started, *revisit, *labels, *owner;
+    const char *node; /* its labels, if it is known */
     millis max_hold;
     key_set autoscalers;
     bool ran_out;
@@ -110,6 +112,16 @@ static const struct row {
     {"nor does age", K "=1h" MALFORMED, HELD, ACTION_KEEP, REASON_AGED, true, TWO_HOURS_OLD},
     {"off is off whatever the rest say", K "=off" MALFORMED, HELD, ACTION_RELEASE,
      REASON_POLICY_OFF, .protected = true},
+    {"a node that suits", ON SMALL, "", ACTION_HOLD, REASON_WANTED, .node = "cores=32"},
+    {"a node that does not", ON SMALL, HELD, ACTION_RELEASE, REASON_NODE_NOT_SELECTED, true,
+     .node = "cores=33"},
+    {"a label that is no integer", ON SMALL, "", ACTION_KEEP, REASON_NODE_NOT_SELECTED,
+     .node = "cores=x"},
+    {"no node yet", ON SMALL, "", ACTION_HOLD, REASON_WANTED, .protected = false},
+    {"missing nodes block a release by node", ON SMALL, HELD, ACTION_KEEP, REASON_NODE_NOT_SELECTED,
+     true, .traits = NODES_MISSING, .node = "cores=33"},
+    {"and no other", ON SMALL BUILDS, HELD, ACTION_RELEASE, REASON_NOT_SELECTED, true,
+     .traits = NODES_MISSING},
     {"every autoscaler must be kept away", ON, HELD, ACTION_HOLD, REASON_WANTED,
      .autoscalers = EVERY},
     {"an own value opts out of its key alone", ON, HELD "|" CA "=true|" DESCHEDULER_KEY "=",
@@ -150,14 +162,16 @@ START_TEST(decides)
     const struct settings settings = {.autoscalers =
                                           row->autoscalers ? row->autoscalers : KEY_OF(KARPENTER),
                                       .max_hold = row->max_hold};
-    SCOPED(buffer_free) struct buffer packed = {0};
+    SCOPED(buffer_free) struct buffer packed = {0}, node = {0};
     struct pair labels[PAIRS_MAX];
     struct pod_traits traits = {labels_pack(&packed, labels, pairs_of(row->labels, labels)),
-                                span_of(row->owner)};
+                                .owner_kind = span_of(row->owner)};
+    struct pod_site site = {row->node, row->traits & NODES_MISSING,
+                            labels_pack(&node, labels, pairs_of(row->node, labels))};
     SCOPED(policy_free) struct policy policy = policy_at(row->namespace, NOW);
     const struct policy *scope = row->traits & OUT_OF_SCOPE ? NULL : &policy;
     struct pod_facts pod = facts_of(row);
-    struct verdict verdict = verdict_for(&settings, scope, &pod, &traits, time_of(NOW));
+    struct verdict verdict = verdict_for(&settings, scope, &pod, &traits, &site, time_of(NOW));
 
     ck_assert_msg(verdict.action == row->action && verdict.reason == row->reason &&
                       verdict.protected == row->protected && verdict.ran_out == row->ran_out,
@@ -167,7 +181,7 @@ START_TEST(decides)
 
     if (verdict.action != ACTION_KEEP)
         apply(&pod.marks, &verdict);
-    ck_assert_int_eq(verdict_for(&settings, scope, &pod, &traits, time_of(NOW)).action,
+    ck_assert_int_eq(verdict_for(&settings, scope, &pod, &traits, &site, time_of(NOW)).action,
                      ACTION_KEEP);
 }
 END_TEST

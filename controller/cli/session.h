@@ -1,0 +1,46 @@
+/* A command's connection to the cluster. */
+#pragma once
+
+#include "controller/cli/flags.h"
+#include "kube/http.h"
+#include "kube/reflector.h"
+
+#define USER_AGENT "holdfast/" HOLDFAST_VERSION
+
+struct connection_options {
+    const char *kubeconfig, *context;
+};
+
+extern const struct flag connection_flags[];
+
+struct session {
+    struct kubeconfig config;
+    struct endpoint endpoint;
+    struct loop loop;
+    struct auth auth;
+    struct http http;
+    struct client client;
+};
+
+/* Sends nothing yet. Close the session afterwards, whatever the result. */
+MUST_USE bool session_open(struct session *session, const struct connection_options *options,
+                           enum wire_format format, struct error *err);
+
+/* These two wait for their answer, and give up after a few tries. */
+MUST_USE bool session_version(struct session *session, unsigned *minor, struct error *err);
+
+struct listing {
+    const char *resource, *namespace, *field_selector;
+    const struct field *fields;
+    size_t body_size;
+
+    /* `begin` is called again if the list has to start over. */
+    void (*begin)(void *context);
+    bool (*put)(void *context, const void *body, struct error *err);
+    void *context;
+};
+
+MUST_USE bool session_list(struct session *session, const struct listing *listing,
+                           struct error *err);
+
+void session_close(struct session *session);

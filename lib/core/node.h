@@ -1,0 +1,39 @@
+/* The ledger's record of a node, and who pins it. */
+#pragma once
+
+#include "base/list.h"
+#include "base/pool.h"
+#include "core/tally.h"
+
+struct account;
+
+/* It exists while the Node does, or a pod names it. */
+struct node {
+    bool known; /* the Node object has been seen, and is not gone */
+    bool spot;
+    uint32_t generation;
+    uint64_t version;
+    struct shared *labels;
+    struct shared *allocatable; /* see tally_pack */
+    struct list pods;
+    struct tally tally; /* of all its pods, in any namespace */
+    struct table pins;
+    struct entry entry;
+    char name[];
+};
+
+/* One namespace's pods that keep an autoscaler from the node. Its name is the entry's key. */
+struct pin {
+    struct account *account;
+    int64_t pods, protected; /* the two differ only with several autoscalers */
+    struct entry entry;
+};
+
+/* Adds or subtracts a pinning pod, and keeps the accounts' counts of nodes. Returns the other
+ * account whose count that has changed, or NULL. */
+struct account *node_pin(struct node *node, struct account *account, bool protected, int sign);
+
+holdfast_quantity node_allocatable(const struct node *node, struct span resource);
+
+/* Allocatable less requests, and never below zero. */
+holdfast_quantity node_idle(const struct node *node, struct span resource);

@@ -1,0 +1,211 @@
+/* The second promise: once the faults are over, everything equals a recount of the true state. */
+#include <stdio.h>
+#include <string.h>
+
+#include "controller/state.h"
+#include "sim.h"
+
+static bool is_pod_settled(const struct sim *sim, int slot)
+{
+    const struct object *pod = &sim->world.objects[slot];
+    enum desire desire = desire_for(sim, slot);
+
+    if (pod->value_is_owners)
+        return !pod->marker;
+    return !pod->value == !pod->marker &&
+           (desire == AS_IT_IS || (desire == WANTED) == (pod->value != NULL));
+}
+
+static bool is_protected(const struct object *pod)
+{
+    return pod->value && strcmp(pod->value, "false") != 0;
+}
+
+struct recount {
+    int pods, cpu, protected;
+};
+
+static struct recount recount(const struct sim *sim, int first, int end)
+{
+    struct recount sums = {0};
+
+    for (int slot = first; slot < end; slot++) {
+        const struct object *pod = &sim->world.objects[slot];
+
+        sums.pods += pod->version != 0;
+        sums.cpu += pod->cpu;
+        sums.protected += is_protected(pod);
+    }
+    return sums;
+}
+
+static bool says(const struct object *configmap, const char *key, const char *value)
+{
+    SCOPED(buffer_free) struct buffer member = {0};
+
+    buffer_printf(&member, "\"%s\":\"%s\"", key, value);
+    return span_contains(span_of(configmap->body), buffer_text(&member));
+}
+
+static bool says_number(const struct object *configmap, const char *key, int number)
+{
+    char text[16];
+
+    snprintf(text, sizeof text, "%d", number);
+    return says(configmap, key, text);
+}
+
+static bool shows(const struct object *configmap, struct recount sums)
+{
+    return says_number(configmap, "pods", sums.pods) &&
+           says_number(configmap, "requests.cpu", sums.cpu) &&
+           says_number(configmap, "protected.pods", sums.protected);
+}
+
+static bool is_status_right(const struct sim *sim, int namespace, struct recount sums)
+{
+    const struct object *status = &sim->world.objects[SLOT_STATUSES + namespace];
+    enum wish wish = sim->world.objects[namespace].wish;
+    bool invalid = wish == WISH_MALFORMED || wish == WISH_MISNARROWED;
+    bool expired = wish == WISH_UNTIL && sim->world.clock.wall >= POLICY_UNTIL;
+
+    return shows(status, sums) &&
+           says(status, "safe-to-disrupt", invalid || sums.protected > 0 ? "false" : "true") &&
+           says(status, "policy",
+                invalid             ? "Invalid"
+                : expired           ? "Expired"
+                : wish == WISH_NONE ? "Off"
+                                    : "Holding") &&
+           span_contains(span_of(status->body), "\\\"failed\\\": {\\\"pods\\\": 0,") &&
+           span_contains(span_of(status->body), "\\\"releasing\\\": {\\\"pods\\\": 0}");
+}
+
+static bool is_ledger_right(const struct controller *controller, const struct object *namespace,
+                            int slot, struct recount sums)
+{
+    const struct account *account = ledger_find(&controller->ledger, span_of(names_of(slot).name));
+
+    if (!account || namespace->version == 0)
+        return !account && namespace->version == 0;
+    return account->version == namespace->version &&
+           account->tally.counts[COUNT_PODS] == sums.pods &&
+           account->tally.counts[COUNT_PROTECTED] == sums.protected &&
+           parts_total(&tally_row(&account->tally, SPAN("cpu"))->parts) == sums.cpu * 1000;
+}
+
+struct node_recount {
+    int cpu, daemons, pinners;
+    int protected[NAMESPACES];
+};
+
+static struct node_recount recount_node(const struct sim *sim, int node)
+{
+    struct node_recount sums = {0};
+
+    for (int slot = SLOT_PODS; slot < SLOT_STATUSES; slot++) {
+        const struct object *pod = &sim->world.objects[slot];
+
+        if (node_of(sim, slot) != &sim->world.objects[node])
+            continue;
+        sums.cpu += pod->cpu;
+        sums.daemons += pod->daemon ? pod->cpu : 0;
+        if (is_protected(pod))
+            sums.pinners += sums.protected[namespace_of(slot)]++ == 0;
+    }
+    return sums;
+}
+
+static bool is_node_right(const struct sim *sim, const struct controller *controller, int slot)
+{
+    const struct node *node =
+        TABLE_FIND(&controller->ledger.nodes, struct node, span_of(names_of(slot).name));
+    const struct object *object = &sim->world.objects[slot];
+    struct node_recount sums = recount_node(sim, slot);
+
+    if (!node || object->version == 0)
+        return object->version == 0 && (!node || (!node->known && node->pins.count == 0));
+
+    const struct tally_row *cpu = tally_row(&node->tally, SPAN("cpu"));
+
+    TABLE_EACH (const struct pin, pin, &node->pins) {
+        if (pin->protected != sums.protected[pin->account->name[1] - '0'])
+            return false;
+    }
+    return node->pins.count == (unsigned)sums.pinners &&
+           parts_total(&cpu->parts) == sums.cpu * 1000 && cpu->daemons == sums.daemons * 1000 &&
+           node_idle(node, SPAN("cpu")) == MAX(object->cpu - sums.cpu, 0) * 1000;
+}
+
+static bool shows_nodes(const struct sim *sim, int namespace)
+{
+    SCOPED(buffer_free) struct buffer text = {0};
+    int pinned = 0, alone = 0, on_spot = 0, pending = 0;
+
+    for (int node = SLOT_NODES; node < SLOT_COUNT; node++) {
+        struct node_recount sums = recount_node(sim, node);
+
+        pinned += sums.protected[namespace] > 0;
+        alone += sums.protected[namespace] > 0 && sums.pinners == 1;
+        on_spot += sim->world.objects[node].is_spot ? sums.protected[namespace] : 0;
+    }
+    for (int i = 0; i < PODS_EACH; i++) {
+        const struct object *pod = &sim->world.objects[SLOT_PODS + namespace * PODS_EACH + i];
+
+        pending += pod->node == 0 && is_protected(pod);
+    }
+    buffer_printf(
+        &text, "{\\\"pinned\\\": %d, \\\"pinnedAlone\\\": %d},\\n  \\\"spot\\\": ", pinned, alone);
+    buffer_printf(&text, "{\\\"on\\\": %d, \\\"may\\\": %d}", on_spot, pending);
+    return span_contains(span_of(sim->world.objects[SLOT_STATUSES + namespace].body),
+                         buffer_text(&text));
+}
+
+static const char *find_node_difference(const struct sim *sim)
+{
+    for (int i = 0; i < sim->replica_count * NODES; i++) {
+        const struct controller *controller = sim->replicas[i / NODES].controller;
+
+        if (controller && !is_node_right(sim, controller, SLOT_NODES + i % NODES))
+            return "a node's figures differ from a recount";
+    }
+    for (int namespace = 0; namespace < NAMESPACES; namespace ++) {
+        if (sim->world.objects[namespace].version != 0 && !shows_nodes(sim, namespace))
+            return "the nodes in a status differ from a recount";
+    }
+    return NULL;
+}
+
+static bool is_heartbeat_fresh(const struct sim *sim)
+{
+    const char *body = sim->world.objects[SLOT_CLUSTER].body;
+    const char *found = body ? strstr(body, "\"heartbeat\":\"") : NULL;
+    millis beat;
+
+    return found && time_parse((struct span){found + strlen("\"heartbeat\":\""), 20}, &beat) &&
+           sim->world.clock.wall - beat < MINUTE + 5 * SECOND;
+}
+
+const char *oracle_find_difference(struct sim *sim)
+{
+    for (int namespace = 0; namespace < NAMESPACES; namespace ++) {
+        const struct object *object = &sim->world.objects[namespace];
+        int first = SLOT_PODS + namespace * PODS_EACH;
+        struct recount sums = recount(sim, first, first + PODS_EACH);
+
+        for (int i = 0; i < sim->replica_count; i++) {
+            const struct controller *controller = sim->replicas[i].controller;
+
+            if (controller && !is_ledger_right(controller, object, namespace, sums))
+                return "a ledger differs from a recount";
+        }
+        for (int slot = first; slot < first + PODS_EACH; slot++) {
+            if (!is_pod_settled(sim, slot))
+                return "a pod is not as its policy asks";
+        }
+        if (object->version != 0 && !is_status_right(sim, namespace, sums))
+            return "a status differs from a recount";
+    }
+    if (!shows(&sim->world.objects[SLOT_CLUSTER], recount(sim, SLOT_PODS, SLOT_STATUSES)))
+        return "the cluster's status differs from a recount";
+    return is_heartbeat_fresh(sim) ? find_node_difference(sim) : "the heartbeat is stale";
+}
