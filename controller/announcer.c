@@ -8,8 +8,8 @@
 /* Pods come and go, and each could raise the same point afresh. */
 #define REPEAT_AFTER (10 * MINUTE)
 
-/* An Event is a courtesy, and old news is not worth insisting on. */
-enum { ATTEMPTS = 6 };
+/* An Event is a courtesy, and not worth insisting on. An outage is waited out. */
+enum { REFUSALS_ALLOWED = 6 };
 
 static struct news news_of(const struct tenant *tenant)
 {
@@ -46,6 +46,14 @@ static millis next_topic(const struct tenant *tenant, enum topic *topic)
     return MAX(due, announcer->pace.not_before);
 }
 
+/* Takes what the stored status shows as just said, by an earlier run or by another replica. */
+static void recall(struct announcer *announcer, const struct news *stored, millis now)
+{
+    announcer->announced = *stored;
+    announcer->quiet_until[TOPIC_FAILING] = stored->failing ? now + REPEAT_AFTER : 0;
+    announcer->quiet_until[TOPIC_HOLLOW] = stored->hollow ? now + REPEAT_AFTER : 0;
+}
+
 void announcer_touch(struct tenant *tenant)
 {
     struct announcer *announcer = &tenant->announcer;
@@ -54,12 +62,16 @@ void announcer_touch(struct tenant *tenant)
     enum topic topic;
 
     if (!announcer->started)
-        *announced = tenant->status.stored.news;
+        recall(announcer, &tenant->status.stored.news, controller->clock->now);
+    else if (announcer->fingerprint != tenant->account->fingerprint)
+        announcer->quiet_until[TOPIC_RELEASING] = 0; /* a release for a new reason is no repeat */
     announcer->started = status_is_live(tenant);
+    announcer->fingerprint = tenant->account->fingerprint;
 
-    /* What has ended is news again if it comes back. */
+    /* What has ended is news again if it comes back. A hold that is still to be tried may fail. */
     announced->releasing &= tenant->releasing.count > 0;
-    announced->failing &= tenant->failing.count > 0;
+    announced->failing &=
+        tenant->failing.count > 0 || tenant->account->tally.counts[COUNT_TO_HOLD] > 0;
     announced->hollow &= tenant->account->tally.counts[COUNT_HOLLOW] > 0;
 
     workqueue_schedule(&controller->queue, &announcer->job, PRIORITY_LOW,
@@ -82,7 +94,6 @@ static void note_announced(struct tenant *tenant)
         announced->fault = announcer->sent.fault;
         announcer->quiet_until[topic] =
             controller->clock->now + controller->options->status_interval;
-        announcer->quiet_until[TOPIC_RELEASING] = 0; /* a release for a new reason is no repeat */
     }
     pace_reset(&announcer->pace);
 }
@@ -93,18 +104,21 @@ static void on_reply(struct call *call, const struct reply *reply)
     struct controller *controller = tenant->controller;
     struct pace *pace = &tenant->announcer.pace;
     enum error_kind kind = reply->error.kind;
+    bool once = controller->options->once;
 
     /* A conflict is our own request, sent twice. Otherwise the namespace is on its way out. */
-    bool failed = kind != ERROR_NONE && kind != ERROR_STALE && kind != ERROR_MISSING;
-
-    if (failed) {
+    if (kind == ERROR_NONE ||
+        (reply->status != 0 && (kind == ERROR_STALE || kind == ERROR_MISSING))) {
+        trouble_note_success(&controller->troubles, "create", "events");
+        note_announced(tenant);
+    } else if (kind != ERROR_STALE) {
         trouble_report(&controller->troubles, controller->clock->now, "create", "events",
                        &reply->error);
         pace_failed(pace, controller->clock, 0, &reply->error, reply->retry_after);
-    }
-    if (!failed || pace_attempts(pace) >= (controller->options->once ? ONCE_ATTEMPTS : ATTEMPTS)) {
-        controller->given_up += failed;
-        note_announced(tenant);
+        if (once ? pace_attempts(pace) >= ONCE_ATTEMPTS : pace->refusals >= REFUSALS_ALLOWED) {
+            controller->given_up++;
+            note_announced(tenant);
+        }
     }
     workqueue_remove(&controller->queue, &tenant->announcer.job);
     announcer_touch(tenant);

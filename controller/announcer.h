@@ -11,6 +11,7 @@ struct tenant;
 struct announcer {
     bool started; /* until then, `announced` follows the stored status */
     struct news announced;
+    uint64_t fingerprint; /* of the policy, when it was last looked at */
     millis quiet_until[TOPIC_COUNT];
     struct pace pace;
 

@@ -139,6 +139,7 @@ void controller_on_synced(struct controller *controller)
     controller->synced = true;
     log_info("synced");
     leadership_start(controller);
+    status_recall_edits(controller);
     holds_plan_all(controller);
     status_touch_all(controller);
     if (controller->options->once)

@@ -81,6 +81,11 @@ static void plan(struct task *task)
     millis now = controller->clock->now;
     bool open = task->action != ACTION_KEEP && !task->parked;
 
+    /* A hold that runs out by the clock does not wait. But an edit that has moved the limit into
+     * the past may be a slip like any other: 4m for 4h. Which it was is known once synced. */
+    if (controller->synced && task->pod->verdict.ran_out && !task->pod->cut_short)
+        task->ripe = MIN(task->ripe, now);
+
     show(task, &tenant->releasing, &task->releasing,
          task->action == ACTION_RELEASE && task->ripe > now);
     show(task, &tenant->failing, &task->failing, task->pace.failure);
@@ -177,11 +182,6 @@ void holds_review(struct controller *controller, struct pod *pod, const struct m
     }
     if (task->action != pod->verdict.action)
         change_action(task);
-
-    /* A hold that runs out by the clock does not wait. But an edit that has moved the limit into
-     * the past may be a slip like any other: 4m for 4h. */
-    if (pod->verdict.ran_out && !pod->cut_short)
-        task->ripe = MIN(task->ripe, controller->clock->now);
     if (task->action == ACTION_HOLD && task->sent.action != ACTION_RELEASE && before &&
         (marks_held(before) & ~pod->facts.marks.present) != 0)
         note_strip(task);
@@ -227,8 +227,10 @@ void task_failed(struct task *task, const char *verb, const char *resource, cons
             trouble_report(&controller->troubles, controller->clock->now, verb, resource, err);
         else if (is_news)
             log_failure(task);
-        if (controller->options->once && pace_attempts(&task->pace) >= ONCE_ATTEMPTS)
+        if (controller->options->once && pace_attempts(&task->pace) >= ONCE_ATTEMPTS) {
+            pace_set_failure(&task->pace, err->text);
             give_up(task);
+        }
     }
     task_done(task);
 }

@@ -37,6 +37,8 @@ static void on_changed(struct election *election)
     bool led = controller->queue.open_until != 0, leads = election->leads_until != 0;
 
     allow_writes(controller, election->leads_until);
+    if (leads)
+        trouble_note_success(&controller->troubles, "update", "leases");
     if (leads && !led)
         log_info("leading", "identity", election->identity);
     else if (led && !leads && !election->resigning)

@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "controller/trouble.h"
+
 /* An outage ends for all objects at once, and we want to be back soon after it. A refusal is about
  * this object, and may be for good. */
 #define OUTAGE_LIMIT (5 * SECOND)
@@ -12,6 +14,9 @@
 
 /* Losing a race is normal. Losing this often in a row means that something else is wrong. */
 enum { RACES_ALLOWED = 5 };
+
+/* About four seconds' worth. */
+enum { GENERAL_FAILURES_ALLOWED = 5 };
 
 millis pace_due(const struct pace *pace, uint64_t version)
 {
@@ -42,8 +47,10 @@ bool pace_failed(struct pace *pace, struct clock *clock, uint64_t version, const
         delay = clock_backoff(clock, ++pace->refusals, FIRST_DELAY, REFUSAL_LIMIT);
     pace->not_before = clock->now + MAX(delay, retry_after);
 
-    /* One failed request in an outage says nothing about the object. */
-    return (pace->refusals > 0 || pace->outages > 1) && pace_set_failure(pace, err->text);
+    /* A moment of outage, or the denials of a server that is starting, say nothing of the object.
+     */
+    return (!trouble_is_general(err) || pace_attempts(pace) >= GENERAL_FAILURES_ALLOWED) &&
+           pace_set_failure(pace, err->text);
 }
 
 bool pace_set_failure(struct pace *pace, const char *failure)

@@ -50,6 +50,7 @@ static void on_failed(struct publisher *publisher, const char *verb, const struc
     if (is_news)
         on_failure_changed(publisher);
     if (controller->options->once && pace_attempts(&publisher->pace) >= ONCE_ATTEMPTS) {
+        pace_set_failure(&publisher->pace, err->text);
         publisher->parked = true;
         controller->given_up++;
     }

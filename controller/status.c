@@ -131,6 +131,15 @@ void status_observe(struct controller *controller, struct span namespace,
         ledger_release(&controller->ledger, account);
 }
 
+void status_recall_edits(struct controller *controller)
+{
+    TABLE_EACH (struct account, account, &controller->ledger.accounts) {
+        if (stored_status_shows_edit(&tenant_of(controller, account)->status.stored,
+                                     &account->policy, controller->clock->wall))
+            ledger_note_edit(account);
+    }
+}
+
 void status_begin_list(struct controller *controller)
 {
     TABLE_EACH (struct account, account, &controller->ledger.accounts)

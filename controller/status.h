@@ -18,6 +18,9 @@ void status_touch_all(struct controller *controller);
 void status_observe(struct controller *controller, struct span namespace,
                     const struct configmap_body *body);
 
+/* At the start: learns from the stored statuses which policies were edited while nobody watched. */
+void status_recall_edits(struct controller *controller);
+
 /* Around a list of them. */
 void status_begin_list(struct controller *controller);
 void status_sweep(struct controller *controller);

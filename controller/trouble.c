@@ -4,7 +4,7 @@
 #include "controller/log.h"
 
 #define REPEAT_AFTER (30 * SECOND)
-#define OVER_AFTER (5 * MINUTE) /* longer than any backoff */
+#define OVER_AFTER DAY /* without a denial, if no success is noted sooner */
 
 /* A server that is starting denies everything for a moment, until it has read its roles. */
 #define DENIAL_DOUBT (3 * SECOND)

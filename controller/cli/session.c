@@ -70,7 +70,9 @@ static void on_version_trouble(struct version_poll *poll, const struct error *er
 
 bool session_version(struct session *session, unsigned *minor, struct error *err)
 {
-    struct errand errand = {session, .poll = {&session->client, on_version, on_version_trouble}};
+    struct errand errand = {
+        session,
+        .poll = {.client = &session->client, .changed = on_version, .trouble = on_version_trouble}};
 
     version_poll_now(&errand.poll);
 
@@ -118,7 +120,10 @@ bool session_list(struct session *session, const struct listing *listing, struct
         .listing = on_listing, .listed = on_listed,     .put = on_item,  .trouble = on_list_trouble,
     };
     struct errand errand = {session, listing,
-                            .reflector = {&kind, &session->client, listing->namespace, &errand}};
+                            .reflector = {.kind = &kind,
+                                          .client = &session->client,
+                                          .namespace = listing->namespace,
+                                          .owner = &errand}};
 
     reflector_start(&errand.reflector);
 

@@ -177,6 +177,12 @@ void ledger_advance(struct ledger *ledger, millis now)
         ledger_decide_pod(ledger, OWNER_OF(due, struct pod, revisit), CAUSE_TIME_PASSED);
 }
 
+void ledger_note_edit(struct account *account)
+{
+    TABLE_EACH (struct pod, pod, &account->pods)
+        pod->cut_short = pod->verdict.ran_out && pod->verdict.reason != REASON_MAX_HOLD;
+}
+
 millis ledger_next_change(const struct ledger *ledger)
 {
     return MIN(heap_next(&ledger->pod_revisits), heap_next(&ledger->account_revisits));

@@ -75,6 +75,9 @@ void ledger_advance(struct ledger *ledger, millis now);
 /* When ledger_advance next has something to do; NEVER if it has not. */
 millis ledger_next_change(const struct ledger *ledger);
 
+/* Puts down to an edit what has run out in the account so far. See `cut_short`. */
+void ledger_note_edit(struct account *account);
+
 /* A finished pod is dropped. A new UID under a known name is a new pod. */
 void ledger_put_pod(struct ledger *ledger, const struct pod_view *view);
 void ledger_drop_pod(struct ledger *ledger, struct span namespace, struct span name);

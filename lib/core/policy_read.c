@@ -80,7 +80,9 @@ static const struct {
     {{"CronJob", "CronJobs", "cj", "Jobs"}, "Job"},
     {{"StatefulSets", "sts"}, "StatefulSet"},
     {{"ReplicationControllers", "rc"}, "ReplicationController"},
-    {{"Pods", "bare"}, "None"},
+    {{"DaemonSets", "ds"}, "DaemonSet"},
+    {{"Nodes", "no"}, "Node"},
+    {{"Pods", "po", "bare"}, "None"},
 };
 
 static bool is_kind_byte(char c)

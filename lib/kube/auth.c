@@ -92,9 +92,12 @@ void auth_wait(struct auth *auth, struct auth_waiter *waiter)
         waiter->ready(waiter, &auth->failure);
 }
 
-void auth_rejected(struct auth *auth, unsigned generation)
+void auth_rejected(struct auth *auth, unsigned generation, struct error *err)
 {
-    if (generation == auth->generation)
+    /* After a failed run the next is already set, and must not be brought forward. */
+    if (auth->failure.kind != ERROR_NONE)
+        error_append(err, "; %s", auth->failure.text);
+    else if (generation == auth->generation)
         auth->refresh_at = MIN(auth->refresh_at, auth->loaded + LEAST_INTERVAL);
 }
 

@@ -33,7 +33,7 @@ MUST_USE bool auth_open(struct auth *auth, const struct kubeconfig *config, stru
  */
 void auth_wait(struct auth *auth, struct auth_waiter *waiter);
 
-/* The credentials of that generation did not work. */
-void auth_rejected(struct auth *auth, unsigned generation);
+/* The credentials of that generation did not work. Adds to `err` why there are no newer ones. */
+void auth_rejected(struct auth *auth, unsigned generation, struct error *err);
 
 void auth_free(struct auth *auth);

@@ -45,12 +45,15 @@ static MUST_USE bool observe(struct election *election, const struct reply *repl
                              struct error *err)
 {
     SCOPED(arena_free) struct arena arena = {0};
-    struct reply lasting = *reply;
     struct lease lease = {0};
 
-    lasting.body = arena_copy(&arena, reply->body);
-    if (!reply_read(&lasting, lease_fields, &lease, &arena, err))
+    *err = reply->error;
+    if (err->kind != ERROR_NONE)
         return false;
+    if (!lease_read(&lease, reply->body, &arena, err)) {
+        err->kind = ERROR_TRANSIENT;
+        return error_wrap(err, "cannot read the reply");
+    }
     if (!span_equal(lease.meta.version, election->lease.meta.version))
         election->seen_changing = clock_of(election)->now;
 

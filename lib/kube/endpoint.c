@@ -82,7 +82,14 @@ static MUST_USE bool read_proxy(struct endpoint *endpoint, CURLU *url, struct er
         return error_set(err, ERROR_INVALID,
                          "proxy-url must start with http://, https:// or socks5://");
     buffer_add(&endpoint->proxy, proxy);
-    return true;
+
+    SCOPED(url_free) CURLU *parsed = must(curl_url());
+
+    return proxy.length == 0 ||
+           curl_url_set(parsed, CURLUPART_URL, buffer_text(&endpoint->proxy),
+                        CURLU_NON_SUPPORT_SCHEME) == CURLUE_OK ||
+           error_set(err, ERROR_INVALID,
+                     "proxy-url is not a URL; percent-encode any / or @ in its password");
 }
 
 bool endpoint_open(struct endpoint *endpoint, const struct kubeconfig *config, struct error *err)

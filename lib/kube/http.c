@@ -110,7 +110,11 @@ static size_t on_body(const char *data, size_t size UNUSED, size_t length, void 
 static void explain(struct exchange *exchange, CURLcode result)
 {
     const char *server = buffer_text(&exchange->http->endpoint->server);
-    const char *detail = *exchange->detail ? exchange->detail : curl_easy_strerror(result);
+
+    /* libcurl repeats a malformed proxy's URL from the environment, password and all. */
+    bool may_repeat = *exchange->detail && !span_contains(span_of(exchange->detail), "@") &&
+                      result != CURLE_COULDNT_RESOLVE_PROXY;
+    const char *detail = may_repeat ? exchange->detail : curl_easy_strerror(result);
 
     if (result == CURLE_PEER_FAILED_VERIFICATION)
         error_format(&exchange->reply.error, ERROR_UNTRUSTED,
@@ -141,7 +145,7 @@ static void on_done(CURL *easy, CURLcode result)
 
     /* A certificate that we do not trust may mean that the authority has been rotated. */
     if (exchange->reply.status == 401 || exchange->reply.error.kind == ERROR_UNTRUSTED)
-        auth_rejected(exchange->http->auth, exchange->generation);
+        auth_rejected(exchange->http->auth, exchange->generation, &exchange->reply.error);
     finish(exchange);
 }
 

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "wire/json.h"
+#include "wire/stream.h"
 #include "wire/writer.h"
 
 static const struct field spec_fields[] = {
@@ -12,11 +14,42 @@ static const struct field spec_fields[] = {
     {0},
 };
 
-const struct field lease_fields[] = {
+static const struct field lease_fields[] = {
     FIELD_OBJECT("metadata", 1, struct lease, meta, meta_fields),
     FIELD_GROUP("spec", 2, spec_fields),
     {0},
 };
+
+struct meta_finder {
+    struct stream stream;
+    struct span found;
+};
+
+static bool keep_meta(struct stream *stream, enum frame_kind kind, struct span bytes,
+                      struct error *err UNUSED)
+{
+    if (kind == FRAME_LIST_META)
+        OWNER_OF(stream, struct meta_finder, stream)->found = bytes;
+    return true;
+}
+
+bool lease_read(struct lease *lease, struct span json, struct arena *arena, struct error *err)
+{
+    struct meta_finder finder = {.stream.handler = keep_meta};
+
+    /* To the framing, any object is a list with metadata and no items. Given in one chunk, its
+     * frames point into that chunk. */
+    json = arena_copy(arena, json);
+    stream_start(&finder.stream, WIRE_JSON, STREAM_LIST, FRAME_LIMIT);
+
+    bool read =
+        json_read(json, lease_fields, lease, arena, err) && stream_feed(&finder.stream, json, err);
+
+    stream_free(&finder.stream);
+    lease->raw_meta = finder.found;
+    return read && (version_of(lease->meta.version) != 0 ||
+                    error_set(err, ERROR_INVALID, "it is not a Lease"));
+}
 
 /* The server takes exactly six digits after the point. */
 static void write_micro_time(struct writer *writer, const char *key, millis instant)
@@ -36,11 +69,13 @@ void lease_write(struct buffer *out, const struct lease *lease, millis renewed)
     write_object(&writer, NULL);
     write_text(&writer, "apiVersion", "coordination.k8s.io/v1");
     write_text(&writer, "kind", "Lease");
-    write_object(&writer, "metadata");
-    write_span(&writer, "name", lease->meta.name);
-    if (lease->meta.version.length > 0)
-        write_span(&writer, "resourceVersion", lease->meta.version);
-    write_object_end(&writer);
+    if (lease->meta.version.length > 0) {
+        write_raw(&writer, "metadata", lease->raw_meta);
+    } else {
+        write_object(&writer, "metadata");
+        write_span(&writer, "name", lease->meta.name);
+        write_object_end(&writer);
+    }
     write_object(&writer, "spec");
     write_span(&writer, "holderIdentity", lease->holder);
     write_integer(&writer, "leaseDurationSeconds", lease->seconds);

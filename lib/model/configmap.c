@@ -34,14 +34,16 @@ void status_data_free(struct status_data *data)
 }
 
 struct status_json {
-    struct moment updated;
-    struct span state, message;
+    struct moment updated, next_change;
+    struct span state, value, message;
     int64_t releasing, failed, ineffective;
 };
 
 static const struct field policy_fields[] = {
     FIELD_TEXT("state", 0, struct status_json, state),
+    FIELD_TEXT("value", 0, struct status_json, value),
     FIELD_TEXT("message", 0, struct status_json, message),
+    FIELD_TIME("nextChange", 0, struct status_json, next_change),
     {0},
 };
 
@@ -67,6 +69,8 @@ static void read_status_json(struct stored_status *stored, struct span text)
     if (!json_read(text, status_json_fields, &json, &arena, &ignored))
         return;
     stored->updated = json.updated;
+    stored->value_hash = hash_bytes(json.value);
+    stored->next_change = json.next_change;
     stored->news = (struct news){.releasing = json.releasing > 0,
                                  .failing = json.failed > 0,
                                  .hollow = json.ineffective > 0};
@@ -111,6 +115,18 @@ bool stored_status_matches(const struct stored_status *stored, const struct stat
             return false;
     }
     return true;
+}
+
+bool stored_status_shows_edit(const struct stored_status *stored, const struct policy *policy,
+                              millis now)
+{
+    bool change_was_due = stored->next_change.set && stored->next_change.at <= now;
+
+    if (!stored->ours || !stored->updated.set)
+        return false;
+    return stored->news.releasing ||
+           stored->value_hash != hash_bytes(buffer_span(&policy->value)) ||
+           (stored->news.state != policy_state(policy) && !change_was_due);
 }
 
 /* An apply that creates takes no notice of its resourceVersion. Giving one that no object can have

@@ -55,6 +55,8 @@ struct stored_status {
     struct moment updated, heartbeat;
     uint64_t hashes[STATUS_KEY_COUNT];
     struct news news;
+    uint64_t value_hash; /* of policy.value */
+    struct moment next_change;
 };
 
 struct stored_status stored_status_of(const struct configmap_body *body);
@@ -62,6 +64,11 @@ struct stored_status stored_status_of(const struct configmap_body *body);
 /* Whether every key of `data` but the heartbeat is stored with its value. Keys that someone else
  * added do not matter: an apply leaves them, so they would never stop differing. */
 bool stored_status_matches(const struct stored_status *stored, const struct status_data *data);
+
+/* Whether the stored status shows that the policy has been edited since, or that releases were
+ * waiting out their delay. A limit that has passed may then be a slip, and not the work of time. */
+bool stored_status_shows_edit(const struct stored_status *stored, const struct policy *policy,
+                              millis now);
 
 #define APPLY_CONTENT_TYPE "application/apply-patch+yaml"
 #define APPLY_QUERY "?fieldManager=holdfast&force=true"

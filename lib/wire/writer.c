@@ -91,3 +91,8 @@ void write_flag(struct writer *writer, const char *key, bool flag)
 {
     buffer_add_text(begin_value(writer, key), flag ? "true" : "false");
 }
+
+void write_raw(struct writer *writer, const char *key, struct span json)
+{
+    buffer_add(begin_value(writer, key), json);
+}

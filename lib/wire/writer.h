@@ -23,3 +23,4 @@ void write_span(struct writer *writer, const char *key, struct span text);
 void write_text(struct writer *writer, const char *key, const char *text); /* NULL gives null */
 void write_integer(struct writer *writer, const char *key, int64_t integer);
 void write_flag(struct writer *writer, const char *key, bool flag);
+void write_raw(struct writer *writer, const char *key, struct span json);

@@ -4,11 +4,8 @@ import subprocess
 from contextlib import contextmanager
 
 import pytest
-
-pytest.register_assert_rewrite("farm", "kubeconfigs")
-
-from control_plane import DATA, RULES, ControlPlane, asset  # noqa: E402
-from farm import Farm  # noqa: E402
+from control_plane import DATA, RULES, ControlPlane, asset
+from farm import Farm
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-"""What lies between holdfast and the real server, for faults that the server cannot be made to have."""
+"""Stands between holdfast and the real server, for faults that the server cannot be given."""
 
 import http.client
 import json

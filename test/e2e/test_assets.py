@@ -52,7 +52,11 @@ def fetch(tmp_path, mirror):
         env = {"PATH": tmp_path / "bin", "HOME": tmp_path}
         env |= {"HOLDFAST_KUBERNETES_MIRROR": url, "HOLDFAST_ETCD_MIRROR": url}
         yield lambda *arguments, **more: subprocess.run(
-            [ROOT / "hack/asset", *arguments], env=env | more, capture_output=True, text=True
+            [ROOT / "hack/asset", *arguments],
+            env=env | more,
+            capture_output=True,
+            text=True,
+            check=False,
         )
         server.shutdown()
 

@@ -99,6 +99,15 @@ def test_an_exec_plugin_is_run_again_after_a_failure_or_a_401(farm, first):
     assert runs(farm) == 2
 
 
+@pytest.mark.slow
+def test_a_plugins_complaint_is_shown_beside_the_401(farm):
+    script = (
+        f"[ $(wc -l <runs) = 1 ] || {{ echo please log in >&2; exit 1; }}\n{answer(token='old')}"
+    )
+    controller = farm.start(connection=plugin(farm, script), wait=False)
+    until(lambda: "please log in" in controller.log_path.read_text(), patience=90)
+
+
 def is_alive(pid_file):
     status = Path(f"/proc/{pid_file.read_text().strip()}/stat")
     return status.exists() and " Z " not in status.read_text()
@@ -196,6 +205,19 @@ def test_proxy_url(farm):
     assert proxy.greetings[0].startswith(f"CONNECT 127.0.0.1:{farm.api.port} ")
     assert "Proxy-Authorization: Basic" in proxy.greetings[0]
     assert "hunter2" not in farm.once(connection=connection, status=1)
+
+
+def test_a_malformed_proxy_is_not_repeated(farm):
+    url = "http://me:hunter2/x@127.0.0.1:1"
+    path = write_kubeconfig(farm, {"proxy-url": url})
+    from_file = run_holdfast("run", "--once", "--kubeconfig", path)
+    assert_one_line(from_file, 1, "percent-encode")
+
+    # This spelling of the loopback address does not switch the environment's proxy off.
+    path = write_kubeconfig(farm, {"server": f"https://[::ffff:127.0.0.1]:{farm.api.port}"})
+    from_environment = run_holdfast("run", "--once", "--kubeconfig", path, env={"HTTPS_PROXY": url})
+    assert_one_line(from_environment, 1, "proxy")
+    assert "hunter2" not in from_file.stderr + from_environment.stderr
 
 
 def test_a_proxy_in_the_environment_is_not_used_for_loopback(farm):

@@ -3,6 +3,7 @@
 import pytest
 from admission import deny, webhook
 from farm import KEY, ON, stays, until
+from proxy import faulty_proxy
 
 pytestmark = pytest.mark.core
 
@@ -61,13 +62,40 @@ def test_refused_holds_are_announced_once(farm):
     ci = farm.namespace(annotations=ON)
     ci.add_pods(12)
     with webhook(farm, ci, lambda _: deny("frozen\x1b")):
-        farm.start()
+        controller = farm.start()
         until(lambda: ci.status("failed", "pods"), 12)
         assert len(ci.status("failed", "examples")) == 10
         until(lambda: sorted(ci.reasons()), ["HoldRefused", "PolicyHolding"])
+        controller.stop()
+        farm.start().await_log("cannot write to the pod", 12)
         stays(lambda: len(ci.events()), 2)
     (refusal,) = [event for event in ci.events() if event["type"] == "Warning"]
     assert "frozen\\u001b" in refusal["message"]
+
+
+def test_each_edit_that_releases_is_announced(farm):
+    ci = farm.namespace(annotations=ON)
+    for name in "abc":
+        ci.add_pod(name, labels={"name": name})
+    farm.start("--release-delay=1s")
+    until(lambda: ci.data("protected.pods"), "3")
+    for count, kept in enumerate(["ab", "a"], 1):
+        ci.annotate({"holdfast.sh/pods": f"name in ({','.join(kept)})"})
+        until(ci.held, set(kept))
+        assert ci.reasons().count("ReleasePending") == count
+
+
+def test_an_event_outlasts_an_outage(farm):
+    ci = farm.namespace(annotations=ON)
+    posts = []
+
+    def fault(exchange):
+        posts.extend([exchange] if exchange.command == "POST" else [])
+        return exchange.command == "POST" and len(posts) <= 6 and exchange.refuse(503)
+
+    with faulty_proxy(farm, fault) as connection:
+        farm.start(connection=connection)
+        until(ci.reasons, ["PolicyHolding"])
 
 
 def test_a_change_during_a_restart_is_announced(farm):

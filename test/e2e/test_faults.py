@@ -72,7 +72,7 @@ def test_retry_after_is_honoured(farm, method):
 
 
 def stall(gate):
-    """Passes chunks on while the gate is open. Otherwise the connection stays up and says nothing."""
+    """Passes chunks on while the gate is open. Otherwise the connection stays up, in silence."""
 
     def alter(chunks):
         for chunk in chunks:

@@ -136,7 +136,13 @@ def test_some_pods_are_never_held_or_never_patched(farm, wire):
     farm.once(wire)
     assert farm.writes("pods") == [(ci.name, "job")]
     assert (ci.data("pods"), ci.data("protected.pods")) == ("5", "1")
-    assert ci.status("unheld") == dict(ownValue=0, ignored=1, aged=0, notSelected=0, waiting=0)
+    assert ci.status("unheld") == {
+        "ownValue": 0,
+        "ignored": 1,
+        "aged": 0,
+        "notSelected": 0,
+        "waiting": 0,
+    }
 
 
 def test_opting_out_later_releases(farm):

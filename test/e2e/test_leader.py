@@ -1,7 +1,10 @@
 """Leader election on a real Lease. test/sim/recovery_test.c has the times."""
 
+import threading
+
 import pytest
 from farm import KEY, ON, in_seconds, stays, until
+from proxy import faulty_proxy
 
 pytestmark = pytest.mark.core
 
@@ -55,7 +58,7 @@ def test_a_standby_takes_over_from_a_killed_leader(pair):
     assert standby.logged("leading")
 
 
-def test_a_leader_that_was_frozen_stands_by_and_writes_nothing(pair):
+def test_a_leader_that_was_frozen_stands_by_and_writes_nothing(farm, pair):
     ci, leader, standby = pair
     leader.freeze()
     ci.annotate({KEY: None})
@@ -64,9 +67,42 @@ def test_a_leader_that_was_frozen_stands_by_and_writes_nothing(pair):
     until(ci.held, {"first", "later"})
     leader.thaw()
     assert leader.await_log("standing by")["leader"] == standby.await_log("leading")["identity"]
-    assert (len(leader.logged("held")), leader.logged("released")) == (1, [])
+    stays(lambda: farm.writes("pods"), [(ci.name, "first"), (ci.name, "later")])
     standby.stop()
     leader.await_log("leading", 2)
+
+
+def test_a_leader_that_cannot_renew_breaks_off_the_writes_under_way(farm):
+    ci = farm.namespace(annotations=ON)
+    cut_off, hung_up = threading.Event(), threading.Event()
+
+    def fault(exchange):
+        if cut_off.is_set() and "/leases/" in exchange.path:
+            return exchange.refuse(503)
+        if (exchange.command, exchange.resource) == ("PATCH", "pods"):
+            exchange.connection.settimeout(25)  # less than the controller's own patience
+            if exchange.connection.recv(1) == b"":
+                hung_up.set()
+            return True
+        return False
+
+    with faulty_proxy(farm, fault) as connection:
+        controller = farm.start("--leader-elect", connection=connection)
+        controller.await_log("leading")
+        cut_off.set()
+        ci.add_pod("build")
+        controller.await_log("no longer leading")
+        until(hung_up.is_set)
+        controller.stop()
+
+
+def test_what_others_put_on_the_lease_stays(farm):
+    metadata = {"name": "holdfast", "labels": {"a": "b"}, "finalizers": ["a.io/keep"]}
+    farm.api.create(leases(farm), {"metadata": metadata})
+    farm.once("--leader-elect")
+    stored = farm.api.get(f"{leases(farm)}/holdfast")
+    assert "renewTime" in stored["spec"]
+    assert {key: stored["metadata"][key] for key in metadata} == metadata
 
 
 def test_expiry_counts_from_what_was_seen_and_not_from_renew_time(farm):

@@ -15,6 +15,8 @@ UNTIL, WINDOW = "holdfast.sh/until", "holdfast.sh/allow-window"
 EVICT = "cluster-autoscaler.kubernetes.io/safe-to-evict"
 PREFER = "descheduler.alpha.kubernetes.io/prefer-no-eviction"
 
+SLIPS = [{KEY: "4m"}, {UNTIL: "2020-01-01"}, {WINDOW: "* * * * * for 1h"}]
+
 # With this delay, a release that happens at all is one that did not wait.
 LONG_DELAY = "--release-delay=1h"
 
@@ -115,7 +117,7 @@ def test_a_hold_that_ran_out_during_a_restart_does_not_wait(farm):
     until(ci.held, {"young"})
 
 
-@pytest.mark.parametrize("slip", [{KEY: "4m"}, {UNTIL: "2020-01-01"}, {WINDOW: "* * * * * for 1h"}])
+@pytest.mark.parametrize("slip", SLIPS)
 def test_an_edit_that_ends_holds_waits_out_the_delay(farm, slip):
     ci = farm.namespace(annotations={KEY: "4h"})
     ci.add_pod("build", status=started(600))
@@ -125,6 +127,33 @@ def test_an_edit_that_ends_holds_waits_out_the_delay(farm, slip):
     until(lambda: ci.status("releasing", "pods"), 1)
     ci.set_status("build", {"message": "still running"})
     stays(ci.held, {"build"})
+
+
+@pytest.mark.parametrize("seen", [True, False], ids=["seen", "made while down"])
+@pytest.mark.parametrize("slip", SLIPS)
+def test_such_an_edit_waits_after_a_restart_too(farm, slip, seen):
+    ci = farm.namespace(annotations={KEY: "4h"})
+    ci.add_pod("build", status=started(600))
+    controller = farm.start(LONG_DELAY)
+    until(lambda: ci.data("protected.pods"), "1")
+    if not seen:
+        controller.kill()
+    ci.annotate(slip)
+    until(lambda: ci.status("releasing", "pods"), int(seen))
+    controller.kill()
+    farm.start(LONG_DELAY)
+    stays(ci.held, {"build"})
+    until(lambda: ci.status("releasing", "pods"), 1)
+
+
+def test_an_end_that_passed_during_a_restart_does_not_wait(farm):
+    end = in_seconds(5)
+    ci = farm.namespace(annotations={**ON, UNTIL: end})
+    ci.add_pod("build", HOLD)
+    farm.once()
+    until(lambda: in_seconds(0) >= end)
+    farm.start(LONG_DELAY)
+    until(ci.held, set())
 
 
 def test_until(farm):
@@ -149,7 +178,7 @@ def wall_clock(tmp_path):
         offset.with_suffix(".new").write_text(f"{moment.timestamp() - time.time():+.3f}")
         offset.with_suffix(".new").replace(offset)
 
-    set_to(datetime.now())
+    set_to(datetime.now(ZoneInfo("UTC")))
     set_to.env = {
         "LD_PRELOAD": glob.glob("/usr/lib/*/faketime/libfaketime.so.1")[0],
         "FAKETIME_TIMESTAMP_FILE": str(offset),
@@ -187,7 +216,7 @@ def test_max_hold_applies_whatever_the_namespace_says(farm):
     farm.start("--max-hold=2h", LONG_DELAY)
     for ci in farm.namespaces[1:]:
         until(ci.held, {"young"})
-        until(lambda: ci.data("protected.pods"), "2")
+        until(lambda ci=ci: ci.data("protected.pods"), "2")
         assert ci.status("config", "maxHold") == "2h"
 
 

@@ -24,6 +24,7 @@ static const struct {
     {OWNER_KINDS_KEY, "Job,Deployment", "write ReplicaSet"},
     {OWNER_KINDS_KEY, "cronjob", "write Job"},
     {OWNER_KINDS_KEY, "Jobs", "write Job"},
+    {OWNER_KINDS_KEY, "po", "write None"},
     {OWNER_KINDS_KEY, "Job,", "is not the name of a kind"},
     {OWNER_KINDS_KEY, "Job StatefulSet", "is not the name of a kind"},
     {OWNER_KINDS_KEY, "batch/Job", "is not the name of a kind"},
