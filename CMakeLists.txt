@@ -64,6 +64,10 @@ target_link_libraries(holdfast PRIVATE controller)
 include(GNUInstallDirs)
 install(TARGETS holdfast)
 
+# Under this name on the PATH, it is `kubectl holdfast`.
+file(CREATE_LINK holdfast ${PROJECT_BINARY_DIR}/kubectl-holdfast SYMBOLIC)
+install(FILES ${PROJECT_BINARY_DIR}/kubectl-holdfast TYPE BIN)
+
 if(HOLDFAST_TESTS)
   enable_testing()
   add_subdirectory(test)

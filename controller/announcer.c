@@ -8,6 +8,9 @@
 /* Pods come and go, and each could raise the same point afresh. */
 #define REPEAT_AFTER (10 * MINUTE)
 
+/* Between Events about a policy that is edited again and again. */
+#define POLICY_INTERVAL SECOND
+
 /* An Event is a courtesy, and not worth insisting on. An outage is waited out. */
 enum { REFUSALS_ALLOWED = 6 };
 
@@ -42,6 +45,8 @@ static millis next_topic(const struct tenant *tenant, enum topic *topic)
             due = announcer->quiet_until[each];
             *topic = each;
         }
+        if (is_news[TOPIC_POLICY])
+            break; /* the cause is told before its effects */
     }
     return MAX(due, announcer->pace.not_before);
 }
@@ -92,8 +97,7 @@ static void note_announced(struct tenant *tenant)
     if (topic == TOPIC_POLICY) {
         announced->state = announcer->sent.state;
         announced->fault = announcer->sent.fault;
-        announcer->quiet_until[topic] =
-            controller->clock->now + controller->options->status_interval;
+        announcer->quiet_until[topic] = controller->clock->now + POLICY_INTERVAL;
     }
     pace_reset(&announcer->pace);
 }

@@ -1,8 +1,8 @@
 /* The requests behind a hold or a release. */
 #include "controller/leadership.h"
 #include "controller/log.h"
+#include "controller/pod_patch.h"
 #include "controller/task.h"
-#include "model/patch.h"
 
 /* How long one read of the Namespace vouches for releases, and how long it may take. A batch that
  * lasts longer reads again, so a frozen watch cannot hide an undone slip for more than this. */
@@ -15,20 +15,6 @@ static void log_write_of(const struct task *task, const char *message)
              task->sent.action == ACTION_RELEASE ? reason_text(task->sent.reason) : NULL);
 }
 
-/* A mutating webhook can accept a patch and undo it in the same breath. */
-static MUST_USE bool check_stored(const struct task *task, const struct meta *meta,
-                                  struct error *err)
-{
-    struct marks marks = marks_read(meta->annotations.items, meta->annotations.count);
-
-    if (marks.listed == task->sent.keys && marks_held(&marks) == task->sent.keys &&
-        !marks.odd_marker)
-        return true;
-    return error_set(err, ERROR_REFUSED,
-                     "the server accepted the patch and did not store it; an admission webhook or "
-                     "policy undoes it");
-}
-
 static void on_patched(struct call *call, const struct reply *reply)
 {
     static const char *const messages[] = {
@@ -37,34 +23,26 @@ static void on_patched(struct call *call, const struct reply *reply)
         [ACTION_TIDY] = "corrected the marker",
     };
     struct task *task = OWNER_OF(call, struct task, call);
-    SCOPED(arena_free) struct arena arena = {0};
-    struct meta meta = {0};
+    uint64_t version;
     struct error err;
 
-    if (!reply_read(reply, meta_only_fields, &meta, &arena, &err) ||
-        !check_stored(task, &meta, &err)) {
+    if (!pod_patch_read(reply, &task->sent, &version, &err)) {
         task_failed(task, "patch", "pods", &err, reply->retry_after);
         return;
     }
     trouble_note_success(&task->tenant->controller->troubles, "patch", "pods");
     log_write_of(task, messages[task->sent.action]);
-    pace_written(&task->pace, task->tenant->controller->clock, version_of(meta.version));
+    pace_written(&task->pace, task->tenant->controller->clock, version);
     task_done(task);
 }
 
 static void send_patch(struct task *task)
 {
     const struct pod *pod = task->pod;
-    SCOPED(buffer_free) struct buffer path = {0};
-    SCOPED(buffer_free) struct buffer body = {0};
 
-    buffer_printf(&path, "/api/v1/namespaces/%s/pods/%s?fieldManager=holdfast", pod->account->name,
-                  pod->name);
-    patch_write(&body, &pod->facts, &pod->verdict);
     task->call.on_reply = on_patched;
-    client_send(task->tenant->controller->client, &task->call,
-                &(struct request){"PATCH", buffer_text(&path), ACCEPT_METADATA, PATCH_CONTENT_TYPE,
-                                  buffer_span(&body), PATIENCE});
+    pod_patch_send(task->tenant->controller->client, &task->call, pod->account->name, pod->name,
+                   &pod->facts, &pod->verdict);
 }
 
 /* Whether the server has lately said, after this release fell due, that the Namespace is exactly

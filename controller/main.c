@@ -7,23 +7,14 @@
 #include "base/quote.h"
 #include "controller/cli/command.h"
 
-static const struct {
-    const char *name, *job;
-    int (*run)(int argc, char **argv);
-} commands[] = {
-    {"run", "Run the controller", command_run},
-    {"nodes", "List the pinned nodes, what pins them, and the capacity idle on them",
-     command_nodes},
-};
-
 static int print_help(void)
 {
     puts("Usage: holdfast COMMAND [OPTION...]\n"
          "Carries a namespace's karpenter.sh/do-not-disrupt annotation to its pods, and\n"
          "keeps each namespace's effective requests in a status ConfigMap.\n\n"
          "Commands:");
-    for (size_t i = 0; i < COUNT_OF(commands); i++)
-        printf("  %-10s %s\n", commands[i].name, commands[i].job);
+    for (const struct command *command = commands; command->usage; command++)
+        printf("  %-11s %s\n", command->usage->command, command->job);
     puts("\nOptions:\n"
          "  -h, --help     Show this help; after a command, that command's\n"
          "      --version  Show the version");
@@ -40,9 +31,9 @@ int main(int argc, char **argv)
     hash_set_key(key[0], key[1]);
     signal(SIGPIPE, SIG_IGN);
 
-    for (size_t i = 0; i < COUNT_OF(commands); i++) {
-        if (span_is(word, commands[i].name))
-            return commands[i].run(argc - 1, argv + 1);
+    for (const struct command *command = commands; command->usage; command++) {
+        if (span_is(word, command->usage->command))
+            return command->run(argc - 1, argv + 1);
     }
     if (span_is(word, "--help") || span_is(word, "-h") || span_is(word, "help"))
         return print_help();

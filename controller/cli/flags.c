@@ -10,7 +10,8 @@ enum { KEY_HELP = 'h', KEY_VERSION = 256, KEY_FIRST_FLAG };
 
 struct parse {
     const struct usage *usage;
-    struct array flags; /* of struct flag, from all groups, with offsets into `options` */
+    struct array flags;    /* of struct flag, from all groups, with offsets into `options` */
+    struct flag arguments; /* zeroed if the command takes none */
     void *options;
     int status;
     bool ended;
@@ -39,8 +40,8 @@ static error_t read_flag(struct parse *parse, const struct flag *flag, const cha
 
     if (flag->read(text ? text : "true", (char *)parse->options + flag->offset, &err))
         return 0;
-    return end_with(parse,
-                    fail(EXIT_USAGE, "--%s %s: %s", flag->name, QUOTED(span_of(text)), err.text));
+    return end_with(parse, fail(EXIT_USAGE, "%s%s%s%s: %s", *flag->name ? "--" : "", flag->name,
+                                *flag->name ? " " : "", QUOTED(span_of(text)), err.text));
 }
 
 /* getopt's own message would take two lines and repeat the argument unescaped. */
@@ -85,6 +86,10 @@ static error_t on_key(int key, char *text, struct argp_state *state)
         return print_help(parse, state->root_argp);
     if (key == KEY_VERSION)
         return end_with(parse, print_version());
+    if (key == ARGP_KEY_ARG && parse->arguments.read) {
+        parse->understood = state->next;
+        return read_flag(parse, &parse->arguments, text);
+    }
     if (key == ARGP_KEY_ARG || (key == ARGP_KEY_ERROR && !parse->ended))
         return reject(parse, key == ARGP_KEY_ARG ? text : argument);
     ARRAY_EACH (const struct flag, flag, parse->flags) {
@@ -100,19 +105,19 @@ static error_t on_key(int key, char *text, struct argp_state *state)
     return ARGP_ERR_UNKNOWN;
 }
 
-static struct array gather(const struct usage *usage, struct arena *arena)
+static void gather(struct parse *parse, struct arena *arena)
 {
-    struct array flags = {0};
+    const struct usage *usage = parse->usage;
 
     for (size_t i = 0; i < COUNT_OF(usage->groups); i++) {
         for (const struct flag *flag = usage->groups[i].flags; flag && flag->name; flag++) {
-            struct flag *copy = array_push(&flags, arena, sizeof *copy);
+            struct flag *copy =
+                *flag->name ? array_push(&parse->flags, arena, sizeof *copy) : &parse->arguments;
 
             *copy = *flag;
             copy->offset += usage->groups[i].offset;
         }
     }
-    return flags;
 }
 
 static struct argp_option *options_of(const struct parse *parse, struct arena *arena)
@@ -137,11 +142,13 @@ bool flags_parse(const struct usage *usage, int argc, char **argv, void *options
 {
     SCOPED(arena_free) struct arena arena = {0};
     SCOPED(buffer_free) struct buffer text = {0};
-    struct parse parse = {usage, gather(usage, &arena), options, .understood = 1};
+    struct parse parse = {usage, .options = options, .understood = 1};
 
+    gather(&parse, &arena);
     buffer_printf(&text, "%s\v%s", usage->summary, usage->examples);
-    argp_parse(&(struct argp){options_of(&parse, &arena), on_key, .doc = buffer_text(&text)}, argc,
-               argv, ARGP_SILENT | ARGP_IN_ORDER, NULL, &parse);
+    argp_parse(&(struct argp){options_of(&parse, &arena), on_key, parse.arguments.value_name,
+                              .doc = buffer_text(&text)},
+               argc, argv, ARGP_SILENT | ARGP_IN_ORDER, NULL, &parse);
     *status = parse.status;
     return !parse.ended;
 }

@@ -10,7 +10,7 @@
 typedef bool flag_reader(const char *text, void *target, struct error *err);
 
 struct flag {
-    const char *name;
+    const char *name;       /* "" stands for the arguments that are not flags */
     const char *value_name; /* NULL for a switch, which also takes =true and =false */
     flag_reader *read;
     size_t offset;
@@ -31,12 +31,13 @@ struct usage {
 MUST_USE bool flags_parse(const struct usage *usage, int argc, char **argv, void *options,
                           int *status);
 
-flag_reader read_switch;    /* bool */
-flag_reader read_text;      /* const char *, not empty */
-flag_reader read_namespace; /* const char * */
-flag_reader read_duration;  /* millis, not negative */
-flag_reader read_rate;      /* double, not negative */
-flag_reader read_selector;  /* struct selector_flag */
+flag_reader read_switch;      /* bool */
+flag_reader read_json_output; /* bool; for -o */
+flag_reader read_text;        /* const char *, not empty */
+flag_reader read_namespace;   /* const char * */
+flag_reader read_duration;    /* millis, not negative */
+flag_reader read_rate;        /* double, not negative */
+flag_reader read_selector;    /* struct selector_flag */
 
 /* Free `parsed` afterwards. It is NULL for an empty selector. */
 struct selector_flag {

@@ -35,7 +35,7 @@ static const struct flag flags[] = {
     {0},
 };
 
-static const struct usage usage = {
+const struct usage nodes_usage = {
     "nodes",
     "Lists the nodes that protected pods keep alive, with the most idle capacity first. It needs "
     "no "
@@ -164,36 +164,20 @@ static int print_nodes(const struct options *options, const struct ledger *ledge
     return print_result(buffer_span(&out));
 }
 
-static MUST_USE bool read_cluster(const struct options *options, struct snapshot *snapshot,
-                                  struct error *err)
-{
-    if (!snapshot_read_pods(snapshot, err) ||
-        (snapshot->ledger.settings->scope && !snapshot_read_namespaces(snapshot, err)))
-        return false;
-    if (snapshot_read_nodes(snapshot, err))
-        return true;
-    if (err->kind != ERROR_REFUSED || options->selector.parsed)
-        return false;
-    notice("capacity and spot marks are unknown, since %s", err->text);
-    return true;
-}
-
 static int connect_and_print(struct options *options)
 {
-    SCOPED(session_close) struct session session;
+    SCOPED(snapshot_close) struct snapshot snapshot;
     struct error err;
-    unsigned minor;
 
-    if (!session_open(&session, &options->connection, WIRE_PROTOBUF, &err) ||
-        !session_version(&session, &minor, &err))
+    /* A node is pinned whoever manages the namespace, so only the flag narrows the list. */
+    if (!options->settings.namespaces.text)
+        options->settings.namespaces.text = "";
+    if (!snapshot_connect(&snapshot, &options->connection, &err))
         return fail(EXIT_FAILED, "%s", err.text);
-    settings_learn(&options->settings, &session, options->namespace);
-
-    struct settings settings = settings_of(&options->settings);
-    SCOPED(snapshot_free) struct snapshot snapshot;
-
-    snapshot_init(&snapshot, &session, &settings, minor);
-    if (!read_cluster(options, &snapshot, &err))
+    snapshot_begin(&snapshot, &options->settings, options->namespace);
+    if (!snapshot_read_pods(&snapshot, NULL, &err) ||
+        (snapshot.settings.scope && !snapshot_read_namespaces(&snapshot, &err)) ||
+        !(options->selector.parsed ? snapshot_read_nodes : snapshot_try_nodes)(&snapshot, &err))
         return fail(EXIT_FAILED, "%s", err.text);
     return print_nodes(options, &snapshot.ledger);
 }
@@ -203,7 +187,7 @@ int command_nodes(int argc, char **argv)
     struct options options = {0};
     int status;
 
-    if (flags_parse(&usage, argc, argv, &options, &status))
+    if (flags_parse(&nodes_usage, argc, argv, &options, &status))
         status = connect_and_print(&options);
     holdfast_selector_free(options.selector.parsed);
     settings_options_free(&options.settings);

@@ -57,7 +57,7 @@ static const struct flag flags[] = {
     {0},
 };
 
-static const struct usage usage = {
+const struct usage run_usage = {
     "run",
     "Holds the pods of each namespace that is annotated karpenter.sh/do-not-disrupt=true, and "
     "keeps "
@@ -124,13 +124,13 @@ static void run_controller(struct run *run, const struct options *options)
         ev_signal_stop(session->loop.ev, &signals[i]);
 }
 
-static MUST_USE bool choose_system_namespace(const struct kubeconfig *config, const char **chosen,
+static MUST_USE bool choose_system_namespace(const struct session *session, const char **chosen,
                                              struct error *err)
 {
-    const char *home = config->own_namespace ? config->own_namespace : config->namespace;
+    const char *own = session->config.own_namespace;
 
-    return *chosen || read_namespace(home ? home : "default", chosen, err) ||
-           error_wrap(err, "the context's namespace is not valid");
+    return *chosen ||
+           (own ? read_namespace(own, chosen, err) : session_namespace(session, chosen, err));
 }
 
 static int connect_and_run(struct options *options)
@@ -144,7 +144,7 @@ static int connect_and_run(struct options *options)
         controller->release_delay = 0;
     log_open(stderr, (enum log_format)options->log_format);
     if (session_open(&run.session, &options->connection, (enum wire_format)options->wire, &err) &&
-        choose_system_namespace(&run.session.config, &controller->system_namespace, &err))
+        choose_system_namespace(&run.session, &controller->system_namespace, &err))
         run_controller(&run, options);
     else
         run.status = fail(EXIT_FAILED, "%s", err.text);
@@ -158,7 +158,7 @@ int command_run(int argc, char **argv)
         .controller = {.status_interval = 5 * SECOND, .release_delay = MINUTE, .qps = 200}};
     int status;
 
-    if (flags_parse(&usage, argc, argv, &options, &status))
+    if (flags_parse(&run_usage, argc, argv, &options, &status))
         status = connect_and_run(&options);
     settings_options_free(&options.settings);
     return status;

@@ -25,6 +25,15 @@ bool session_open(struct session *session, const struct connection_options *opti
            auth_open(&session->auth, &session->config, &session->loop, err);
 }
 
+bool session_namespace(const struct session *session, const char **namespace, struct error *err)
+{
+    const struct kubeconfig *config = &session->config;
+    const char *usual = config->namespace ? config->namespace : config->own_namespace;
+
+    return *namespace || read_namespace(usual ? usual : "default", namespace, err) ||
+           error_wrap(err, "the context's namespace is not valid");
+}
+
 void session_close(struct session *session)
 {
     http_free(&session->http);
@@ -40,6 +49,7 @@ struct errand {
     const struct listing *listing;
     struct version_poll poll;
     struct reflector reflector;
+    struct progress progress;
     struct error err;
 };
 
@@ -92,9 +102,10 @@ static void on_listing(struct reflector *reflector)
 
 static bool on_item(struct reflector *reflector, const void *body, struct error *err)
 {
-    const struct listing *listing = ((struct errand *)reflector->owner)->listing;
+    struct errand *errand = reflector->owner;
 
-    return listing->put(listing->context, body, err);
+    progress_count(&errand->progress, errand->session->loop.clock.now);
+    return errand->listing->put(errand->listing->context, body, err);
 }
 
 static void on_listed(struct reflector *reflector)
@@ -125,10 +136,12 @@ bool session_list(struct session *session, const struct listing *listing, struct
                                           .namespace = listing->namespace,
                                           .owner = &errand}};
 
+    errand.progress = progress_begin(listing->resource, session->loop.clock.now);
     reflector_start(&errand.reflector);
 
     bool listed = await(&errand, err);
 
     reflector_free(&errand.reflector);
+    progress_end(&errand.progress);
     return listed;
 }

@@ -26,6 +26,10 @@ struct session {
 MUST_USE bool session_open(struct session *session, const struct connection_options *options,
                            enum wire_format format, struct error *err);
 
+/* Sets `namespace`, if it is NULL, to the one that kubectl would use. */
+MUST_USE bool session_namespace(const struct session *session, const char **namespace,
+                                struct error *err);
+
 /* These two wait for their answer, and give up after a few tries. */
 MUST_USE bool session_version(struct session *session, unsigned *minor, struct error *err);
 

@@ -1,8 +1,8 @@
 #include "controller/cli/settings.h"
 
 #include "controller/cli/command.h"
+#include "controller/cli/published.h"
 #include "core/typed.h"
-#include "model/configmap.h"
 #include "wire/json.h"
 
 #define DEFAULT_SPOT_NODES "karpenter.sh/capacity-type=spot"
@@ -20,7 +20,7 @@ static MUST_USE bool add_autoscaler(struct span name, key_set *chosen, struct er
     return true;
 }
 
-static bool read_autoscalers(const char *text, void *target, struct error *err)
+bool read_autoscalers(const char *text, void *target, struct error *err)
 {
     for (struct span rest = span_of(text), name; span_take_piece(&rest, ',', &name);) {
         if (!add_autoscaler(name, target, err))
@@ -51,92 +51,62 @@ const struct flag settings_flags[] = {
     {0},
 };
 
-struct published {
-    struct moment updated;
+struct config {
     struct array autoscalers;
-    struct span spot_nodes;
+    struct span max_hold, namespaces, spot_nodes;
 };
 
 static const struct field config_fields[] = {
-    FIELD_TEXTS("autoscalers", 0, struct published, autoscalers),
-    FIELD_TEXT("spotNodes", 0, struct published, spot_nodes),
+    FIELD_TEXTS("autoscalers", 0, struct config, autoscalers),
+    FIELD_TEXT("maxHold", 0, struct config, max_hold),
+    FIELD_TEXT("namespaces", 0, struct config, namespaces),
+    FIELD_TEXT("spotNodes", 0, struct config, spot_nodes),
     {0},
 };
 
 static const struct field status_fields[] = {FIELD_GROUP("config", 0, config_fields), {0}};
 
-struct search {
-    struct arena *arena;
-    struct published newest;
-};
-
-static void begin_search(void *context)
+static MUST_USE bool adopt_selector(struct settings_options *options, struct selector_flag *flag,
+                                    struct span text, struct error *err)
 {
-    ((struct search *)context)->newest = (struct published){0};
+    return flag->text || !text.data ||
+           read_selector(arena_copy(&options->arena, text).data, flag, err);
 }
 
-/* An earlier installation may have left its ConfigMap behind, so the one last written counts. */
-static bool consider(void *context, const void *body, struct error *err UNUSED)
+static MUST_USE bool adopt(struct settings_options *options, struct span json, struct error *err)
 {
-    const struct configmap_body *configmap = body;
-    const struct span *json = pairs_find(configmap->data, "status.json");
-    struct stored_status stored = stored_status_of(configmap);
-    struct published published = {.updated =
-                                      stored.heartbeat.set ? stored.heartbeat : stored.updated};
-    struct search *search = context;
-    struct error ignored;
-
-    if (stored.ours && json && published.updated.at > search->newest.updated.at &&
-        json_read(arena_copy(search->arena, *json), status_fields, &published, search->arena,
-                  &ignored))
-        search->newest = published;
-    return true;
-}
-
-static MUST_USE bool adopt(struct settings_options *options, const struct published *published,
-                           struct error *err)
-{
+    struct config config = {0};
     key_set chosen = 0;
 
-    if (published->autoscalers.count == 0)
-        return error_set(err, ERROR_MISSING, "no controller has published its settings");
-    ARRAY_EACH (const struct span, name, published->autoscalers) {
+    if (!json_read(json, status_fields, &config, &options->arena, err))
+        return false;
+    ARRAY_EACH (const struct span, name, config.autoscalers) {
         if (!add_autoscaler(*name, &chosen, err))
-            return error_set(err, ERROR_INVALID,
-                             "the published settings name an unknown autoscaler");
+            return false;
     }
-    if (!options->spot_nodes.text && published->spot_nodes.data &&
-        !read_selector(arena_copy(&options->arena, published->spot_nodes).data,
-                       &options->spot_nodes, err))
-        return error_wrap(err, "the published spotNodes");
     if (options->autoscalers == 0)
         options->autoscalers = chosen;
-    return true;
+    return (options->max_hold != 0 || config.max_hold.length == 0 ||
+            read_max_hold(arena_copy(&options->arena, config.max_hold).data, &options->max_hold,
+                          err)) &&
+           adopt_selector(options, &options->namespaces, config.namespaces, err) &&
+           adopt_selector(options, &options->spot_nodes, config.spot_nodes, err);
 }
 
 void settings_learn(struct settings_options *options, struct session *session,
                     const char *namespace)
 {
-    struct search search = {.arena = &options->arena};
-    const struct listing listing = {
-        "configmaps",
-        namespace,
-        namespace ? BY_NAME(STATUS_NAME) : BY_NAME(CLUSTER_NAME),
-        configmap_fields,
-        sizeof(struct configmap_body),
-        begin_search,
-        consider,
-        &search,
-    };
+    const struct published *source = NULL;
+    struct array own = {0};
     struct error err;
 
-    if (options->autoscalers != 0 && options->spot_nodes.text)
-        return;
-    if (session_list(session, &listing, &err) && adopt(options, &search.newest, &err))
-        return;
-    notice("assuming the default%s%s, since %s",
-           options->autoscalers == 0 ? " --autoscaler=karpenter" : "",
-           options->spot_nodes.text ? "" : " --spot-nodes=" DEFAULT_SPOT_NODES, err.text);
+    if (namespace && published_find(session, STATUS_NAME, namespace, &own, &options->arena, &err) &&
+        own.count > 0)
+        source = own.items;
+    else if (!published_cluster(session, NULL, &source, &options->arena, &err))
+        notice("assuming the default for each setting that is not given, since %s", err.text);
+    if (source && !adopt(options, source->json, &err))
+        notice("assuming defaults, since the published settings cannot be read: %s", err.text);
 }
 
 struct settings settings_of(struct settings_options *options)

@@ -14,10 +14,10 @@ struct settings_options {
 };
 
 extern const struct flag settings_flags[];
+flag_reader read_autoscalers; /* key_set */
 
-/* Fills in the autoscalers and the spot selector, where no flag gave them, from the status of
- * `namespace`, or from the cluster's if that is NULL. Says on stderr if it has to assume defaults.
- */
+/* Fills in what no flag gave from the status of `namespace`, which may be NULL, or else from the
+ * cluster's. Says on stderr if it has to assume defaults. */
 void settings_learn(struct settings_options *options, struct session *session,
                     const char *namespace);
 

@@ -1,15 +1,25 @@
 #include "controller/cli/snapshot.h"
 
+#include "controller/cli/command.h"
 #include "model/namespace.h"
 #include "model/node.h"
 #include "model/pod.h"
 
-void snapshot_init(struct snapshot *snapshot, struct session *session,
-                   const struct settings *settings, unsigned minor)
+bool snapshot_connect(struct snapshot *snapshot, const struct connection_options *connection,
+                      struct error *err)
 {
-    *snapshot = (struct snapshot){.session = session, .minor = minor};
-    ledger_init(&snapshot->ledger, settings, NULL);
-    ledger_advance(&snapshot->ledger, session->loop.clock.wall);
+    *snapshot = (struct snapshot){0};
+    ledger_init(&snapshot->ledger, &snapshot->settings, NULL);
+    return session_open(&snapshot->session, connection, WIRE_PROTOBUF, err) &&
+           session_version(&snapshot->session, &snapshot->minor, err);
+}
+
+void snapshot_begin(struct snapshot *snapshot, struct settings_options *options,
+                    const char *namespace)
+{
+    settings_learn(options, &snapshot->session, namespace);
+    snapshot->settings = settings_of(options);
+    ledger_advance(&snapshot->ledger, snapshot->session.loop.clock.wall);
 }
 
 static void begin_namespaces(void *context)
@@ -31,7 +41,7 @@ bool snapshot_read_namespaces(struct snapshot *snapshot, struct error *err)
     const struct listing listing = {
         "namespaces",     NULL,          NULL,    meta_only_fields, sizeof(struct meta),
         begin_namespaces, put_namespace, snapshot};
-    bool listed = session_list(snapshot->session, &listing, err);
+    bool listed = session_list(&snapshot->session, &listing, err);
 
     ledger_sweep_namespaces(&snapshot->ledger);
     return listed;
@@ -56,11 +66,20 @@ bool snapshot_read_nodes(struct snapshot *snapshot, struct error *err)
     const struct listing listing = {
         "nodes",     NULL,     NULL,    node_fields, sizeof(struct node_body),
         begin_nodes, put_node, snapshot};
-    bool listed = session_list(snapshot->session, &listing, err);
+    bool listed = session_list(&snapshot->session, &listing, err);
 
     ledger_sweep_nodes(&snapshot->ledger);
     ledger_set_nodes_known(&snapshot->ledger, listed);
     return listed;
+}
+
+bool snapshot_try_nodes(struct snapshot *snapshot, struct error *err)
+{
+    if (snapshot_read_nodes(snapshot, err))
+        return true;
+    if (err->kind == ERROR_REFUSED)
+        notice("the nodes' capacity and labels are unknown, since %s", err->text);
+    return err->kind == ERROR_REFUSED;
 }
 
 static void begin_pods(void *context)
@@ -79,19 +98,20 @@ static bool put_pod(void *context, const void *body, struct error *err)
     return true;
 }
 
-bool snapshot_read_pods(struct snapshot *snapshot, struct error *err)
+bool snapshot_read_pods(struct snapshot *snapshot, const char *namespace, struct error *err)
 {
     const struct listing listing = {
-        "pods",     NULL,    UNFINISHED_PODS, pod_fields, sizeof(struct pod_body),
-        begin_pods, put_pod, snapshot};
-    bool listed = session_list(snapshot->session, &listing, err);
+        "pods",     namespace, UNFINISHED_PODS, pod_fields, sizeof(struct pod_body),
+        begin_pods, put_pod,   snapshot};
+    bool listed = session_list(&snapshot->session, &listing, err);
 
     ledger_sweep_pods(&snapshot->ledger);
     return listed;
 }
 
-void snapshot_free(struct snapshot *snapshot)
+void snapshot_close(struct snapshot *snapshot)
 {
     ledger_free(&snapshot->ledger);
     viewer_free(&snapshot->viewer);
+    session_close(&snapshot->session);
 }

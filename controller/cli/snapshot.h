@@ -1,23 +1,34 @@
 /* One look at the cluster, through the same ledger that the controller keeps. */
 #pragma once
 
-#include "controller/cli/session.h"
+#include "controller/cli/settings.h"
 #include "core/ledger.h"
 #include "model/viewer.h"
 
 struct snapshot {
-    struct session *session;
+    struct session session;
+    unsigned minor; /* the server's */
+    struct settings settings;
     struct ledger ledger;
     struct viewer viewer;
-    unsigned minor;
 };
 
-/* The arguments must outlive the snapshot. `minor` is the server's. */
-void snapshot_init(struct snapshot *snapshot, struct session *session,
-                   const struct settings *settings, unsigned minor);
+/* Close the snapshot afterwards, whatever the result. */
+MUST_USE bool snapshot_connect(struct snapshot *snapshot,
+                               const struct connection_options *connection, struct error *err);
+
+/* Settles the settings, by settings_learn. `options` must outlive the snapshot. */
+void snapshot_begin(struct snapshot *snapshot, struct settings_options *options,
+                    const char *namespace);
 
 MUST_USE bool snapshot_read_namespaces(struct snapshot *snapshot, struct error *err);
 MUST_USE bool snapshot_read_nodes(struct snapshot *snapshot, struct error *err);
-MUST_USE bool snapshot_read_pods(struct snapshot *snapshot, struct error *err);
 
-void snapshot_free(struct snapshot *snapshot);
+/* The same, but without the permission it says so on stderr and succeeds. */
+MUST_USE bool snapshot_try_nodes(struct snapshot *snapshot, struct error *err);
+
+/* `namespace` is NULL for all. */
+MUST_USE bool snapshot_read_pods(struct snapshot *snapshot, const char *namespace,
+                                 struct error *err);
+
+void snapshot_close(struct snapshot *snapshot);

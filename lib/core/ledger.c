@@ -264,6 +264,14 @@ void ledger_drop_pod(struct ledger *ledger, struct span namespace, struct span n
         close_pod(ledger, pod);
 }
 
+void ledger_suppose_written(struct ledger *ledger, struct pod *pod)
+{
+    if (pod->verdict.action == ACTION_KEEP)
+        return;
+    marks_set_held(&pod->facts.marks, pod->verdict.keys);
+    ledger_decide_pod(ledger, pod, CAUSE_OTHER);
+}
+
 void ledger_put_namespace(struct ledger *ledger, const struct namespace_view *view)
 {
     const struct holdfast_selector *scope = ledger->settings->scope;

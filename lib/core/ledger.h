@@ -82,6 +82,9 @@ void ledger_note_edit(struct account *account);
 void ledger_put_pod(struct ledger *ledger, const struct pod_view *view);
 void ledger_drop_pod(struct ledger *ledger, struct span namespace, struct span name);
 
+/* For a preview: changes the pod as its verdict's patch would. */
+void ledger_suppose_written(struct ledger *ledger, struct pod *pod);
+
 void ledger_put_namespace(struct ledger *ledger, const struct namespace_view *view);
 void ledger_drop_namespace(struct ledger *ledger, struct span name);
 

@@ -64,6 +64,17 @@ key_set marks_held(const struct marks *marks)
     return marks->listed & marks->standard;
 }
 
+void marks_set_held(struct marks *marks, key_set keys)
+{
+    key_set removed = marks_held(marks) & (key_set)~keys;
+
+    marks->present = (marks->present | keys) & (key_set)~removed;
+    marks->standard = (marks->standard | keys) & (key_set)~removed;
+    marks->listed = keys;
+    marks->has_marker = keys != 0;
+    marks->odd_marker = false;
+}
+
 struct marker marker_format(key_set keys)
 {
     struct marker marker = {""};

@@ -37,6 +37,9 @@ struct marks marks_read(const struct pair *annotations, size_t count);
 /* The keys that are holdfast's: listed in the marker, and with holdfast's value. */
 key_set marks_held(const struct marks *marks);
 
+/* What a patch does that leaves these keys as holdfast's. */
+void marks_set_held(struct marks *marks, key_set keys);
+
 struct marker {
     char text[160];
 };

@@ -8,11 +8,6 @@
 
 #define MIRROR_KEY "kubernetes.io/config.mirror"
 
-struct container {
-    struct span name, restart_policy;
-    struct requirements resources;
-};
-
 struct container_status {
     struct span name;
     struct array allocated;
@@ -96,18 +91,22 @@ static void add_status(struct viewer *viewer, size_t container,
     viewer_add_list(viewer, container, HOLDFAST_SOURCE_ALLOCATED, allocated);
 }
 
+enum holdfast_role container_role(const struct container *container, bool init)
+{
+    if (!init)
+        return HOLDFAST_ROLE_CONTAINER;
+    return span_is(container->restart_policy, "Always") ? HOLDFAST_ROLE_SIDECAR
+                                                        : HOLDFAST_ROLE_INIT;
+}
+
 static void add_containers(struct viewer *viewer, struct array containers, bool init,
                            struct array *slots)
 {
     ARRAY_EACH (const struct container, container, containers) {
-        enum holdfast_role role = !init ? HOLDFAST_ROLE_CONTAINER
-                                  : span_is(container->restart_policy, "Always")
-                                      ? HOLDFAST_ROLE_SIDECAR
-                                      : HOLDFAST_ROLE_INIT;
         struct slot *slot = array_push(slots, &viewer->arena, sizeof *slot);
 
         slot->name = container->name;
-        slot->container = holdfast_pod_add_container(viewer->pod, role);
+        slot->container = holdfast_pod_add_container(viewer->pod, container_role(container, init));
         viewer_add_list(viewer, slot->container, HOLDFAST_SOURCE_SPEC,
                         container->resources.requests);
     }
@@ -180,24 +179,32 @@ static struct span controller_kind(const struct meta *meta)
     return (struct span){0};
 }
 
+bool pod_facts_of(const struct meta *meta, struct pod_facts *facts, struct error *err)
+{
+    if (meta->uid.length == 0 || meta->uid.length >= sizeof facts->uid)
+        return error_set(err, ERROR_INVALID, "the UID of pod %s is not a UUID", QUOTED(meta->name));
+    *facts = (struct pod_facts){
+        .version = version_of(meta->version),
+        .started = NEVER,
+        .marks = marks_read(meta->annotations.items, meta->annotations.count),
+        .terminating = meta->deleted.set,
+        .daemon = span_is(controller_kind(meta), "DaemonSet"),
+        .mirror = pairs_find(meta->annotations, MIRROR_KEY),
+    };
+    memcpy(facts->uid, meta->uid.data, meta->uid.length);
+    return true;
+}
+
 bool pod_view_of(struct viewer *viewer, const struct pod_body *body, unsigned minor,
                  struct pod_view *view, struct error *err)
 {
     const struct meta *meta = &body->meta;
-    struct pod_facts facts = {
-        .version = version_of(meta->version),
-        .started = body->started.set ? body->started.at : NEVER,
-        .marks = marks_read(meta->annotations.items, meta->annotations.count),
-        .terminating = meta->deleted.set,
-        .scheduled = body->node.length > 0,
-        .daemon = span_is(controller_kind(meta), "DaemonSet"),
-        .mirror = pairs_find(meta->annotations, MIRROR_KEY),
-    };
+    struct pod_facts facts;
 
-    if (meta->uid.length == 0 || meta->uid.length >= sizeof facts.uid)
-        return error_set(err, ERROR_INVALID, "the UID of pod %s is not a UUID", QUOTED(meta->name));
-    memcpy(facts.uid, meta->uid.data, meta->uid.length);
-
+    if (!pod_facts_of(meta, &facts, err))
+        return false;
+    facts.started = body->started.set ? body->started.at : NEVER;
+    facts.scheduled = body->node.length > 0;
     *view = (struct pod_view){
         .namespace = meta->namespace,
         .name = meta->name,

@@ -16,6 +16,13 @@ struct requirements {
     struct array requests; /* of struct pair */
 };
 
+struct container {
+    struct span name, restart_policy;
+    struct requirements resources;
+};
+
+enum holdfast_role container_role(const struct container *container, bool init);
+
 struct pod_body {
     struct meta meta;
     struct span node, phase;
@@ -27,6 +34,9 @@ struct pod_body {
 };
 
 extern const struct field pod_fields[];
+
+/* As far as the metadata tells them, which is enough for a patch. */
+MUST_USE bool pod_facts_of(const struct meta *meta, struct pod_facts *facts, struct error *err);
 
 /* Applies the rules of Kubernetes 1.`minor`. The view is valid until the viewer's next use, and no
  * longer than the body. */

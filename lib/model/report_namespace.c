@@ -24,17 +24,6 @@ static bool is_safe_to_disrupt(const struct account *account)
            policy_state(&account->policy) != POLICY_INVALID;
 }
 
-static void write_policy(struct writer *writer, const struct policy *policy)
-{
-    write_object(writer, "policy");
-    write_text(writer, "state", policy_state_name(policy_state(policy)));
-    write_span(writer, "value", buffer_span(&policy->value));
-    write_span(writer, "message", buffer_span(&policy->message));
-    if (policy->next_change != NEVER)
-        write_text(writer, "nextChange", time_format(policy->next_change).text);
-    write_object_end(writer);
-}
-
 static void write_progress(struct writer *writer, const struct namespace_report *report)
 {
     write_object(writer, "unheld");
@@ -57,23 +46,6 @@ static void write_progress(struct writer *writer, const struct namespace_report 
     }
 }
 
-static void write_nodes(struct writer *writer, const struct namespace_report *report)
-{
-    const struct account *account = report->account;
-
-    write_object(writer, "nodes");
-    write_integer(writer, "pinned", account->nodes_pinned);
-    write_integer(writer, "pinnedAlone", account->nodes_pinned_alone);
-    write_object_end(writer);
-
-    write_object(writer, "spot");
-    write_integer(writer, "on", account->tally.counts[COUNT_ON_SPOT]);
-    write_integer(writer, "may", account->tally.counts[COUNT_MAY_SPOT]);
-    write_object_end(writer);
-    if (!report->nodes_known)
-        write_flag(writer, "nodesUnreadable", true);
-}
-
 static void write_json(struct buffer *out, const struct namespace_report *report, millis updated)
 {
     struct writer writer = {.out = out, .readable = true};
@@ -84,11 +56,13 @@ static void write_json(struct buffer *out, const struct namespace_report *report
     write_integer(&writer, "version", REPORT_VERSION);
     write_text(&writer, "namespace", report->account->name);
     write_text(&writer, "updated", time_format(updated).text);
-    write_policy(&writer, &report->account->policy);
+    report_write_policy(&writer, &report->account->policy);
     figures_write_shares(&writer, &figures);
     figures_write_breakdown(&writer, &figures);
     write_progress(&writer, report);
-    write_nodes(&writer, report);
+    report_write_nodes(&writer, report->account);
+    if (!report->nodes_known)
+        write_flag(&writer, "nodesUnreadable", true);
     report_write_config(&writer, report->settings);
     if (figures.truncated)
         write_flag(&writer, "truncated", true);

@@ -55,6 +55,30 @@ void report_write_config(struct writer *writer, const struct settings *settings)
     write_object_end(writer);
 }
 
+void report_write_policy(struct writer *writer, const struct policy *policy)
+{
+    write_object(writer, "policy");
+    write_text(writer, "state", policy_state_name(policy_state(policy)));
+    write_span(writer, "value", buffer_span(&policy->value));
+    write_span(writer, "message", buffer_span(&policy->message));
+    if (policy->next_change != NEVER)
+        write_text(writer, "nextChange", time_format(policy->next_change).text);
+    write_object_end(writer);
+}
+
+void report_write_nodes(struct writer *writer, const struct account *account)
+{
+    write_object(writer, "nodes");
+    write_integer(writer, "pinned", account->nodes_pinned);
+    write_integer(writer, "pinnedAlone", account->nodes_pinned_alone);
+    write_object_end(writer);
+
+    write_object(writer, "spot");
+    write_integer(writer, "on", account->tally.counts[COUNT_ON_SPOT]);
+    write_integer(writer, "may", account->tally.counts[COUNT_MAY_SPOT]);
+    write_object_end(writer);
+}
+
 void report_write_failures(struct writer *writer, const char *key, const char *count_key,
                            const char *name_key, const struct failures *failures)
 {

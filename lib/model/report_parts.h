@@ -1,4 +1,4 @@
-/* What the namespace's report and the cluster's have in common. */
+/* What the reports of a namespace, of the cluster and of a preview have in common. */
 #pragma once
 
 #include "model/figures.h"
@@ -14,6 +14,8 @@ enum { SUMMARY_RESOURCES = 5 };
 /* Fills the keys for the counts of pods, and for cpu and memory. */
 void report_plain_keys(struct status_data *data, const struct tally *tally);
 
+void report_write_policy(struct writer *writer, const struct policy *policy);
+void report_write_nodes(struct writer *writer, const struct account *account); /* and "spot" */
 void report_write_config(struct writer *writer, const struct settings *settings);
 void report_write_failures(struct writer *writer, const char *key, const char *count_key,
                            const char *name_key, const struct failures *failures);

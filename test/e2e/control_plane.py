@@ -30,7 +30,7 @@ RULES = [
         "apiGroups": [""],
         "resources": ["configmaps"],
         "resourceNames": ["holdfast-status", "holdfast-cluster"],
-        "verbs": ["list", "watch", "create", "patch", "delete"],
+        "verbs": ["get", "list", "watch", "create", "patch", "delete"],
     },
     {
         "apiGroups": ["coordination.k8s.io"],

@@ -240,3 +240,4 @@ class Farm:
                     self.api.delete(path)
             for namespace in self.namespaces:
                 self.api.delete(f"{namespace.path}/pods")
+                self.api.delete(f"{namespace.path}/configmaps")

@@ -23,7 +23,7 @@ def test_the_life_of_a_policy(farm):
     ]:
         ci.annotate(annotations)
         expected += reasons
-        until(lambda: sorted(ci.reasons()), sorted(expected))
+        until(ci.reasons, expected)
         until(lambda: len(ci.held()), 10)
 
     events = {event["reason"]: event for event in reversed(ci.events())}

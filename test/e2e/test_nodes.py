@@ -9,27 +9,15 @@ import pytest
 from control_plane import RBAC, RULES
 from farm import HOLD, IGNORE, KEY, ON, container, owned_by, run_holdfast, stays, until
 from kubeconfigs import as_user, assert_one_line
+from node_objects import SPOT, add_node, on
 from quantities import values_of
 from random_pods import random_pod
 
 NODES = "holdfast.sh/nodes"
-SPOT = {"karpenter.sh/capacity-type": "spot"}
-
-
-def add_node(farm, name, labels=None, **allocatable):
-    metadata = {"name": f"{farm.id}-{name}", "labels": {"farm": farm.id, **(labels or {})}}
-    status = {"allocatable": allocatable, "capacity": allocatable}
-    farm.create("/api/v1/nodes", {"metadata": metadata, "status": status})
-    farm.api.merge(f"/api/v1/nodes/{metadata['name']}", {"spec": {"taints": None}})
-    return metadata["name"]
 
 
 def relabel(farm, node, labels):
     farm.api.merge(f"/api/v1/nodes/{node}", {"metadata": {"labels": labels}})
-
-
-def on(node, **requests):
-    return {"nodeName": node, **({"containers": [container(**requests)]} if requests else {})}
 
 
 def requiring(*terms):
@@ -178,7 +166,7 @@ def test_churn_rewrites_a_neighbour_only_when_its_figures_change(farm, pinned):
 def test_the_table_needs_no_controller(farm, pinned):
     ci, data, _, _ = pinned
     result = nodes(farm, "-n", ci.name, "-o=wide")
-    assert "assuming the default --autoscaler=karpenter" in result.stderr
+    assert "assuming the default" in result.stderr
     lines = result.stdout.replace(farm.id, "x" * 9).splitlines()
     assert [line[:72].rstrip() for line in lines] == [
         "NODE               IDLE-CPU   CPU   IDLE-MEMORY   MEMORY   MARKS",

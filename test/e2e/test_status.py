@@ -189,6 +189,7 @@ def test_an_immutable_status_that_cannot_be_deleted_is_a_failure(farm):
     ci.add_pod("build")
     assert "remove the finalizer" in farm.once(status=1)
     assert farm.cluster_status("unpublished", "namespaces") == 1
+    farm.api.merge(ci.status_path, {"metadata": {"finalizers": None}})
 
 
 def test_an_update_time_in_the_future_is_repaired(farm):

@@ -145,17 +145,6 @@ static struct pod_facts facts_of(const struct row *row)
     };
 }
 
-/* What the patch for a verdict does to the pod. */
-static void apply(struct marks *marks, const struct verdict *verdict)
-{
-    key_set removed = marks_held(marks) & (key_set)~verdict->keys;
-
-    marks->present = (marks->present | verdict->keys) & (key_set)~removed;
-    marks->standard = (marks->standard | verdict->keys) & (key_set)~removed;
-    marks->listed = verdict->keys;
-    marks->odd_marker = false;
-}
-
 START_TEST(decides)
 {
     const struct row *row = &rows[_i];
@@ -180,7 +169,7 @@ START_TEST(decides)
     ck_assert_int_eq(verdict.revisit, row->revisit ? time_of(row->revisit) : NEVER);
 
     if (verdict.action != ACTION_KEEP)
-        apply(&pod.marks, &verdict);
+        marks_set_held(&pod.marks, verdict.keys);
     ck_assert_int_eq(verdict_for(&settings, scope, &pod, &traits, &site, time_of(NOW)).action,
                      ACTION_KEEP);
 }

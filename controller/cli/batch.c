@@ -1,0 +1,113 @@
+#include "controller/cli/batch.h"
+
+#include "controller/trouble.h"
+
+enum { SLOTS = 8, ATTEMPTS = 3 };
+
+struct runner {
+    struct session *session;
+    const struct batch *batch;
+    size_t started, finished;
+    struct slot {
+        struct runner *runner;
+        size_t index;
+        unsigned failures;
+        struct call call;
+        struct timer timer;
+    } slots[SLOTS];
+};
+
+static void send_current(struct timer *timer)
+{
+    struct slot *slot = OWNER_OF(timer, struct slot, timer);
+    const struct batch *batch = slot->runner->batch;
+
+    batch->send(batch->context, slot->index, &slot->runner->session->client, &slot->call);
+}
+
+static void take_next(struct slot *slot)
+{
+    struct runner *runner = slot->runner;
+
+    if (runner->started == runner->batch->count)
+        return;
+    slot->index = runner->started++;
+    slot->failures = 0;
+    timer_set(&runner->session->loop.clock, &slot->timer, 0);
+}
+
+static void on_reply(struct call *call, const struct reply *reply)
+{
+    struct slot *slot = OWNER_OF(call, struct slot, call);
+    struct runner *runner = slot->runner;
+    struct clock *clock = &runner->session->loop.clock;
+
+    if (reply->error.kind == ERROR_TRANSIENT && ++slot->failures < ATTEMPTS) {
+        millis delay = clock_backoff(clock, slot->failures, SECOND / 4, SECOND);
+
+        timer_set(clock, &slot->timer, clock->now + MAX(delay, reply->retry_after));
+        return;
+    }
+    runner->batch->done(runner->batch->context, slot->index, reply);
+    if (++runner->finished == runner->batch->count)
+        loop_stop(&runner->session->loop);
+    take_next(slot);
+}
+
+void batch_run(struct session *session, const struct batch *batch)
+{
+    struct runner runner = {.session = session, .batch = batch};
+
+    for (size_t i = 0; i < SLOTS; i++) {
+        runner.slots[i] =
+            (struct slot){.runner = &runner, .call.on_reply = on_reply, .timer.fire = send_current};
+        take_next(&runner.slots[i]);
+    }
+    if (batch->count > 0)
+        loop_run(&session->loop);
+}
+
+struct fetch {
+    const char *path;
+    struct arena *arena;
+    struct reply reply;
+};
+
+static void send_get(void *context, size_t index UNUSED, const struct client *client,
+                     struct call *call)
+{
+    const struct fetch *fetch = context;
+
+    client_send(
+        client, call,
+        &(struct request){"GET", fetch->path, wire_accept(client->format), .patience = PATIENCE});
+}
+
+static void keep_reply(void *context, size_t index UNUSED, const struct reply *reply)
+{
+    struct fetch *fetch = context;
+
+    fetch->reply = *reply;
+    fetch->reply.body = arena_copy(fetch->arena, reply->body);
+}
+
+bool session_get(struct session *session, const char *resource, const char *namespace,
+                 const char *name, const struct field *fields, void *target, struct arena *arena,
+                 struct error *err)
+{
+    SCOPED(buffer_free) struct buffer path = {0};
+
+    buffer_add_text(&path, "/api/v1/");
+    if (namespace)
+        buffer_printf(&path, "namespaces/%s/", namespace);
+    buffer_printf(&path, "%s/%s", resource, name);
+
+    struct fetch fetch = {.path = buffer_text(&path), .arena = arena};
+
+    batch_run(session, &(struct batch){1, send_get, keep_reply, &fetch});
+    if (reply_read(&fetch.reply, fields, target, arena, err))
+        return true;
+    if (err->kind != ERROR_MISSING)
+        *err = trouble_describe("get", resource, err);
+    return false;
+}

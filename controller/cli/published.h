@@ -1,0 +1,28 @@
+/* The status ConfigMaps, as a command reads them. Tenants can edit these, so all of it is text that
+ * is not trusted. */
+#pragma once
+
+#include "controller/cli/session.h"
+#include "model/configmap.h"
+
+/* Everything is in the arena that it was read into. */
+struct published {
+    struct span namespace;
+    struct stored_status stored;
+    struct array data; /* of struct pair */
+    struct span json;
+};
+
+/* Appends those of that name that are holdfast's to `found`, an array of struct published, in order
+ * of namespace. With a namespace this needs only `get`; with NULL, for all, it needs `list`. */
+MUST_USE bool published_find(struct session *session, const char *name, const char *namespace,
+                             struct array *found, struct arena *arena, struct error *err);
+
+/* The holdfast-cluster with the newest heartbeat, since an earlier installation may have left one.
+ * `namespace` may be NULL. The error is ERROR_MISSING if there is certainly none. */
+MUST_USE bool published_cluster(struct session *session, const char *namespace,
+                                const struct published **cluster, struct arena *arena,
+                                struct error *err);
+
+/* Whether its controller was alive within the last three minutes. */
+bool published_is_fresh(const struct published *cluster, millis now);

@@ -1,0 +1,246 @@
+/* holdfast status */
+#include <inttypes.h>
+
+#include "base/quote.h"
+#include "controller/cli/command.h"
+#include "controller/cli/published.h"
+#include "model/grid.h"
+#include "wire/json.h"
+#include "wire/writer.h"
+
+struct options {
+    const char *namespace, *system_namespace;
+    bool everywhere, json;
+    struct connection_options connection;
+};
+
+#define AT(member) offsetof(struct options, member)
+
+static const struct flag flags[] = {
+    {"namespace", "NS", read_namespace, AT(namespace), "Default: the context's", 'n'},
+    {"all-namespaces", NULL, read_switch, AT(everywhere), "A row for every namespace", 'A'},
+    {"output", "FORMAT", read_json_output, AT(json), "json", 'o'},
+    {"system-namespace", "NS", read_namespace, AT(system_namespace),
+     "Where the controller's heartbeat is (default: look for it)", 0},
+    {0},
+};
+
+const struct usage status_usage = {
+    "status",
+    "Shows what the controller has published: each namespace's policy, its requests, and how much "
+    "of them is protected.",
+    "Examples:\n"
+    "  holdfast status -A\n"
+    "  holdfast status -n ci -o json",
+    {{flags, 0}, {connection_flags, AT(connection)}},
+};
+
+enum freshness { FRESH, STALE, UNKNOWN };
+
+struct heartbeat {
+    enum freshness freshness;
+    struct moment at;
+};
+
+static struct heartbeat check_heartbeat(struct session *session, const struct options *options,
+                                        struct arena *arena)
+{
+    const struct published *cluster;
+    struct error err;
+
+    if (!published_cluster(session, options->system_namespace, &cluster, arena, &err)) {
+        if (err.kind == ERROR_MISSING)
+            notice("warning: there is no heartbeat, so any figures are stale; is the controller "
+                   "running?");
+        else
+            notice("freshness is unknown, since the heartbeat in " CLUSTER_NAME " cannot be read");
+        return (struct heartbeat){.freshness = err.kind == ERROR_MISSING ? STALE : UNKNOWN};
+    }
+    if (published_is_fresh(cluster, session->loop.clock.wall))
+        return (struct heartbeat){FRESH, cluster->stored.heartbeat};
+    notice("warning: the heartbeat is stale (%s), and so are these figures; is the controller "
+           "running?",
+           cluster->stored.heartbeat.set ? time_format(cluster->stored.heartbeat.at).text
+                                         : "not a time");
+    return (struct heartbeat){STALE, cluster->stored.heartbeat};
+}
+
+static struct span value_of(const struct published *status, const char *key)
+{
+    const struct span *value = pairs_find(status->data, key);
+
+    return value ? *value : SPAN("?");
+}
+
+static bool is_safe(const struct published *status, const struct heartbeat *heartbeat)
+{
+    return heartbeat->freshness != STALE && span_is(value_of(status, "safe-to-disrupt"), "true");
+}
+
+static void add_amount(struct grid *grid, const struct published *status, const char *key,
+                       struct span resource)
+{
+    struct span text = value_of(status, key);
+    holdfast_quantity amount;
+
+    if (holdfast_quantity_parse(text.data, text.length, &amount))
+        grid_add_amount(grid, resource, amount);
+    else
+        grid_add(grid, SPAN("?"));
+}
+
+static void add_notes(struct grid *grid, const struct stored_status *stored)
+{
+    SCOPED(buffer_free) struct buffer notes = {0};
+
+    if (stored->news.failing)
+        buffer_add_text(&notes, ", writes fail");
+    if (stored->news.releasing)
+        buffer_add_text(&notes, ", releasing");
+    if (stored->news.hollow)
+        buffer_add_text(&notes, ", ineffective values");
+    if (stored->next_change.set)
+        buffer_printf(&notes, ", changes at %s", time_format(stored->next_change.at).text);
+
+    struct span text = buffer_span(&notes);
+
+    grid_add(grid, span_take_prefix(&text, ", ") ? text : SPAN("-"));
+}
+
+static void add_row(struct grid *grid, const struct published *status,
+                    const struct heartbeat *heartbeat)
+{
+    enum { VALUE_LIMIT = 20 };
+
+    grid_add(grid, status->namespace);
+    grid_add(grid, text_clip(value_of(status, "pods"), VALUE_LIMIT));
+    grid_add(grid, text_clip(value_of(status, "protected.pods"), VALUE_LIMIT));
+    add_amount(grid, status, "requests.cpu", SPAN("cpu"));
+    add_amount(grid, status, "protected.requests.cpu", SPAN("cpu"));
+    add_amount(grid, status, "requests.memory", SPAN("memory"));
+    add_amount(grid, status, "protected.requests.memory", SPAN("memory"));
+    grid_add(grid, text_clip(value_of(status, "policy"), VALUE_LIMIT));
+    grid_add(grid, span_of(heartbeat->freshness == STALE ? "unknown"
+                           : is_safe(status, heartbeat)  ? "yes"
+                                                         : "no"));
+    add_notes(grid, &status->stored);
+    grid_end_row(grid);
+}
+
+static void write_table(struct buffer *out, struct array statuses,
+                        const struct heartbeat *heartbeat)
+{
+    static const char *const headings[] = {"NAMESPACE",       "PODS",   "PROTECTED", "CPU",
+                                           "PROTECTED",       "MEMORY", "PROTECTED", "POLICY",
+                                           "SAFE-TO-DISRUPT", "NOTES"};
+    SCOPED(buffer_free) struct buffer table = {0};
+    struct grid grid = {.first_text_column = 7};
+
+    for (size_t i = 0; i < COUNT_OF(headings); i++)
+        grid_add(&grid, span_of(headings[i]));
+    grid_end_row(&grid);
+    ARRAY_EACH (const struct published, status, statuses)
+        add_row(&grid, status, heartbeat);
+    grid_finish(&grid, &table);
+
+    struct span rest = buffer_span(&table), line;
+
+    for (size_t row = 0; rest.length > 0 && span_take_piece(&rest, '\n', &line); row++) {
+        const struct news *news =
+            row > 0 ? &((const struct published *)statuses.items)[row - 1].stored.news : NULL;
+
+        paint(out,
+              !news                                            ? COLOUR_BOLD
+              : news->failing || news->state == POLICY_INVALID ? COLOUR_WARNING
+                                                               : COLOUR_NONE,
+              line);
+        buffer_add_byte(out, '\n');
+    }
+}
+
+/* The stored JSON on one line, and safe for a terminal; null if someone has broken it. White space
+ * between its tokens is all that a JSON text can hold unescaped below U+0020. */
+static void write_stored_json(struct writer *writer, const char *key, struct span json)
+{
+    static const struct field no_fields[] = {{0}};
+    SCOPED(buffer_free) struct buffer line = {0};
+    struct error ignored;
+
+    if (!json_read(json, no_fields, &line, NULL, &ignored)) {
+        write_text(writer, key, NULL);
+        return;
+    }
+    while (json.length > 0) {
+        text_append_safely(&line, span_take_while(&json, is_not_space));
+
+        struct span gap = span_take_while(&json, is_space);
+
+        for (size_t i = 0; i < gap.length; i++)
+            buffer_add_byte(&line, ' ');
+    }
+    write_raw(writer, key, span_trim(buffer_span(&line)));
+}
+
+static void write_json(struct buffer *out, struct array statuses, const struct heartbeat *heartbeat)
+{
+    static const char *const names[] = {
+        [FRESH] = "fresh", [STALE] = "stale", [UNKNOWN] = "unknown"};
+    struct writer writer = {.out = out, .readable = true};
+
+    write_object(&writer, NULL);
+    write_text(&writer, "freshness", names[heartbeat->freshness]);
+    write_text(&writer, "heartbeat", heartbeat->at.set ? time_format(heartbeat->at.at).text : NULL);
+    write_array(&writer, "namespaces");
+    ARRAY_EACH (const struct published, status, statuses) {
+        write_object(&writer, NULL);
+        write_span(&writer, "namespace", status->namespace);
+        write_flag(&writer, "safeToDisrupt", is_safe(status, heartbeat));
+        write_stored_json(&writer, "status", status->json);
+        write_object_end(&writer);
+    }
+    write_array_end(&writer);
+    write_object_end(&writer);
+}
+
+static int show_status(struct options *options)
+{
+    SCOPED(session_close) struct session session;
+    SCOPED(arena_free) struct arena arena = {0};
+    SCOPED(buffer_free) struct buffer out = {0};
+    struct array statuses = {0};
+    struct error err;
+
+    if (!session_open(&session, &options->connection, WIRE_PROTOBUF, &err) ||
+        !session_namespace(&session, &options->namespace, &err) ||
+        !published_find(&session, STATUS_NAME, options->everywhere ? NULL : options->namespace,
+                        &statuses, &arena, &err))
+        return fail(EXIT_FAILED, "%s", err.text);
+    if (statuses.count == 0 && !options->everywhere)
+        return fail(EXIT_FAILED,
+                    "there is no " STATUS_NAME
+                    " of holdfast's in the namespace %s; check the name, and that the controller "
+                    "runs and has it in --namespaces",
+                    options->namespace);
+
+    struct heartbeat heartbeat = check_heartbeat(&session, options, &arena);
+
+    if (options->json)
+        write_json(&out, statuses, &heartbeat);
+    else if (statuses.count > 0)
+        write_table(&out, statuses, &heartbeat);
+    else
+        notice("no namespace has a " STATUS_NAME);
+    return print_result(buffer_span(&out));
+}
+
+int command_status(int argc, char **argv)
+{
+    struct options options = {0};
+    int status;
+
+    if (!flags_parse(&status_usage, argc, argv, &options, &status))
+        return status;
+    if (options.namespace && options.everywhere)
+        return fail(EXIT_USAGE, "give -n or -A, not both");
+    return show_status(&options);
+}

@@ -1,0 +1,23 @@
+/* What a command does only for a person who is watching. */
+#pragma once
+
+#include "base/buffer.h"
+#include "base/time.h"
+
+enum colour { COLOUR_NONE, COLOUR_BOLD, COLOUR_GOOD, COLOUR_WARNING };
+
+/* Appends text that is bound for stdout: in colour if that is a terminal and NO_COLOR is not set.
+ */
+void paint(struct buffer *out, enum colour colour, struct span text);
+
+/* Says on stderr how a long list is getting on. A short one says nothing. */
+struct progress {
+    const char *resource;
+    millis next;
+    size_t count;
+    bool on_screen;
+};
+
+struct progress progress_begin(const char *resource, millis now);
+void progress_count(struct progress *progress, millis now);
+void progress_end(const struct progress *progress);

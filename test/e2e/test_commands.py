@@ -1,0 +1,380 @@
+"""status, explain, preview, release and completion. test_nodes.py has nodes."""
+
+import json
+import os
+import pty
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+from admission import allow, deny, webhook
+from control_plane import RBAC
+from farm import (
+    HOLD,
+    HOLDFAST,
+    IGNORE,
+    KEY,
+    MARKER,
+    ON,
+    container,
+    in_seconds,
+    owned_by,
+    run_holdfast,
+    until,
+)
+from kubeconfigs import as_user, assert_one_line, write_kubeconfig
+from node_objects import SPOT, add_node, on
+from proxy import faulty_proxy
+
+EVICT = "cluster-autoscaler.kubernetes.io/safe-to-evict"
+
+
+def command(farm, *arguments, connection=None, status=0):
+    result = run_holdfast(*arguments, *(connection or ["--kubeconfig", farm.api.kubeconfig]))
+    assert result.returncode == status, result.stderr
+    return result
+
+
+def as_json(farm, *arguments, **options):
+    return json.loads(command(farm, *arguments, "-o", "json", **options).stdout)
+
+
+def as_tenant(farm, namespace):
+    """Someone who may read their own namespace, and nothing else."""
+    rule = {
+        "apiGroups": [""],
+        "resources": ["namespaces", "pods", "configmaps"],
+        "verbs": ["get", "list"],
+    }
+    path = f"{RBAC}/namespaces/{namespace.name}"
+    farm.api.create(f"{path}/roles", {"metadata": {"name": "tenant"}, "rules": [rule]})
+    binding = {
+        "roleRef": {"kind": "Role", "name": "tenant"},
+        "subjects": [{"kind": "User", "name": farm.id}],
+    }
+    farm.api.create(f"{path}/rolebindings", {"metadata": {"name": "tenant"}, **binding})
+    connection = as_user(farm, [])
+    until(lambda: run_holdfast("preview", namespace.name, *connection).returncode, 0)
+    return connection
+
+
+@pytest.fixture
+def published(farm):
+    ci, web = farm.namespace("ci", {**ON, "holdfast.sh/until": "2999-01-01"}), farm.namespace("web")
+    ci.add_pods(2)
+    ci.add_pod("typo", {KEY: "True"})
+    web.add_pod("app", spec={"containers": [container(cpu="250m", memory="100M")]})
+    farm.once()
+    farm.forget_requests()
+    return ci, web
+
+
+def test_status(farm, published):
+    ci, web = published
+    result = command(farm, "status", "-A")
+    assert result.stderr == ""
+    assert [line.split(None, 9) for line in result.stdout.splitlines()[1:]] == [
+        [
+            ci.name,
+            "3",
+            "2",
+            "3",
+            "2",
+            "3Gi",
+            "2Gi",
+            "Holding",
+            "no",
+            "ineffective values, changes at 2999-01-01T00:00:00Z",
+        ],
+        [web.name, "1", "0", "0.25", "-", "95.4Mi", "-", "Off", "yes", "-"],
+    ]
+    assert as_json(farm, "status", "-n", web.name) == {
+        "freshness": "fresh",
+        "heartbeat": farm.cluster_data("heartbeat"),
+        "namespaces": [{"namespace": web.name, "safeToDisrupt": True, "status": web.status()}],
+    }
+    in_web = ["--kubeconfig", write_kubeconfig(farm, context={"namespace": web.name})]
+    assert web.name in command(farm, "status", connection=in_web).stdout
+    assert_one_line(command(farm, "status", "-n", "nowhere", status=1), 1, "no holdfast-status")
+
+
+def test_status_with_a_stale_heartbeat(farm, published):
+    _, web = published
+    path = f"{farm.system.path}/configmaps/holdfast-cluster"
+    farm.api.merge(path, {"data": {"heartbeat": in_seconds(-200)}})
+    result = command(farm, "status", "-n", web.name)
+    assert ("stale" in result.stderr, "unknown" in result.stdout) == (True, True)
+    farm.api.delete(path)
+    shown = as_json(farm, "status", "-n", web.name)
+    assert (shown["freshness"], shown["namespaces"][0]["safeToDisrupt"]) == ("stale", False)
+
+
+def test_status_keeps_an_edited_configmap_as_text(farm, published):
+    ci, web = published
+    farm.api.merge(
+        ci.status_path, {"data": {"policy": "\x1b[2J", "status.json": '{"a":\t"\x9b  b"}'}}
+    )
+    farm.api.merge(web.status_path, {"data": {"requests.cpu": "lots", "status.json": "{"}})
+    for flags in [[], ["-ojson"]]:
+        assert command(farm, "status", "-A", *flags).stdout.replace("\n", "").isprintable()
+    shown = as_json(farm, "status", "-A")["namespaces"]
+    assert [each["status"] for each in shown] == [{"a": "\x9b  b"}, None]
+
+
+def test_a_tenant_can_use_status_explain_and_preview(farm, published):
+    ci, _ = published
+    ci.add_pod("bound", HOLD, on(add_node(farm, "a")))
+    connection = as_tenant(farm, ci)
+    result = command(farm, "status", "-n", ci.name, connection=connection)
+    assert ("freshness is unknown" in result.stderr, "Holding" in result.stdout) == (True, True)
+    assert_one_line(
+        command(farm, "status", "-A", connection=connection, status=1), 1, 'grant "list"'
+    )
+    result = command(farm, "explain", "bound", "-n", ci.name, connection=connection)
+    assert ("node cannot be read" in result.stderr, " is protected" in result.stdout) == (
+        True,
+        True,
+    )
+    assert as_json(farm, "preview", ci.name, f"{KEY}-", connection=connection)["release"] == 3
+
+
+EXPLAINED = """\
+Warning: It may land on a spot node, and no annotation stops a spot interruption.
+
+                                      cpu   memory
+sidecar proxy                         0.5    128Mi
+init restore                            1      6Gi
+container app                           2      4Gi
+
+containers and sidecars together      2.5    4.1Gi
+or the peak during init, if larger    1.5    6.1Gi
+plus overhead                        0.25    200Mi
+Effective request                    2.75    6.3Gi
+
+cpu is set by the running pod.
+memory is set by the init container restore, which needs more than the running pod.
+"""
+
+
+def test_explain_shows_the_arithmetic(farm):
+    ci = farm.namespace(annotations={KEY: "4h"})
+    sidecar = {**container("proxy", cpu="500m", memory="128Mi"), "restartPolicy": "Always"}
+    spec = {
+        "initContainers": [sidecar, container("restore", cpu="1", memory="6Gi")],
+        "containers": [container(cpu="2", memory="4Gi")],
+        "runtimeClassName": "sandbox",
+    }
+    started = time.time() // 1 - 60
+    ci.add_pod(
+        "build",
+        spec=spec,
+        status={"startTime": time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(started))},
+    )
+    farm.once("--max-hold=3h")
+    end = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(started + 3 * 3600))
+
+    result = command(farm, "explain", "pod/build", "-n", ci.name)
+    headline = f"{ci.name}/build is protected until {end}: the namespace's policy holds it.\n"
+    assert (result.stdout, result.stderr) == (headline + EXPLAINED, "")
+    shown = as_json(farm, "explain", "build", "-n", ci.name)
+    assert (shown["protected"], shown["reason"], shown["until"]) == (True, "Held", end)
+    assert (shown["requests"], shown["breakdown"]) == (
+        ci.status("total", "requests"),
+        ci.status("breakdown"),
+    )
+    assert shown["setBy"] == {"cpu": "running", "memory": "init/restore"}
+    assert [each["role"] for each in shown["containers"]] == ["sidecar", "init", "container"]
+    assert (
+        as_json(farm, "explain", "build", "-n", ci.name, "--max-hold=1s")["reason"] == "Releasing"
+    )
+
+
+def test_explain_gives_one_reason_for_each_pod(farm):
+    ci = farm.namespace(annotations={**ON, "holdfast.sh/pods": "!skip"})
+    outside = farm.namespace("outside", ON, in_scope=False)
+    ci.add_pod(
+        "spot", spec={**on(add_node(farm, "a", SPOT)), "resources": {"requests": {"cpu": "3"}}}
+    )
+    ci.add_pod("own", {KEY: "2h"}, status={"startTime": "2999-01-01T00:00:00Z"})
+    ci.add_pod("typo", {KEY: "7d"})
+    ci.add_pod("ignored", {IGNORE: "yes"})
+    ci.add_pod("daemon", ownerReferences=owned_by("DaemonSet"))
+    ci.add_pod("other", labels={"skip": ""})
+    ci.add_pod("done", status={"phase": "Failed"})
+    outside.add_pod("build")
+    farm.once()
+    ci.add_pod("new")
+
+    shown = {
+        name: as_json(farm, "explain", name, "-n", ci.name)
+        for name in ["spot", "own", "typo", "ignored", "daemon", "other", "done", "new"]
+    }
+    assert {name: (each["protected"], each["reason"]) for name, each in shown.items()} == {
+        "spot": (True, "Held"),
+        "own": (True, "OwnValue"),
+        "typo": (False, "OwnValue"),
+        "ignored": (False, "Ignored"),
+        "daemon": (False, "DaemonSet"),
+        "other": (False, "NotSelected"),
+        "done": (False, "Finished"),
+        "new": (False, "Waiting"),
+    }
+    assert "is a spot node" in shown["spot"]["warnings"][0]
+    assert shown["spot"]["setBy"] == {"cpu": "podLevel", "memory": "running"}
+    assert 'is "7d", which karpenter ignores' in shown["typo"]["warnings"][0]
+    assert (shown["own"]["until"], shown["done"]["requests"]) == ("2999-01-01T02:00:00Z", {})
+    assert as_json(farm, "explain", "build", "-n", outside.name)["reason"] == "OutOfScope"
+    assert_one_line(command(farm, "explain", "gone", "-n", ci.name, status=1), 1, "no pod gone")
+
+
+def test_preview_agrees_with_what_the_controller_then_does(farm):
+    a, b = add_node(farm, "a", cpu="8"), add_node(farm, "b", cpu="8")
+    add_node(farm, "c")
+    ci = farm.namespace(annotations={"holdfast.sh/pods": "nothing"})
+    farm.namespace("other").add_pod("db", ON, on(a))
+    for name, node in [("job-a", a), ("job-b", b)]:
+        ci.add_pod(name, spec=on(node), ownerReferences=owned_by("Job"))
+    ci.add_pod("web", HOLD, on(b))
+    edits = [f"{KEY}=yes", "holdfast.sh/owner-kinds=Job", "holdfast.sh/pods-"]
+
+    result = command(farm, "preview", ci.name, *edits)
+    assert "assuming the default" in result.stderr
+    assert result.stdout.splitlines()[:2] == [
+        "The policy would be Holding.",
+        "This would hold 2 more pods and release 1. The namespace would pin 2 of 3 nodes, 1 of them alone.",
+    ]
+    shown = as_json(farm, "preview", ci.name, *edits)
+    assert (shown["hold"], shown["release"], farm.writes()) == (2, 1, [])
+    assert "Invalid" in command(farm, "preview", ci.name, f"{KEY}=ture").stdout
+
+    ci.annotate({KEY: "yes", "holdfast.sh/owner-kinds": "Job", "holdfast.sh/pods": None})
+    farm.once()
+    for member in ["policy", "protected", "nodes", "spot"]:
+        assert shown[member] == ci.status(member)
+
+
+@pytest.mark.core
+def test_release_leaves_no_trace(farm, published):
+    ci, web = published
+    ci.set_status("pod-0", {"phase": "Succeeded"})
+    web.add_pod("held", HOLD)
+    web.add_pod("own", {KEY: "false", MARKER: f"{KEY}, junk"})
+    foreign = farm.namespace("foreign")
+    farm.api.create(
+        f"{foreign.path}/configmaps", {"metadata": {"name": "holdfast-status"}, "data": {"a": "b"}}
+    )
+    connection = ["--kubeconfig", farm.api.kubeconfig, "--context=holdfast"]
+
+    result = command(farm, "release", "-A", "--dry-run", connection=connection)
+    assert "it will put back" in result.stderr
+    assert (result.stdout.count("(dry run)\n"), farm.writes()) == (7, [])
+
+    result = command(farm, "release", "-n", ci.name, connection=connection)
+    assert sorted(result.stdout.splitlines()) == [
+        f"configmap {ci.name}/holdfast-status deleted",
+        f"pod {ci.name}/pod-0 released",
+        f"pod {ci.name}/pod-1 released",
+    ]
+    assert (ci.held(), ci.annotations("typo"), len(web.held())) == (set(), {KEY: "True"}, 2)
+
+    command(farm, "release", "-A", connection=connection)
+    assert (web.annotations("held"), web.annotations("own")) == ({}, {KEY: "false"})
+    assert (web.data(), farm.cluster_data(), foreign.data()) == ({}, {}, {"a": "b"})
+    result = command(farm, "release", "-A", connection=connection)
+    assert result.stdout + result.stderr == ""
+
+
+def test_release_of_one_autoscalers_keys(farm):
+    ci = farm.namespace(annotations=ON)
+    ci.add_pod("build")
+    farm.once("--autoscaler=karpenter,cluster-autoscaler")
+    command(farm, "release", "-n", ci.name, "--autoscaler=karpenter")
+    assert (ci.annotations("build"), ci.data("pods")) == ({EVICT: "false", MARKER: EVICT}, "1")
+
+
+def test_release_yields_to_an_owner_and_reports_a_refusal(farm):
+    ci = farm.namespace()
+    for name in ["raced", "refused", "fine"]:
+        ci.add_pod(name, HOLD)
+
+    def decide(pod):
+        if pod["metadata"]["name"] == "raced":
+            ci.edit_pod("raced", annotations={KEY: "8h"})
+        return deny("not this one") if pod["metadata"]["name"] == "refused" else allow()
+
+    connection = ["--kubeconfig", farm.api.kubeconfig, "--context=holdfast"]
+    with webhook(farm, ci, decide):
+        result = command(farm, "release", "-n", ci.name, connection=connection, status=1)
+    assert "not this one" in result.stderr
+    assert (ci.held(), ci.annotations("raced")) == ({"refused"}, {KEY: "8h"})
+
+
+def test_a_long_list_shows_progress(farm):
+    farm.namespace().add_pods(2)
+
+    def fault(exchange):
+        time.sleep(2.2 if exchange.resource == "pods" else 0)
+
+    with faulty_proxy(farm, fault) as connection:
+        assert "reading pods, 1 so far\n" in command(farm, "nodes", connection=connection).stderr
+
+
+@pytest.mark.parametrize(("env", "coloured"), [({}, True), ({"NO_COLOR": "1"}, False)])
+def test_colour_is_for_terminals(farm, published, env, coloured):
+    ours, theirs = pty.openpty()
+    line = [HOLDFAST, "status", "-A", "--kubeconfig", farm.api.kubeconfig]
+    subprocess.run(line, stdout=theirs, env=env, check=True)
+    assert (b"\x1b[1mNAMESPACE" in os.read(ours, 4096)) == coloured
+    os.close(ours)
+    os.close(theirs)
+
+
+def test_as_a_kubectl_plugin(farm, published):
+    env = {"PATH": str(Path(HOLDFAST).parent), "KUBECONFIG": str(farm.api.kubeconfig)}
+    line = [farm.api.dir / "bin/kubectl", "holdfast", "status", "-A"]
+    shown = subprocess.run(line, env=env, check=True, capture_output=True, text=True)
+    assert shown.stdout == command(farm, "status", "-A").stdout
+
+
+SHELLS = {
+    "bash": 'COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); _holdfast; echo "${COMPREPLY[@]}"',
+    "zsh": 'words=("$@"); CURRENT=$#; compadd() { echo ${(P)2}; }; _holdfast',
+}
+
+
+@pytest.mark.parametrize("shell", SHELLS)
+@pytest.mark.parametrize(
+    ("words", "offered"),
+    [
+        (["re"], "release"),
+        (["run", "--once", "--re"], "--release-delay"),
+        (["explain", "--name"], "--namespace --namespaces"),
+    ],
+)
+def test_completion(shell, words, offered):
+    script = f'compdef() {{ :; }}; source <("$1" completion {shell}); {SHELLS[shell]}'
+    result = subprocess.run(
+        [shell, "-c", script, shell, HOLDFAST, *words], capture_output=True, text=True, check=True
+    )
+    assert (result.stdout, result.stderr) == (f"{offered}\n", "")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "phrase"),
+    [
+        (["status", "-A", "-n", "a"], "not both"),
+        (["status", "-o", "yaml"], "use json"),
+        (["explain"], "name a pod"),
+        (["explain", "ci/build"], "its namespace goes after -n"),
+        (["explain", "a", "b"], "name one pod"),
+        (["preview"], "name a namespace"),
+        (["preview", f"{KEY}=true"], "a namespace's name"),
+        (["preview", "ci", KEY], "write KEY=VALUE"),
+        (["preview", "ci", "do-not-disrupt=true"], f"holdfast reads {KEY}"),
+        (["release"], "either -n NS or -A"),
+        (["completion", "fish"], "use bash or zsh"),
+    ],
+)
+def test_wrong_usage_gets_one_line(arguments, phrase):
+    assert_one_line(run_holdfast(*arguments), 2, phrase)
