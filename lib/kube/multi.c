@@ -4,7 +4,9 @@
 
 #include "base/alloc.h"
 
-enum { IDLE_CONNECTIONS = 16 };
+/* libcurl counts the connections in use against this too. It must cover every watch and every write
+ * in flight, or a busy controller would close a connection and shake hands again for each write. */
+enum { POOLED_CONNECTIONS = 48 };
 
 static void act(struct multi *multi, curl_socket_t socket, int events)
 {
@@ -68,7 +70,7 @@ void multi_init(struct multi *multi, struct loop *loop, void (*on_done)(CURL *, 
         .timeout.fire = on_timeout,
         .on_done = on_done,
     };
-    curl_multi_setopt(multi->handle, CURLMOPT_MAXCONNECTS, (long)IDLE_CONNECTIONS);
+    curl_multi_setopt(multi->handle, CURLMOPT_MAXCONNECTS, (long)POOLED_CONNECTIONS);
     curl_multi_setopt(multi->handle, CURLMOPT_SOCKETFUNCTION, watch_socket);
     curl_multi_setopt(multi->handle, CURLMOPT_SOCKETDATA, multi);
     curl_multi_setopt(multi->handle, CURLMOPT_TIMERFUNCTION, set_timeout);

@@ -92,8 +92,8 @@ def test_soak(farm):
         until(lambda n=namespace: n.data("protected.pods"), str(len(held)))
 
     # By the fifth sample each replica has led, and has met each fault. An idle connection is a
-    # descriptor and some memory, and the pool keeps up to 16 of them.
+    # descriptor and some memory, and the pool keeps one for each of the 32 writes in flight.
     for replica in range(2):
         (memory, descriptors), *later = [sample[replica] for sample in samples[4:]]
         assert max(sample[0] for sample in later) <= memory + 2048
-        assert max(sample[1] for sample in later) <= descriptors + 16
+        assert max(sample[1] for sample in later) <= descriptors + 32

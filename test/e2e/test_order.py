@@ -5,6 +5,8 @@ import time
 
 from admission import allow, webhook
 from farm import HOLD, KEY, ON, until
+from kubeconfigs import write_kubeconfig
+from proxy import tunnel
 
 
 def test_a_new_pod_goes_before_a_backfill(farm):
@@ -58,3 +60,13 @@ def test_qps_limits_the_rate(farm):
     farm.once("--qps=10")
     assert time.monotonic() - started > 2
     assert len(ci.held()) == 21
+
+
+def test_connections_are_reused_with_every_slot_busy(farm):
+    for i in range(8):
+        farm.namespace(f"n{i}", ON).add_pods(40)
+    with tunnel(farm.api, expects_connect=True) as proxy:
+        cluster = {"proxy-url": f"http://127.0.0.1:{proxy.server_address[1]}"}
+        farm.once("--qps=0", connection=["--kubeconfig", write_kubeconfig(farm, cluster)])
+    assert farm.cluster_data("protected.pods") == "320"
+    assert len(proxy.greetings) <= 48
