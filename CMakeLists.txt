@@ -34,6 +34,7 @@ find_package(OpenSSL REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(YAJL REQUIRED IMPORTED_TARGET yajl)
 pkg_check_modules(YAML REQUIRED IMPORTED_TARGET yaml-0.1)
+pkg_check_modules(MICROHTTPD REQUIRED IMPORTED_TARGET libmicrohttpd)
 find_library(EV_LIBRARY ev REQUIRED)
 
 # Makes a folder a library whose headers are included as "NAME/header.h". The compiler finds them
@@ -54,7 +55,7 @@ add_layer(core lib/core PUBLIC base)
 add_layer(wire lib/wire PUBLIC base PRIVATE PkgConfig::YAJL PkgConfig::YAML)
 add_layer(model lib/model PUBLIC core wire)
 add_layer(kube lib/kube PUBLIC wire CURL::libcurl ${EV_LIBRARY} PRIVATE OpenSSL::Crypto)
-add_layer(controller controller PUBLIC model kube)
+add_layer(controller controller PUBLIC model kube PRIVATE PkgConfig::MICROHTTPD)
 target_include_directories(core PUBLIC include)
 
 file(GLOB commands CONFIGURE_DEPENDS controller/cli/*.c)

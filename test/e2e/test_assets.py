@@ -16,6 +16,7 @@ from control_plane import ROOT
 ARCHITECTURE = {"x86_64": "amd64", "aarch64": "arm64"}[platform.machine()]
 KUBECTL = f"v1.34.3/bin/linux/{ARCHITECTURE}/kubectl"
 ETCD = f"etcd-v3.5.21-linux-{ARCHITECTURE}"
+HELM = f"helm-v4.2.0-linux-{ARCHITECTURE}.tar.gz"
 TOOLS = "awk bash chmod curl cut dirname flock gzip mkdir mktemp mv rm sed sha256sum tar uname"
 
 
@@ -25,17 +26,22 @@ def publish(path, content):
     return hashlib.sha256(content).hexdigest()
 
 
+def publish_archive(path, sums, folder, program):
+    packed = io.BytesIO()
+    with tarfile.open(fileobj=packed, mode="w:gz") as archive:
+        member = tarfile.TarInfo(f"{folder}/{program}")
+        member.size = len(program)
+        archive.addfile(member, io.BytesIO(program.encode()))
+    checksum = publish(path, packed.getvalue())
+    publish(path.with_name(sums), f"00  other.zip\n{checksum}  {path.name}\n".encode())
+
+
 @pytest.fixture
 def mirror(tmp_path):
     folder = tmp_path / "mirror"
     publish(folder / f"{KUBECTL}.sha256", publish(folder / KUBECTL, b"kubectl").encode())
-    packed = io.BytesIO()
-    with tarfile.open(fileobj=packed, mode="w:gz") as archive:
-        member = tarfile.TarInfo(f"{ETCD}/etcd")
-        member.size = 4
-        archive.addfile(member, io.BytesIO(b"etcd"))
-    checksum = publish(folder / f"v3.5.21/{ETCD}.tar.gz", packed.getvalue())
-    publish(folder / "v3.5.21/SHA256SUMS", f"00  other.zip\n{checksum}  {ETCD}.tar.gz\n".encode())
+    publish_archive(folder / f"v3.5.21/{ETCD}.tar.gz", "SHA256SUMS", ETCD, "etcd")
+    publish_archive(folder / HELM, f"{HELM}.sha256sum", f"linux-{ARCHITECTURE}", "helm")
     return folder
 
 
@@ -50,7 +56,8 @@ def fetch(tmp_path, mirror):
         threading.Thread(target=server.serve_forever, daemon=True).start()
         url = f"http://127.0.0.1:{server.server_port}"
         env = {"PATH": tmp_path / "bin", "HOME": tmp_path}
-        env |= {"HOLDFAST_KUBERNETES_MIRROR": url, "HOLDFAST_ETCD_MIRROR": url}
+        for site in "KUBERNETES", "ETCD", "HELM":
+            env[f"HOLDFAST_{site}_MIRROR"] = url
         yield lambda *arguments, **more: subprocess.run(
             [ROOT / "hack/asset", *arguments],
             env=env | more,
@@ -61,9 +68,12 @@ def fetch(tmp_path, mirror):
         server.shutdown()
 
 
-@pytest.mark.parametrize("program", ["kubectl", "etcd"])
-def test_a_release_is_downloaded_once(fetch, mirror, tmp_path, program):
-    path = tmp_path / ".cache/holdfast/kubernetes-1.34.3" / program
+@pytest.mark.parametrize(
+    "place", ["kubernetes-1.34.3/kubectl", "kubernetes-1.34.3/etcd", "helm-4.2.0/helm"]
+)
+def test_a_release_is_downloaded_once(fetch, mirror, tmp_path, place):
+    path = tmp_path / ".cache/holdfast" / place
+    program = path.name
     assert fetch(program).stdout == f"{path}\n"
     assert (path.read_text(), path.stat().st_mode & 0o100) == (program, 0o100)
     shutil.rmtree(mirror)
