@@ -10,9 +10,9 @@ enum { EXIT_DONE = 0, EXIT_FAILED = 1, EXIT_USAGE = 2 };
 typedef int command_function(int argc, char **argv);
 
 command_function command_run, command_status, command_explain, command_nodes, command_preview,
-    command_release, command_completion;
+    command_requests, command_release, command_completion;
 extern const struct usage run_usage, status_usage, explain_usage, nodes_usage, preview_usage,
-    release_usage, completion_usage;
+    requests_usage, release_usage, completion_usage;
 
 /* Ends with {0}. */
 extern const struct command {

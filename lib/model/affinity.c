@@ -2,16 +2,7 @@
 
 #include "core/placement.h"
 
-struct expression {
-    struct span key, op;
-    struct array values;
-};
-
-struct term {
-    struct array expressions, fields;
-};
-
-static const struct field expression_fields[] = {
+const struct field expression_fields[] = {
     FIELD_TEXT("key", 1, struct expression, key),
     FIELD_TEXT("operator", 2, struct expression, op),
     FIELD_TEXTS("values", 3, struct expression, values),
@@ -38,21 +29,33 @@ static const struct field node_affinity_fields[] = {
 
 const struct field affinity_fields[] = {FIELD_GROUP("nodeAffinity", 1, node_affinity_fields), {0}};
 
-/* An operator from a later Kubernetes is left out, so the pod may land in more places, not fewer.
- */
-static void add_expression(struct buffer *packed, const struct expression *expression)
+bool expression_operator(const struct expression *expression, enum holdfast_operator *op)
 {
     static const char *const names[] = {
         [HOLDFAST_IN] = "In",         [HOLDFAST_NOT_IN] = "NotIn",
         [HOLDFAST_EXISTS] = "Exists", [HOLDFAST_DOES_NOT_EXIST] = "DoesNotExist",
         [HOLDFAST_GT] = "Gt",         [HOLDFAST_LT] = "Lt",
+        [HOLDFAST_GTE] = "Gte",       [HOLDFAST_LTE] = "Lte",
     };
 
-    for (enum holdfast_operator op = 0; op < COUNT_OF(names); op++) {
-        if (span_is(expression->op, names[op]))
-            placement_add(packed, op, expression->key, expression->values.items,
-                          expression->values.count);
+    for (enum holdfast_operator known = 0; known < COUNT_OF(names); known++) {
+        if (span_is(expression->op, names[known])) {
+            *op = known;
+            return true;
+        }
     }
+    return false;
+}
+
+/* An operator that pods do not have yet is left out, so a pod may land in more places, not fewer.
+ */
+static void add_expression(struct buffer *packed, const struct expression *expression)
+{
+    enum holdfast_operator op;
+
+    if (expression_operator(expression, &op) && op <= HOLDFAST_LT)
+        placement_add(packed, op, expression->key, expression->values.items,
+                      expression->values.count);
 }
 
 /* An empty term matches nothing. matchFields name a node and say nothing of its labels. */

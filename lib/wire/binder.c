@@ -19,6 +19,11 @@ bool binder_wants_value(const struct binder *binder)
     return binder->skipping == 0 && binder->next;
 }
 
+bool binder_keeps_keys(const struct binder *binder)
+{
+    return !binder->levels[binder->depth].is_object;
+}
+
 static void *member_of(const struct binder_level *level, const struct field *field)
 {
     return (char *)level->target + field->offset;
@@ -68,6 +73,9 @@ static bool mismatch(const struct binder *binder, struct error *err)
 {
     const struct field *field = binder->next;
 
+    if (field->kind == KIND_MISTAKE)
+        return error_set(err, ERROR_INVALID,
+                         "there is no such field here; check its spelling and its indentation");
     if (!binder->levels[binder->depth].is_object)
         return error_set(err, ERROR_INVALID, "each item of %s must be %s", field->name,
                          field->kind == KIND_LIST ? "a mapping" : "a single value");

@@ -24,6 +24,9 @@ void binder_init(struct binder *binder, const struct field *fields, void *target
 /* Whether the coming value is used. A reader that can may leave out one that is not. */
 bool binder_wants_value(const struct binder *binder);
 
+/* Whether the coming key is stored, as a map's is, or only names a field. */
+bool binder_keeps_keys(const struct binder *binder);
+
 /* Text that `lasts` outlives the target; other text is copied if it is kept. */
 void binder_key(struct binder *binder, struct span key, bool lasts);
 MUST_USE bool binder_scalar(struct binder *binder, struct span text, bool lasts, struct error *err);

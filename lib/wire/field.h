@@ -31,6 +31,7 @@ enum field_kind {
     KIND_OBJECT,
     KIND_OPTIONAL,
     KIND_LIST,
+    KIND_MISTAKE,
 };
 
 struct field {
@@ -83,6 +84,10 @@ struct field {
 /* An array of `item`. */
 #define FIELD_LIST(name, number, type, member, item, fields) \
     FIELD(name, number, KIND_LIST, OFFSET_AS(struct array, type, member), fields, sizeof(item))
+
+/* A key that people write here by mistake, and that would otherwise be skipped in silence. Any
+ * value under it is an error. For the text formats only. */
+#define FIELD_MISTAKE(name) FIELD(name, 0, KIND_MISTAKE, 0, NULL, 0)
 
 /* For the readers: where the members of a nested object or of a list's next item go. */
 void *field_enter(const struct field *field, void *target, struct arena *arena);

@@ -242,7 +242,8 @@ def test_preview_agrees_with_what_the_controller_then_does(farm):
     assert "assuming the default" in result.stderr
     assert result.stdout.splitlines()[:2] == [
         "The policy would be Holding.",
-        "This would hold 2 more pods and release 1. The namespace would pin 2 of 3 nodes, 1 of them alone.",
+        "This would hold 2 more pods and release 1. "
+        "The namespace would pin 2 of 3 nodes, 1 of them alone.",
     ]
     shown = as_json(farm, "preview", ci.name, *edits)
     assert (shown["hold"], shown["release"], farm.writes()) == (2, 1, [])
@@ -347,7 +348,7 @@ SHELLS = {
 @pytest.mark.parametrize(
     ("words", "offered"),
     [
-        (["re"], "release"),
+        (["re"], "requests release"),
         (["run", "--once", "--re"], "--release-delay"),
         (["explain", "--name"], "--namespace --namespaces"),
     ],
