@@ -114,10 +114,12 @@ static void on_reply(struct call *call, const struct reply *reply)
     if (kind == ERROR_NONE ||
         (reply->status != 0 && (kind == ERROR_STALE || kind == ERROR_MISSING))) {
         trouble_note_success(&controller->troubles, "create", "events");
+        controller->counters.writes[OPERATION_EVENT] += kind == ERROR_NONE;
         note_announced(tenant);
     } else if (kind != ERROR_STALE) {
         trouble_report(&controller->troubles, controller->clock->now, "create", "events",
                        &reply->error);
+        count_failure(&controller->counters, OPERATION_EVENT, &reply->error);
         pace_failed(pace, controller->clock, 0, &reply->error, reply->retry_after);
         if (once ? pace_attempts(pace) >= ONCE_ATTEMPTS : pace->refusals >= REFUSALS_ALLOWED) {
             controller->given_up++;

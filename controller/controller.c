@@ -84,6 +84,11 @@ void controller_finish(struct controller *controller, const struct error *err)
     leadership_end(controller);
 }
 
+bool controller_is_synced(const struct controller *controller)
+{
+    return controller->synced;
+}
+
 void controller_stop(struct controller *controller)
 {
     struct error err = {ERROR_TRANSIENT, "stopped before it had converged"};
@@ -155,6 +160,7 @@ struct controller *controller_start(const struct controller_options *options,
         .options = options,
         .client = client,
         .clock = client->clock,
+        .started = client->clock->now,
         .observer = {on_pod_decided, on_pod_closing, on_account_changed, on_account_closing},
         .troubles.impatient = options->once,
         .tick.fire = on_tick,

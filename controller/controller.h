@@ -28,6 +28,9 @@ struct controller_options {
 struct controller *controller_start(const struct controller_options *options,
                                     const struct client *client);
 
+/* Whether every first list is complete. It stays so, whatever becomes of the server. */
+bool controller_is_synced(const struct controller *controller);
+
 /* Stops writing, and hands the Lease over. */
 void controller_stop(struct controller *controller);
 

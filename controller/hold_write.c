@@ -15,6 +15,24 @@ static void log_write_of(const struct task *task, const char *message)
              task->sent.action == ACTION_RELEASE ? reason_text(task->sent.reason) : NULL);
 }
 
+enum operation task_operation(const struct task *task)
+{
+    if (task->sent.action == ACTION_HOLD)
+        return OPERATION_HOLD;
+    return task->sent.action == ACTION_RELEASE ? OPERATION_RELEASE : OPERATION_TIDY;
+}
+
+static void count_write(const struct task *task)
+{
+    struct controller *controller = task->tenant->controller;
+    struct counters *counters = &controller->counters;
+
+    counters->writes[task_operation(task)]++;
+    if (task->sent.action == ACTION_HOLD)
+        histogram_add(task->sent_for_new ? &counters->hold_new : &counters->hold_existing,
+                      controller->clock->now - task->sent_since);
+}
+
 static void on_patched(struct call *call, const struct reply *reply)
 {
     static const char *const messages[] = {
@@ -31,6 +49,7 @@ static void on_patched(struct call *call, const struct reply *reply)
         return;
     }
     trouble_note_success(&task->tenant->controller->troubles, "patch", "pods");
+    count_write(task);
     log_write_of(task, messages[task->sent.action]);
     pace_written(&task->pace, task->tenant->controller->clock, version);
     task_done(task);
@@ -66,6 +85,8 @@ static void remember_verdict(struct task *task)
 {
     task->sent = task->pod->verdict;
     task->sent_version = task->pod->facts.version;
+    task->sent_since = task->since;
+    task->sent_for_new = task->is_new;
 }
 
 /* Reads an object's metadata, consistently. */

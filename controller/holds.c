@@ -165,7 +165,8 @@ static void change_action(struct task *task)
     task->action = task->pod->verdict.action;
     task->parked = false;
     task->is_new &= task->action == ACTION_HOLD;
-    task->ripe = controller->clock->now + delay;
+    task->since = controller->clock->now;
+    task->ripe = task->since + delay;
     task->ripe_wall = controller->clock->wall + delay;
     pace_reset(&task->pace);
 }
@@ -217,6 +218,8 @@ void task_failed(struct task *task, const char *verb, const char *resource, cons
                  millis retry_after)
 {
     struct controller *controller = controller_of(task);
+
+    count_failure(&controller->counters, task_operation(task), err);
 
     /* What went wrong with a write that is no longer wanted must not delay the one that is. */
     if (task->action == task->sent.action) {

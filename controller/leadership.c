@@ -52,6 +52,7 @@ static void on_trouble(struct election *election, const char *verb, const struct
 {
     struct error advised = *err;
 
+    controller_of(election)->counters.errors[OPERATION_LEASE]++;
     if (err->kind == ERROR_MISSING)
         error_append(&advised, SYSTEM_NAMESPACE_ADVICE);
     controller_report(controller_of(election), verb, "leases", election->failures, &advised);

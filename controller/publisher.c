@@ -43,6 +43,7 @@ static void on_failed(struct publisher *publisher, const char *verb, const struc
     bool is_news =
         pace_failed(&publisher->pace, controller->clock, publisher->sent_version, err, retry_after);
 
+    count_failure(&controller->counters, OPERATION_STATUS, err);
     if (trouble_is_general(err))
         trouble_report(&controller->troubles, controller->clock->now, verb, "configmaps", err);
     else if (is_news)
@@ -73,6 +74,7 @@ static void on_applied(struct call *call, const struct reply *reply)
     if (reply_read(reply, meta_only_fields, &meta, &arena, &err)) {
         pace_written(&publisher->pace, controller->clock, version_of(meta.version));
         trouble_note_success(&controller->troubles, "patch", "configmaps");
+        controller->counters.writes[OPERATION_STATUS]++;
         if (pace_reset(&publisher->pace))
             on_failure_changed(publisher);
         publisher->quiet_until =
@@ -225,7 +227,6 @@ void publisher_init(struct publisher *publisher, const struct publisher_kind *ki
         .namespace = namespace,
         .next_beat = NEVER,
         .job = {.lane = &publisher->lane, .start = start_write},
-
     };
 }
 

@@ -12,15 +12,17 @@ static struct ledger *ledger_of(const struct reflector *reflector)
 
 void sources_on_trouble(struct reflector *reflector, const char *verb, const struct error *err)
 {
+    struct controller *controller = reflector->owner;
     const char *resource = reflector->kind->resource;
 
+    count_failure(&controller->counters, OPERATION_READ, err);
     if (span_is(span_of(verb), "read"))
         log_warning("passed over an object", "resource", resource, "error", err->text);
     else if (err->kind == ERROR_STALE &&
              (reflector->step != STEP_LIST || reflector->failures < ONCE_ATTEMPTS))
         log_info("listing again", "resource", resource, "reason", err->text);
     else
-        controller_report(reflector->owner, verb, resource, reflector->failures, err);
+        controller_report(controller, verb, resource, reflector->failures, err);
 }
 
 void sources_review_sync(struct controller *controller)
@@ -210,6 +212,8 @@ static void on_version(struct version_poll *poll)
 static void on_version_trouble(struct version_poll *poll, const struct error *err)
 {
     struct controller *controller = OWNER_OF(poll, struct controller, version);
+
+    controller->counters.errors[OPERATION_READ]++;
 
     /* At the start this is a mistake in the kubeconfig. Later it may be a rotation under way. */
     if (!controller->connected && (err->kind == ERROR_UNTRUSTED || err->kind == ERROR_INVALID ||

@@ -5,11 +5,13 @@
  *     holds.c      when a pod is written;  hold_write.c: how
  *     status.c     what is published;      publisher.c: when and how
  *     announcer.c  the Events
- *     leadership.c whether to write at all */
+ *     leadership.c whether to write at all
+ *     metrics.c    what a scrape is told;  server.c: how */
 #pragma once
 
 #include "controller/announcer.h"
 #include "controller/controller.h"
+#include "controller/counters.h"
 #include "controller/publisher.h"
 #include "controller/trouble.h"
 #include "core/ledger.h"
@@ -36,6 +38,7 @@ struct controller {
     const struct controller_options *options;
     const struct client *client;
     struct clock *clock;
+    millis started;
 
     struct version_poll version;
     struct reflector sources[SOURCE_COUNT];
@@ -57,6 +60,7 @@ struct controller {
     struct list open_tasks, closed_tasks; /* with a write still to do, and without */
     struct publisher cluster;
     struct troubles troubles;
+    struct counters counters;
 
     /* --once goes through these in turn, so each ConfigMap is written once, with final figures. */
     enum stage { STAGE_HOLDS, STAGE_STATUSES, STAGE_CLUSTER, STAGE_OVER } stage;

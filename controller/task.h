@@ -12,6 +12,7 @@ struct task {
     bool is_new;        /* the pod was created while we watched, and has not been held yet */
     bool parked;        /* --dry-run has logged the write, or --once has given up on it */
 
+    millis since;      /* when the action became this */
     millis ripe;       /* when a release may go */
     millis ripe_wall;  /* the same, for the status */
     unsigned strips;   /* how often the hold has been taken off lately */
@@ -23,10 +24,15 @@ struct task {
     struct call call;
     struct verdict sent; /* of the last patch */
     uint64_t sent_version;
+    millis sent_since; /* `since` and `is_new` as they were: the echo can overtake the reply */
+    bool sent_for_new;
     millis asked; /* when the Node or the Namespace was asked for */
 
     struct link listed, releasing, failing;
 };
+
+/* What the last patch was, for the counters. */
+enum operation task_operation(const struct task *task);
 
 /* The job's `start`: confirms if need be, then patches. */
 bool task_write(struct job *job);

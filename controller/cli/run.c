@@ -8,10 +8,12 @@
 #include "controller/cli/settings.h"
 #include "controller/controller.h"
 #include "controller/log.h"
+#include "controller/server.h"
 
 struct options {
     int wire, log_format;
     bool leader_elect;
+    struct listen_address listen;
     struct controller_options controller;
     struct connection_options connection;
     struct settings_options settings;
@@ -19,6 +21,7 @@ struct options {
 
 struct run {
     struct session session;
+    struct server server;
     struct controller *controller;
     int status;
 };
@@ -37,6 +40,11 @@ static bool read_log_format(const char *text, void *target, struct error *err)
     return read_choice(span_of(text), names, COUNT_OF(names), target, err);
 }
 
+static bool read_listen(const char *text, void *target, struct error *err)
+{
+    return listen_address_parse(text, target, err);
+}
+
 #define AT(member) offsetof(struct options, member)
 
 static const struct flag flags[] = {
@@ -49,6 +57,8 @@ static const struct flag flags[] = {
     {"qps", "N", read_rate, AT(controller.qps), "Writes a second; 0 is no limit (default: 200)", 0},
     {"leader-elect", NULL, read_switch, AT(leader_elect),
      "Elect one writer among replicas, through the Lease \"holdfast\"", 0},
+    {"listen", "HOST:PORT", read_listen, AT(listen),
+     "Serve /metrics, /healthz and /readyz there; :8080 is every interface", 0},
     {"wire", "FORMAT", read_wire, AT(wire), "protobuf (the default) or json", 0},
     {"log-format", "FORMAT", read_log_format, AT(log_format), "text (the default) or json", 0},
     {"once", NULL, read_switch, AT(controller.once),
@@ -60,8 +70,7 @@ static const struct flag flags[] = {
 const struct usage run_usage = {
     "run",
     "Holds the pods of each namespace that is annotated karpenter.sh/do-not-disrupt=true, and "
-    "keeps "
-    "the holdfast-status ConfigMaps up to date.",
+    "keeps the holdfast-status ConfigMaps up to date.",
     "Examples:\n"
     "  holdfast run --once --dry-run      See what it would do\n"
     "  holdfast run --namespaces team=ci  Manage the namespaces with this label",
@@ -117,6 +126,7 @@ static void run_controller(struct run *run, const struct options *options)
     controller.context = run;
 
     run->controller = controller_start(&controller, &session->client);
+    run->server.controller = run->controller;
     loop_run(&session->loop);
     controller_free(run->controller);
     http_free(&lease_http);
@@ -144,10 +154,13 @@ static int connect_and_run(struct options *options)
         controller->release_delay = 0;
     log_open(stderr, (enum log_format)options->log_format);
     if (session_open(&run.session, &options->connection, (enum wire_format)options->wire, &err) &&
-        choose_system_namespace(&run.session, &controller->system_namespace, &err))
+        choose_system_namespace(&run.session, &controller->system_namespace, &err) &&
+        (options->listen.port[0] == '\0' ||
+         server_open(&run.server, &run.session.loop, &options->listen, &err)))
         run_controller(&run, options);
     else
         run.status = fail(EXIT_FAILED, "%s", err.text);
+    server_close(&run.server);
     session_close(&run.session);
     return run.status;
 }

@@ -72,18 +72,27 @@ static void go(struct reflector *reflector, enum reflector_step step, millis del
     timer_set(reflector->client->clock, &reflector->timer, reflector->client->clock->now + delay);
 }
 
+/* A probe does not count: it can succeed while every watch is refused. */
+static void note_life(struct reflector *reflector)
+{
+    if (reflector->step != STEP_PROBE)
+        reflector->heard_at = reflector->client->clock->now;
+    if (reflector->step == STEP_LIST)
+        reflector->list_active = reflector->heard_at;
+}
+
 static void on_start(struct call *call, enum wire_format format)
 {
     struct reflector *reflector = reflector_of(call);
 
     stream_start(&reflector->stream, format,
                  reflector->step == STEP_WATCH ? STREAM_WATCH : STREAM_LIST, FRAME_LIMIT);
-    if (reflector->step == STEP_LIST) {
-        reflector->relists += reflector->next_page.length == 0;
-        if (reflector->next_page.length == 0)
-            reflector->kind->listing(reflector);
-        reflector->list_active = reflector->client->clock->now;
+    if (reflector->step == STEP_LIST && reflector->next_page.length == 0) {
+        reflector->lists++;
+        reflector->relists++;
+        reflector->kind->listing(reflector);
     }
+    note_life(reflector);
     reflector->healthy |= reflector->step == STEP_WATCH;
 }
 
@@ -91,8 +100,7 @@ static bool on_bytes(struct call *call, struct span bytes, struct error *err)
 {
     struct reflector *reflector = reflector_of(call);
 
-    if (reflector->step == STEP_LIST)
-        reflector->list_active = reflector->client->clock->now;
+    note_life(reflector);
     return stream_feed(&reflector->stream, bytes, err);
 }
 

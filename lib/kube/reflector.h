@@ -42,6 +42,8 @@ struct reflector {
     bool synced;       /* a list has been completed */
     bool healthy;      /* changes are arriving, as far as anyone can tell */
     unsigned failures; /* in a row */
+    int64_t lists;     /* that have been begun */
+    millis heard_at;   /* when a list or a watch last showed life */
 
     enum reflector_step step;
     uint64_t version;

@@ -1,0 +1,23 @@
+/* Serves /healthz, /readyz and /metrics on the event loop. */
+#pragma once
+
+#include "base/list.h"
+#include "controller/controller.h"
+#include "controller/listener.h"
+#include "kube/loop.h"
+
+/* A zeroed server is closed. */
+struct server {
+    const struct controller *controller; /* set this before the loop runs */
+    struct loop *loop;
+    struct MHD_Daemon *daemon;
+    struct MHD_Response *metrics; /* shared by the scrapes of one turn of the loop */
+    ev_io activity;
+    struct timer timeout;
+    struct list waiting, scraping; /* of clients, the oldest first */
+};
+
+MUST_USE bool server_open(struct server *server, struct loop *loop,
+                          const struct listen_address *address, struct error *err);
+
+void server_close(struct server *server);

@@ -1,0 +1,71 @@
+groups:
+  - name: holdfast
+    rules:
+      - alert: HoldfastHasNoLeader
+        expr: absent(holdfast_leader{job="holdfast"} == 1)
+        for: 2m
+        labels:
+          severity: critical
+        annotations:
+          summary: No replica of holdfast is writing
+          description: New pods are not being held. Existing holds stay. Read the replicas' logs.
+
+      - alert: HoldfastWatchIsSilent
+        expr: holdfast_server_silence_seconds{job="holdfast", watch!="nodes"} > 120
+        for: 1m
+        labels:
+          severity: warning
+        annotations:
+          summary: holdfast does not hear from the API server
+          description: The watch of {{ $labels.watch }} on {{ $labels.instance }} is down.
+
+      - alert: HoldfastCannotWriteToPods
+        expr: max by (namespace) (holdfast_failed_pods{job="holdfast"}) > 0
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: Holds or releases are refused
+          description: For the reasons, run `holdfast status -n {{ $labels.namespace }} -o json`.
+
+      # A busy namespace often has a pod waiting. It is stuck only if nothing is being held.
+      - alert: HoldfastHoldsAreStuck
+        expr: >-
+          sum(holdfast_waiting_pods{job="holdfast"}) > sum(holdfast_failed_pods{job="holdfast"})
+          unless sum(increase(holdfast_writes_total{job="holdfast", operation="hold"}[5m])) > 0
+        for: 2m
+        labels:
+          severity: critical
+        annotations:
+          summary: Pods wait for a hold, and none is being written
+          description: Read the leader's log, and check that it does not run with --dry-run.
+
+      # Karpenter looks at a node again 15 seconds after it has chosen it.
+      - alert: HoldfastHoldsAreSlow
+        expr: >-
+          histogram_quantile(0.99, sum by (le) (
+            rate(holdfast_time_to_hold_seconds_bucket{job="holdfast", pods="new"}[10m]))) > 5
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          summary: New pods wait more than five seconds for their hold
+          description: Look for a slow admission webhook on pods, or raise --qps.
+
+      - alert: HoldfastPolicyIsInvalid
+        expr: max by (namespace) (holdfast_invalid_policies{job="holdfast"}) > 0
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: A namespace has a malformed annotation
+          description: Nothing is released there. Run `holdfast status -n {{ $labels.namespace }}`.
+
+      - alert: HoldfastStatusIsUnpublished
+        expr: max by (namespace) (holdfast_unpublished_statuses{job="holdfast"}) > 0
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: A holdfast-status ConfigMap cannot be written
+          description: The one in {{ $labels.namespace }} is out of date. holdfast-cluster says why.

@@ -1,0 +1,91 @@
+# For `promtool test rules`.
+rule_files: [../../manifests/chart/files/alerts.yaml]
+tests:
+  - name: a failover is no alert, and two minutes without a leader are one
+    interval: 1m
+    input_series:
+      - {series: 'holdfast_leader{job="holdfast", instance="a"}', values: 1 0 0 0 0 0 0 0 0}
+      - {series: 'holdfast_leader{job="holdfast", instance="b"}', values: 0 0 1 1 1 0 0 0 0}
+    promql_expr_test:
+      - expr: count(ALERTS{alertname="HoldfastHasNoLeader", alertstate="firing"})
+        eval_time: 6m
+      - expr: count(ALERTS{alertname="HoldfastHasNoLeader", alertstate="firing"})
+        eval_time: 7m
+        exp_samples: [{value: 1}]
+
+  - name: nor is there a leader when nothing is scraped
+    interval: 1m
+    promql_expr_test:
+      - expr: count(ALERTS{alertname="HoldfastHasNoLeader", alertstate="firing"})
+        eval_time: 3m
+        exp_samples: [{value: 1}]
+
+  - name: an idle watch and unreadable nodes are no alert, and a dead watch is one
+    interval: 1m
+    input_series:
+      - series: holdfast_server_silence_seconds{job="holdfast", watch="namespaces"}
+        values: 45x9
+      - series: holdfast_server_silence_seconds{job="holdfast", watch="nodes"}
+        values: 0+60x9
+      - series: holdfast_server_silence_seconds{job="holdfast", watch="pods"}
+        values: 0+60x9
+    promql_expr_test:
+      - expr: count by (watch) (ALERTS{alertname="HoldfastWatchIsSilent", alertstate="firing"})
+        eval_time: 5m
+        exp_samples: [{labels: '{watch="pods"}', value: 1}]
+
+  - name: a namespace's trouble is an alert if it lasts
+    interval: 1m
+    input_series:
+      - {series: 'holdfast_failed_pods{job="holdfast", namespace="brief"}', values: 0x17 2x2}
+      - {series: 'holdfast_failed_pods{job="holdfast", namespace="ci"}', values: 2x20}
+      - {series: 'holdfast_invalid_policies{job="holdfast", namespace="brief"}', values: 0x9 1x10}
+      - {series: 'holdfast_invalid_policies{job="holdfast", namespace="ci"}', values: 1x20}
+      - {series: 'holdfast_unpublished_statuses{job="holdfast", namespace="fine"}', values: 0x20}
+      - {series: 'holdfast_unpublished_statuses{job="holdfast", namespace="ci"}', values: 1x20}
+    promql_expr_test:
+      - expr: sum by (namespace) (ALERTS{alertname="HoldfastCannotWriteToPods", alertstate="firing"})
+        eval_time: 20m
+        exp_samples: [{labels: '{namespace="ci"}', value: 1}]
+      - expr: sum by (namespace) (ALERTS{alertname="HoldfastPolicyIsInvalid", alertstate="firing"})
+        eval_time: 20m
+        exp_samples: [{labels: '{namespace="ci"}', value: 1}]
+      - expr: >-
+          sum by (namespace) (ALERTS{alertname="HoldfastStatusIsUnpublished", alertstate="firing"})
+        eval_time: 20m
+        exp_samples: [{labels: '{namespace="ci"}', value: 1}]
+
+  - name: waiting pods are an alert once no hold is written, unless they are the refused ones
+    interval: 1m
+    input_series:
+      - {series: 'holdfast_waiting_pods{job="holdfast", namespace="ci"}', values: 3x30}
+      - {series: 'holdfast_failed_pods{job="holdfast", namespace="ci"}', values: 0x20 3x9}
+      - {series: 'holdfast_writes_total{job="holdfast", operation="hold"}', values: 0+9x10 90x19}
+    promql_expr_test:
+      - expr: count(ALERTS{alertname="HoldfastHoldsAreStuck", alertstate="firing"})
+        eval_time: 10m
+      - expr: count(ALERTS{alertname="HoldfastHoldsAreStuck", alertstate="firing"})
+        eval_time: 19m
+        exp_samples: [{value: 1}]
+      - expr: count(ALERTS{alertname="HoldfastHoldsAreStuck", alertstate="firing"})
+        eval_time: 25m
+
+  - name: slow holds of new pods are an alert, and a long backfill is none
+    interval: 1m
+    input_series:
+      - series: holdfast_time_to_hold_seconds_bucket{job="holdfast", pods="new", le="5"}
+        values: 0+10x20 200x19
+      - series: holdfast_time_to_hold_seconds_bucket{job="holdfast", pods="new", le="15"}
+        values: 0+10x40
+      - series: holdfast_time_to_hold_seconds_bucket{job="holdfast", pods="new", le="+Inf"}
+        values: 0+10x40
+      - series: holdfast_time_to_hold_seconds_bucket{job="holdfast", pods="existing", le="15"}
+        values: 0+900x40
+      - series: holdfast_time_to_hold_seconds_bucket{job="holdfast", pods="existing", le="+Inf"}
+        values: 0+900x40
+    promql_expr_test:
+      - expr: count(ALERTS{alertname="HoldfastHoldsAreSlow", alertstate="firing"})
+        eval_time: 20m
+      - expr: count(ALERTS{alertname="HoldfastHoldsAreSlow", alertstate="firing"})
+        eval_time: 35m
+        exp_samples: [{value: 1}]

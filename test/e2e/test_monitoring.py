@@ -1,0 +1,109 @@
+"""The alert rules and the dashboard, with promtool and a real Prometheus."""
+
+import json
+import re
+import socket
+import subprocess
+from urllib.error import URLError
+from urllib.parse import urlencode
+from urllib.request import ProxyHandler, build_opener
+
+import pytest
+from control_plane import DATA, ROOT, asset
+from farm import KEY, ON, until
+from node_objects import add_node, on
+from scrape import Served
+
+FILES = ROOT / "manifests/chart/files"
+ALERTS = (FILES / "alerts.yaml").read_text()
+DASHBOARD = json.loads((FILES / "dashboard.json").read_text())
+
+
+def test_each_alert_fires_when_it_should_and_only_then():
+    cases = DATA / "alert-cases.yaml"
+    result = subprocess.run(
+        [asset("promtool"), "test", "rules", cases], capture_output=True, text=True, check=False
+    )
+    assert result.returncode == 0, result.stdout + result.stderr
+    assert set(re.findall(r"alert: (\w+)", ALERTS)) == set(
+        re.findall(r'alertname="(\w+)"', cases.read_text())
+    )
+
+
+@pytest.fixture
+def scene(farm):
+    node = add_node(farm, "a", cpu="8", memory="16Gi")
+    ci = farm.namespace(annotations=ON)
+    farm.namespace("typo", {KEY: "ture"})
+    ci.add_pod("build", spec=on(node, cpu="3"))
+    ci.add_pod("own", {KEY: "false"})
+    return ci, [Served(farm, "--leader-elect") for _ in range(2)]
+
+
+@pytest.fixture
+def prometheus(scene, tmp_path):
+    """Scrapes both replicas, and gives a function that asks its API."""
+    targets = [f"127.0.0.1:{served.address[1]}" for served in scene[1]]
+    config = {
+        "global": {"scrape_interval": "500ms", "evaluation_interval": "500ms"},
+        "rule_files": [str(FILES / "alerts.yaml")],
+        "scrape_configs": [{"job_name": "holdfast", "static_configs": [{"targets": targets}]}],
+    }
+    (tmp_path / "prometheus.yml").write_text(json.dumps(config))
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        address = f"127.0.0.1:{free.getsockname()[1]}"
+    flags = [
+        f"--config.file={tmp_path}/prometheus.yml",
+        f"--storage.tsdb.path={tmp_path}/data",
+        f"--web.listen-address={address}",
+    ]
+
+    def ask(path, **query):
+        url = f"http://{address}/api/v1/{path}?{urlencode(query)}"
+        try:
+            with build_opener(ProxyHandler({})).open(url, timeout=45) as response:
+                return json.load(response)["data"]
+        except URLError as error:
+            assert getattr(error, "code", 503) == 503, (query, error.read())
+            return None
+
+    with subprocess.Popen([asset("prometheus"), *flags]) as process:
+        try:
+            until(lambda: ask("alerts") is not None)
+            yield ask
+        finally:
+            process.kill()
+
+
+def test_the_dashboard_and_the_alerts_work_on_what_is_scraped(scene, prometheus):
+    ci, _ = scene
+
+    def values(expression):
+        query = expression.replace("$namespace", ".+").replace("$__rate_interval", "1m")
+        return [float(each["value"][1]) for each in prometheus("query", query=query)["result"]]
+
+    def panel(title):
+        (found,) = [each for each in DASHBOARD["panels"] if each["title"] == title]
+        return [values(target["expr"]) for target in found["targets"]]
+
+    until(lambda: values("sum(up)"), [2])
+    until(lambda: panel("Protected pods"), [[1]])
+    ci.add_pod("later")
+    until(lambda: panel("Pods"), [[3], [2]])
+    assert panel("Leaders") == panel("Invalid policies") == [[1]]
+    assert panel("Requested cores") == [[5], [4]]
+    assert panel("Idle cores on pinned nodes") == [[5]]
+    for each in DASHBOARD["panels"]:
+        for series in panel(each["title"]):
+            assert series and all(value >= 0 for value in series), each["title"]
+
+    variable = DASHBOARD["templating"]["list"][1]["query"]
+    selector, label = re.fullmatch(r"label_values\((.*), (\w+)\)", variable).groups()
+    assert ci.name in prometheus(f"label/{label}/values", **{"match[]": selector})
+
+    for selector in re.findall(r"holdfast_\w+\{.*?\}", ALERTS):
+        assert values(selector), selector
+    until(
+        lambda: [alert["labels"]["alertname"] for alert in prometheus("alerts")["alerts"]],
+        ["HoldfastPolicyIsInvalid"],
+    )
