@@ -1,5 +1,6 @@
 cmake_minimum_required(VERSION 3.22)
-project(holdfast VERSION 0.1.0 LANGUAGES C)
+project(holdfast VERSION 0.1.0 LANGUAGES C
+        DESCRIPTION "Kubernetes controller that keeps autoscalers away from running work")
 
 option(HOLDFAST_TESTS "Build the tests, which need Check" OFF)
 option(HOLDFAST_WERROR "Treat warnings as errors" OFF)
@@ -29,7 +30,8 @@ if(HOLDFAST_FUZZ)
   add_compile_options(-fsanitize=fuzzer-no-link)
 endif()
 
-find_package(CURL 7.80 REQUIRED)
+set(oldest_curl 7.80)
+find_package(CURL ${oldest_curl} REQUIRED)
 find_package(OpenSSL REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(YAJL REQUIRED IMPORTED_TARGET yajl)
@@ -69,7 +71,18 @@ install(TARGETS holdfast)
 file(CREATE_LINK holdfast ${PROJECT_BINARY_DIR}/kubectl-holdfast SYMBOLIC)
 install(FILES ${PROJECT_BINARY_DIR}/kubectl-holdfast TYPE BIN)
 
+# An instrumented build is not for shipping, and its library would need the sanitizers' runtime.
+if(NOT HOLDFAST_SANITIZE AND NOT HOLDFAST_FUZZ)
+  include(packaging/library.cmake)
+  include(packaging/documents.cmake)
+  include(packaging/deb/package.cmake)
+endif()
+
 if(HOLDFAST_TESTS)
   enable_testing()
   add_subdirectory(test)
+
+  # Only compiled, so that warnings and the linter cover it.
+  add_library(example OBJECT examples/pod-request/pod_request.c)
+  target_include_directories(example PRIVATE include)
 endif()
