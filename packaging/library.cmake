@@ -1,7 +1,5 @@
 # libholdfast: the functions of include/holdfast as a shared library, and the files that find it.
 
-set(soversion 0) # raise it when a change breaks programs that are already linked
-
 # The sources are compiled a second time, so the executable's layers need not be position-
 # independent, and can be optimised as a whole. The hash tables are left out on purpose: it is the
 # executable's main() that seeds them. --no-undefined fails the link if a file is missing here.
@@ -17,7 +15,7 @@ set_target_properties(libholdfast PROPERTIES
   OUTPUT_NAME holdfast
   EXPORT_NAME holdfast
   VERSION ${PROJECT_VERSION}
-  SOVERSION ${soversion}
+  SOVERSION 0 # raise it when a change breaks programs that are already linked
   LINK_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/libholdfast.map
   EXPORT_COMPILE_COMMANDS OFF) # or the linter would check these files twice
 
