@@ -6,6 +6,10 @@ from contextlib import contextmanager
 import pytest
 from control_plane import DATA, RULES, ControlPlane, asset
 from farm import Farm
+from stage import Stage
+
+# `hack/test image` builds the image that these need.
+collect_ignore = [] if "HOLDFAST_IMAGE" in os.environ else ["test_image.py"]
 
 
 @contextmanager
@@ -50,6 +54,17 @@ def component(api, tmp_path):
     for process in processes:
         process.kill()
         process.wait()
+
+
+@pytest.fixture
+def stage(tmp_path):
+    """A whole cluster for this test alone, to install holdfast on."""
+    api = ControlPlane(tmp_path, os.environ.get("HOLDFAST_KUBERNETES", ""))
+    try:
+        with Stage(api, tmp_path) as started:
+            yield started
+    finally:
+        api.hack("down")
 
 
 @pytest.fixture(params=["protobuf", "json"])

@@ -3,15 +3,18 @@
 import http.client
 import json
 import os
+import re
 import signal
 import ssl
 import subprocess
 import threading
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 DATA = ROOT / "test" / "data"
+MANIFESTS = ROOT / "manifests"
 
 AUDIT_POLICY = {
     "apiVersion": "audit.k8s.io/v1",
@@ -20,25 +23,6 @@ AUDIT_POLICY = {
     "rules": [{"level": "None", "userGroups": ["system:masters"]}, {"level": "Metadata"}],
 }
 
-# All that the controller may do in these tests, and what the manual says that it needs.
-RULES = [
-    {"apiGroups": [""], "resources": ["namespaces"], "verbs": ["get", "list", "watch"]},
-    {"apiGroups": [""], "resources": ["nodes"], "verbs": ["get", "list", "watch"]},
-    {"apiGroups": [""], "resources": ["pods"], "verbs": ["list", "watch", "patch"]},
-    {"apiGroups": [""], "resources": ["events"], "verbs": ["create"]},
-    {
-        "apiGroups": [""],
-        "resources": ["configmaps"],
-        "resourceNames": ["holdfast-status", "holdfast-cluster"],
-        "verbs": ["get", "list", "watch", "create", "patch", "delete"],
-    },
-    {
-        "apiGroups": ["coordination.k8s.io"],
-        "resources": ["leases"],
-        "resourceNames": ["holdfast"],
-        "verbs": ["get", "create", "update"],
-    },
-]
 RBAC = "/apis/rbac.authorization.k8s.io/v1"
 
 
@@ -48,11 +32,40 @@ class ApiError(Exception):
         self.status = status
 
 
+@cache
 def asset(program, version=""):
     found = subprocess.run(
         [ROOT / "hack/asset", program, version], check=True, stdout=subprocess.PIPE, text=True
     )
     return found.stdout.strip()
+
+
+def objects_in(yaml):
+    """The objects of a YAML stream, which kubectl reads with no server."""
+    line = [asset("kubectl"), "patch", "--local", "--type=merge", "-p", "{}", "-f-", "-ojson"]
+    env = {"KUBECONFIG": os.devnull}
+    text = subprocess.check_output(line, input=yaml, env=env, text=True)
+    return [json.loads(part) for part in re.split(r"(?m)(?<=^})\n", text) if part]
+
+
+# All that the controller may do in these tests: the shipped ClusterRole, and the Role, which is
+# granted everywhere here because each test has a system namespace of its own.
+RULES = [
+    rule
+    for role in objects_in((MANIFESTS / "rbac.yaml").read_text())
+    for rule in role.get("rules", [])
+]
+
+
+def mutating_policy_flags(version):
+    """MutatingAdmissionPolicy is in beta, and off, in two releases."""
+    named = subprocess.check_output([asset("kube-apiserver", version), "--version"], text=True)
+    if not re.search(r"v1\.3[45]\.", named):
+        return []
+    return [
+        "--feature-gates=MutatingAdmissionPolicy=true",
+        "--runtime-config=admissionregistration.k8s.io/v1beta1=true",
+    ]
 
 
 class ControlPlane:
@@ -64,7 +77,7 @@ class ControlPlane:
         policy = folder / "audit-policy.json"
         policy.write_text(json.dumps(AUDIT_POLICY))
         flags = [f"--audit-policy-file={policy}", f"--audit-log-path={self.audit_log}"]
-        self.hack("up", "--version", version, "--", *flags)
+        self.hack("up", "--version", version, "--", *flags, *mutating_policy_flags(version))
 
         self.port = int((self.dir / "port").read_text())
         self.token = (self.dir / "tokens.csv").read_text().split(",")[0]

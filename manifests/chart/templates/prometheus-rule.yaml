@@ -1,0 +1,10 @@
+{{- if .Values.prometheusRule.enabled }}
+apiVersion: monitoring.coreos.com/v1
+kind: PrometheusRule
+metadata:
+  name: holdfast
+  namespace: {{ .Release.Namespace | quote }}
+  labels: {{- include "holdfast.labelsWith" (list . .Values.prometheusRule.labels) | nindent 4 }}
+spec:
+  {{- .Files.Get "files/alerts.yaml" | required "files/alerts.yaml is missing" | nindent 2 }}
+{{- end }}

@@ -1,0 +1,79 @@
+{{- if .Values.validatingPolicy.enabled }}
+# RBAC's `patch pods` would also let holdfast's account change images. This leaves it only holds.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: holdfast
+  labels: {{- include "holdfast.labels" . | nindent 4 }}
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+    - {apiGroups: [""], apiVersions: [v1], resources: [pods], operations: [UPDATE]}
+  matchConditions:
+  - name: by-holdfast
+    expression: >-
+      request.userInfo.username == 'system:serviceaccount:{{ .Release.Namespace }}:holdfast'
+  variables:
+  # Keys of labels and annotations that other mutators write during any update of a pod.
+  - name: tolerated
+    expression: {{ .Values.validatingPolicy.toleratedKeys | default list | toJson | squote }}
+  - name: holds
+    expression: >-
+      {'cluster-autoscaler.kubernetes.io/safe-to-evict': 'false',
+      'descheduler.alpha.kubernetes.io/prefer-no-eviction': 'true',
+      'karpenter.sh/do-not-disrupt': 'true'}
+  - name: before
+    expression: oldObject.metadata.?annotations.orValue({})
+  - name: after
+    expression: object.metadata.?annotations.orValue({})
+  - name: labelsBefore
+    expression: oldObject.metadata.?labels.orValue({})
+  - name: labelsAfter
+    expression: object.metadata.?labels.orValue({})
+  - name: changed
+    expression: >-
+      variables.before.filter(key, variables.before[?key] != variables.after[?key]) +
+      variables.after.filter(key, !(key in variables.before))
+  - name: markedBefore
+    expression: >-
+      variables.before[?'holdfast.sh/managed'].orValue('').split(',').map(key, key.trim())
+  - name: markedAfter
+    expression: >-
+      variables.after[?'holdfast.sh/managed'].orValue('').split(',').map(key, key.trim())
+  validations:
+  - message: holdfast may not change a pod's spec
+    expression: object.spec == oldObject.spec
+  - message: holdfast may not change a pod's owners, finalizers or generateName
+    expression: >-
+      object.metadata.?ownerReferences == oldObject.metadata.?ownerReferences &&
+      object.metadata.?finalizers == oldObject.metadata.?finalizers &&
+      object.metadata.?generateName == oldObject.metadata.?generateName
+  - message: holdfast may not change a pod's labels
+    expression: >-
+      [variables.labelsBefore, variables.labelsAfter].all(labels, labels.all(key,
+      key in variables.tolerated || variables.labelsBefore[?key] == variables.labelsAfter[?key]))
+  - message: holdfast may change no annotations but its own
+    expression: >-
+      variables.changed.all(key,
+      key in variables.holds || key == 'holdfast.sh/managed' || key in variables.tolerated)
+  - message: holdfast may only add a hold with its marker, or remove one that the marker lists
+    expression: >-
+      variables.changed.filter(key, key in variables.holds).all(key, key in variables.before
+      ? !(key in variables.after) && variables.before[key] == variables.holds[key] &&
+      key in variables.markedBefore
+      : variables.after[key] == variables.holds[key] && key in variables.markedAfter)
+  - message: holdfast may not claim a value that the pod's owner wrote
+    expression: >-
+      variables.holds.all(key,
+      !(key in variables.markedAfter) || key in variables.markedBefore || key in variables.changed)
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: holdfast
+  labels: {{- include "holdfast.labels" . | nindent 4 }}
+spec:
+  policyName: holdfast
+  validationActions: {{ toJson .Values.validatingPolicy.actions }}
+{{- end }}

@@ -1,0 +1,63 @@
+# No image is published. Build one with hack/image, push it, and name it here.
+image:
+  repository: localhost/holdfast
+  tag: ""  # the chart's appVersion
+  digest: ""  # sha256:..., in place of the tag
+  pullPolicy: IfNotPresent
+imagePullSecrets: []
+
+# The flags of `holdfast run`. An empty text or a null leaves the controller's default.
+autoscalers: [karpenter]  # and cluster-autoscaler, descheduler
+namespaces: ""  # a label selector
+maxHold: ""
+releaseDelay: ""
+statusInterval: ""
+spotNodes: null  # a label selector; here "" means that no node is spot
+qps: null
+wire: ""
+logFormat: ""
+dryRun: false
+
+# Whether `helm uninstall` takes off every hold and deletes the status ConfigMaps.
+releaseOnUninstall: true
+
+replicas: 2
+resources:
+  requests: {cpu: 20m, memory: 64Mi}
+  limits: {memory: 256Mi}
+priorityClassName: ""
+nodeSelector:
+  kubernetes.io/os: linux
+tolerations: []
+affinity: {}
+podLabels: {}
+podAnnotations: {}
+# Set both to null where the platform assigns them, as OpenShift does.
+runAsUser: 65532
+runAsGroup: 65532
+
+# Lets holdfast's account change nothing on a pod but its holds. Needs Kubernetes 1.30.
+validatingPolicy:
+  enabled: false
+  actions: [Deny]
+  # Keys of labels and annotations that other mutators write during any update of a pod.
+  toleratedKeys: []
+
+# Holds a pod as it is created. Needs Kubernetes 1.36, or 1.34 with the beta API switched on.
+mutatingPolicy:
+  enabled: false
+
+# These two need the Prometheus Operator. `labels` are those that your Prometheus selects by.
+serviceMonitor:
+  enabled: false
+  interval: 30s
+  labels: {}
+prometheusRule:
+  enabled: false
+  labels: {}
+
+# A ConfigMap for Grafana's dashboard sidecar.
+dashboard:
+  enabled: false
+  labels:
+    grafana_dashboard: "1"

@@ -1,0 +1,13 @@
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  name: holdfast
+  namespace: holdfast-system
+spec:
+  # One pod may always go, however many there are, and a broken one never holds up a drain.
+  maxUnavailable: 1
+  unhealthyPodEvictionPolicy: AlwaysAllow
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: holdfast
+      app.kubernetes.io/component: controller

@@ -1,0 +1,10 @@
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+resources:
+- namespace.yaml
+- rbac.yaml
+- reader.yaml
+- deployment.yaml
+- disruption-budget.yaml
+labels:
+- pairs: {app.kubernetes.io/name: holdfast}

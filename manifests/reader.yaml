@@ -1,0 +1,10 @@
+# For those who read the status and the heartbeat. It is bound to no one.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: holdfast-reader
+rules:
+- apiGroups: [""]
+  resources: [configmaps]
+  resourceNames: [holdfast-status, holdfast-cluster]
+  verbs: [get, list, watch]

@@ -1,0 +1,223 @@
+"""The two optional admission policies, as the chart renders them, against the controller."""
+
+import pytest
+from farm import HOLD, IGNORE, KEY, MARKER, ON, container, owned_by, until
+from kubeconfigs import service_account
+from policy_probes import answer_to_holdfast, holds_at_creation, is_confined, mutating_api
+from shipped import by_name, container_of, template
+
+EVICT = "cluster-autoscaler.kubernetes.io/safe-to-evict"
+PREFER = "descheduler.alpha.kubernetes.io/prefer-no-eviction"
+ALL = ["karpenter", "cluster-autoscaler", "descheduler"]
+
+
+def create(farm, policy):
+    """Creates a policy or its binding under the test's own name."""
+    policy["metadata"] = {"name": farm.id}
+    if "policyName" in policy["spec"]:
+        policy["spec"]["policyName"] = farm.id
+    plural = f"{policy['kind'].lower()}s".replace("policys", "policies")
+    farm.create(f"/apis/{policy['apiVersion']}/{plural}", policy)
+
+
+def install(farm, values):
+    """Creates the policies that these values give, and returns the controller's settings."""
+    served = f"--api-versions={mutating_api(farm.api)}/MutatingAdmissionPolicy"
+    objects = by_name(template(values, served, namespace=farm.system.name).stdout)
+    for each in objects.values():
+        if "AdmissionPolicy" in each["kind"]:
+            create(farm, each)
+    arguments = container_of(objects["Deployment/holdfast"])["args"]
+    return [a for a in arguments if a.startswith(("--autoscaler", "--namespaces", "--max-hold"))]
+
+
+def annotations_of(namespace):
+    pods = [pod["metadata"] for pod in namespace.api.get(f"{namespace.path}/pods")["items"]]
+    return {pod["name"]: pod.get("annotations", {}) for pod in pods}
+
+
+TWICE = {**container(), "env": [{"name": "A", "value": "1"}, {"name": "A", "value": "2"}]}
+# Pods that the policy must treat just as the controller does.
+SURE = {
+    "bare": {},
+    "empty": {"annotations": {}},
+    "annotated": {"annotations": {"a": "<b>"}},
+    "env-twice": {"spec": {"containers": [TWICE]}},
+    "job": {"ownerReferences": owned_by("Job")},
+    "daemon": {"ownerReferences": owned_by("DaemonSet")},
+    "loosely-owned": {"ownerReferences": owned_by("DaemonSet", controller=False)},
+    "mirror": {"annotations": {"kubernetes.io/config.mirror": ""}, "spec": {"nodeName": "n"}},
+    "ignored": {"annotations": {IGNORE: "true"}},
+    "ignored-loosely": {"annotations": {IGNORE: " 'Yes' "}},
+    "own-true": {"annotations": {KEY: "true"}},
+    "own-false": {"annotations": {KEY: "false"}},
+    "own-empty": {"annotations": {KEY: ""}},
+    "own-duration": {"annotations": {KEY: "30m"}},
+    "own-evict": {"annotations": {EVICT: "true"}},
+    "own-all": {"annotations": {KEY: "false", EVICT: "true", PREFER: "x"}},
+}
+# Pods that it leaves to the controller.
+UNSURE = {
+    "not-ignored": {"annotations": {IGNORE: "false"}},
+    "copied": {"annotations": HOLD},
+    "odd-marker": {"annotations": {MARKER: "junk"}},
+    "nearly-full": {"annotations": {"a": "é" * (255 * 512)}},
+}
+UNSURE_POLICIES = [
+    None,
+    {KEY: "false"},
+    {KEY: "True"},
+    {KEY: "4h"},
+    {KEY: "1"},
+    {**ON, "holdfast.sh/pods": "tier=build"},
+    {**ON, "holdfast.sh/owner-kinds": "Job"},
+    {**ON, "holdfast.sh/nodes": "pool=ci"},
+    {**ON, "holdfast.sh/until": "2020-01-01"},
+    {**ON, "holdfast.sh/allow-window": "* * * * * for 2h"},
+    {**ON, "holdfast.sh/unknown": "x"},
+]
+
+
+@pytest.mark.parametrize(
+    "values", [{}, {"autoscalers": ALL, "maxHold": "1h"}, {"autoscalers": ["cluster-autoscaler"]}]
+)
+def test_a_pod_is_held_at_creation_just_as_the_controller_would_hold_it(farm, values):
+    by_controller = farm.namespace("by-controller", ON)
+    by_policy = farm.namespace("by-policy", {**ON, "other": "x"})
+    for name, pod in SURE.items():
+        by_controller.add_pod(name, **pod)
+    flags = install(
+        farm, {**values, "namespaces": f"farm={farm.id}", "mutatingPolicy": {"enabled": True}}
+    )
+    until(lambda: holds_at_creation(by_policy))
+    for name, pod in {**SURE, **UNSURE}.items():
+        by_policy.add_pod(name, **pod)
+    created = annotations_of(by_policy)
+    for name, pod in UNSURE.items():
+        assert created.pop(name) == pod["annotations"]
+    for i, policy in enumerate(UNSURE_POLICIES):
+        assert not holds_at_creation(farm.namespace(f"unsure-{i}", policy)), policy
+
+    farm.once(*flags)
+    assert created == annotations_of(by_controller)
+    assert {name for place, name in farm.writes("pods") if place == by_policy.name} <= set(UNSURE)
+
+    by_policy.annotate({KEY: None})
+    farm.once(*flags)
+    released = annotations_of(by_policy)
+    assert all(released[name] == (pod.get("annotations") or {}) for name, pod in SURE.items())
+
+
+def test_a_pod_with_no_room_for_a_hold_is_still_created(farm):
+    ci = farm.namespace(annotations=ON)
+    install(farm, {"namespaces": f"farm={farm.id}", "mutatingPolicy": {"enabled": True}})
+    until(lambda: holds_at_creation(ci))
+    ci.add_pod("full", {"a": "é" * (256 * 512 - 1)})
+    assert ci.held() == set()
+
+
+@pytest.mark.parametrize(
+    "selector", ["team == a,!frozen", "team in (a, b), tier!=web", " team,tier notin (web,db)"]
+)
+def test_the_mutating_policy_has_the_controllers_scope(farm, selector):
+    labels = [{}, {"team": "b"}, {"team": "c"}, {"team": "a", "frozen": ""}]
+    labels += [{"team": "a", "tier": tier} for tier in ("web", "db")] + [{"team": "a"}]
+    namespaces = [farm.namespace(f"n{i}", ON, labels=each) for i, each in enumerate(labels)]
+    for namespace in namespaces:
+        namespace.add_pod("build")
+    values = {"namespaces": f"{selector},farm={farm.id}", "mutatingPolicy": {"enabled": True}}
+    farm.once(*install(farm, values))
+    until(lambda: holds_at_creation(namespaces[-1]))
+    held = [bool(namespace.held()) for namespace in namespaces]
+    assert [holds_at_creation(namespace) for namespace in namespaces] == held
+    assert False in held
+
+
+def confine(farm, namespace, **values):
+    """Returns the environment of a controller that the validating policy applies to."""
+    env = service_account(farm, "holdfast")
+    install(farm, {"validatingPolicy": {"enabled": True, **values}})
+    until(lambda: is_confined(farm.system, namespace, "bare"))
+    return env
+
+
+def test_the_validating_policy_allows_every_write_of_the_controller(farm):
+    ci = farm.namespace(annotations=ON)
+    marked = {
+        "changed": {"annotations": {KEY: "false", MARKER: KEY}},
+        "stripped": {"annotations": {MARKER: KEY}},
+        "spaced": {"annotations": {KEY: "true", MARKER: f" {KEY} ,other", "other": "x"}},
+    }
+    for name, pod in {**SURE, **UNSURE, **marked}.items():
+        ci.add_pod(name, **pod)
+    env = confine(farm, ci)
+    farm.once(connection=[], env=env)
+    assert ci.annotations("bare") == HOLD
+    farm.once(f"--autoscaler={','.join(ALL)}", connection=[], env=env)
+    assert ci.annotations("own-false")[MARKER] == f"{EVICT},{PREFER}"
+    ci.edit_pod("spaced", annotations={MARKER: f" {KEY}, {EVICT}\t,{PREFER}"})
+    ci.annotate({KEY: None})
+    farm.once(connection=[], env=env)
+    assert ci.held() == set()
+
+
+def test_the_validating_policy_refuses_anything_else_from_that_account_alone(farm):
+    ci = farm.namespace()
+    ci.add_pod("bare")
+    ci.add_pod("held", HOLD)
+    ci.add_pod("own", {KEY: "true", "a": "b"}, labels={"a": "b"})
+    confine(farm, ci)
+
+    def annotations(changes):
+        return {"metadata": {"annotations": changes}}
+
+    for pod, patch, words in [
+        ("bare", {"spec": {"containers": [{"name": "app", "image": "other"}]}}, "spec"),
+        ("bare", {"spec": {"activeDeadlineSeconds": 1}}, "spec"),
+        ("bare", {"metadata": {"finalizers": ["example.com/keep"]}}, "finalizers"),
+        ("bare", {"metadata": {"ownerReferences": owned_by("Job")}}, "owners"),
+        ("bare", {"metadata": {"generateName": "other-"}}, "generateName"),
+        ("own", {"metadata": {"labels": {"a": "c"}}}, "labels"),
+        ("own", {"metadata": {"labels": None}}, "labels"),
+        ("bare", annotations({**HOLD, "a": "b"}), "no annotations but"),
+        ("bare", annotations({IGNORE: "true"}), "no annotations but"),
+        ("own", annotations({"a": "c"}), "no annotations but"),
+        ("own", annotations({"a": None}), "no annotations but"),
+        ("bare", annotations(ON), "only add a hold"),
+        ("bare", annotations({EVICT: "true", MARKER: EVICT}), "only add a hold"),
+        ("held", annotations({KEY: "false"}), "only add a hold"),
+        ("own", annotations({KEY: None}), "only add a hold"),
+        ("own", annotations({MARKER: KEY}), "may not claim"),
+        ("own", annotations({MARKER: f" {KEY}"}), "may not claim"),
+    ]:
+        assert words in answer_to_holdfast(farm.system, ci, pod, patch), patch
+    ci.edit_pod("own", labels={"a": "c"}, annotations={KEY: None})
+    assert ci.annotations("own") == {"a": "b"}
+
+
+@pytest.mark.parametrize("tolerated", [[], ["example.com/seen"]])
+def test_another_mutator_stops_holds_unless_its_keys_are_tolerated(farm, tolerated):
+    ci = farm.namespace(annotations=ON)
+    ci.add_pod("bare")
+    env = confine(farm, ci, toleratedKeys=tolerated)
+    stamp = "{'example.com/seen': 'yes'}"
+    stamp = f"Object{{metadata: Object.metadata{{labels: {stamp}, annotations: {stamp}}}}}"
+    rule = {"apiGroups": [""], "apiVersions": ["v1"], "resources": ["pods"], "operations": ["*"]}
+    scope = {"matchLabels": {"farm": farm.id}}
+    spec = {
+        "reinvocationPolicy": "Never",
+        "matchConstraints": {"resourceRules": [rule], "namespaceSelector": scope},
+        "mutations": [
+            {"patchType": "ApplyConfiguration", "applyConfiguration": {"expression": stamp}}
+        ],
+    }
+    policy = {"apiVersion": mutating_api(farm.api), "kind": "MutatingAdmissionPolicy", "spec": spec}
+    create(farm, policy)
+    create(farm, {**policy, "kind": f"{policy['kind']}Binding", "spec": {"policyName": ""}})
+    probe = ["PATCH", f"{ci.path}/pods/bare?dryRun=All", {}, "application/merge-patch+json"]
+    until(lambda: b"example.com/seen" in farm.api.call(*probe))
+
+    farm.once(connection=[], env=env, status=0 if tolerated else 1)
+    assert ci.held() == ({"bare"} if tolerated else set())
+    if not tolerated:
+        assert "ValidatingAdmissionPolicy" in ci.status("failed", "examples")[0]["reason"]

@@ -1,0 +1,224 @@
+"""The Helm chart. HOLDFAST_HELM names another release of Helm to try."""
+
+import json
+import re
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from control_plane import ROOT, objects_in
+from farm import HOLD, KEY, ON, run_holdfast, stays, until
+from policy_probes import holds_at_creation, is_confined
+from shipped import CHART, SYSTEM, by_name, container_of, overlay, template, tool
+
+ENABLED = {"enabled": True}
+POLICIES = {"validatingPolicy": ENABLED, "mutatingPolicy": ENABLED}
+MONITORING = {"serviceMonitor": ENABLED, "prometheusRule": ENABLED, "dashboard": ENABLED}
+
+
+def rendered(values, *flags):
+    return by_name(template(values, *flags).stdout)
+
+
+def without_labels(objects):
+    for each in objects.values():
+        assert each["metadata"].pop("labels")["app.kubernetes.io/name"] == "holdfast"
+    return objects
+
+
+@pytest.mark.parametrize("beta", [False, True])
+def test_the_chart_and_kustomize_give_the_same_objects(tmp_path, beta):
+    mutating = "mutating-policy-beta" if beta else "mutating-policy"
+    folder = overlay(tmp_path, "validating-policy", mutating, "monitoring")
+    kustomized = by_name(tool("kubectl", "kustomize", folder).stdout)
+    del kustomized[f"Namespace/{SYSTEM}"]
+    served = "admissionregistration.k8s.io/" + ("v1beta1" if beta else "v1")
+    flags = ["--no-hooks", f"--api-versions={served}/MutatingAdmissionPolicy"]
+    charted = rendered({**POLICIES, "serviceMonitor": ENABLED}, *flags)
+    assert {"ClusterRole/holdfast", "Role/holdfast", "ClusterRole/holdfast-reader"} < set(charted)
+    assert without_labels(charted) == without_labels(kustomized)
+
+
+def test_it_lints_and_names_this_version():
+    tool("helm", "lint", "--strict", CHART)
+    version = re.search(r"project\(holdfast VERSION (\S+)", (ROOT / "CMakeLists.txt").read_text())
+    image = container_of(rendered({})["Deployment/holdfast"])["image"]
+    assert image == f"localhost/holdfast:{version[1]}"
+
+
+def test_another_namespace_is_used_throughout():
+    assert SYSTEM not in template({**POLICIES, **MONITORING}, namespace="tools").stdout
+
+
+def test_the_values_reach_the_controller(farm):
+    ci = farm.namespace(annotations=ON)
+    ci.add_pod("build")
+    config = {
+        "autoscalers": ["descheduler", "karpenter"],
+        "maxHold": "12h",
+        "namespaces": f"farm in ({farm.id}, other)",
+        "spotNodes": "",
+    }
+    pace = {"releaseDelay": "5m", "statusInterval": "1s", "qps": 0}
+    values = {**config, **pace, "wire": "json", "logFormat": "json"}
+
+    def run(values):
+        arguments = container_of(rendered(values)["Deployment/holdfast"])["args"]
+        assert {"--release-delay=5m", "--status-interval=1s", "--qps=0"} < set(arguments)
+        arguments.remove("--listen=:8080")
+        place = ["--kubeconfig", farm.api.kubeconfig, "--system-namespace", farm.system.name]
+        result = run_holdfast(*arguments, *place, "--once")
+        assert result.returncode == 0, result.stderr
+        return [json.loads(line)["msg"] for line in result.stderr.splitlines()]
+
+    assert "would hold" in run({**values, "dryRun": True})
+    assert ci.held() == set()
+    assert "held" in run(values)
+    assert ci.status("config") == config
+
+
+def test_the_pod_values_reach_the_controller_and_the_hook():
+    digest = "sha256:" + "0" * 64
+    placement = {
+        "imagePullSecrets": [{"name": "registry"}],
+        "priorityClassName": "system-cluster-critical",
+        "tolerations": [{"operator": "Exists"}],
+        "nodeSelector": {"kubernetes.io/os": "linux", "pool": "system"},
+    }
+    image = {"repository": "registry.example.com/holdfast", "digest": digest}
+    metadata = {"podLabels": {"team": "a"}, "podAnnotations": {"note": "b"}}
+    objects = rendered({**placement, **metadata, "image": image, "runAsUser": None})
+    for name in ("Deployment/holdfast", "Job/holdfast-release"):
+        pod = objects[name]["spec"]["template"]
+        assert {key: pod["spec"][key] for key in placement} == placement
+        assert "runAsUser" not in pod["spec"]["securityContext"]
+        assert pod["metadata"]["labels"]["team"] == "a"
+        assert pod["metadata"]["annotations"] == {"holdfast.sh/ignore": "true", "note": "b"}
+        assert container_of(objects[name])["image"] == f"{image['repository']}@{digest}"
+
+
+def test_the_monitoring_objects_fit_together():
+    chosen = {**ENABLED, "labels": {"release": "prometheus"}}
+    objects = rendered({**MONITORING, "serviceMonitor": chosen, "prometheusRule": chosen})
+    pod = objects["Deployment/holdfast"]["spec"]["template"]
+    service, monitor = objects["Service/holdfast"], objects["ServiceMonitor/holdfast"]
+    (port,), (endpoint,) = service["spec"]["ports"], monitor["spec"]["endpoints"]
+    selected = monitor["spec"]["selector"]["matchLabels"]
+    assert selected.items() <= service["metadata"]["labels"].items()
+    assert service["spec"]["selector"].items() <= pod["metadata"]["labels"].items()
+    assert (endpoint["port"], endpoint["honorLabels"]) == (port["name"], True)
+    assert port["targetPort"] == pod["spec"]["containers"][0]["ports"][0]["name"]
+
+    rule = objects["PrometheusRule/holdfast"]
+    (alerts,) = objects_in("apiVersion: v1\nkind: A\n" + (CHART / "files/alerts.yaml").read_text())
+    assert rule["spec"] == {"groups": alerts["groups"]}
+    assert [each["metadata"]["labels"]["release"] for each in (rule, monitor)] == ["prometheus"] * 2
+    dashboard = objects["ConfigMap/holdfast-dashboard"]
+    assert dashboard["data"] == {"holdfast.json": (CHART / "files/dashboard.json").read_text()}
+
+
+@pytest.mark.parametrize(
+    "values, named",
+    [
+        ({"autoscaler": ["karpenter"]}, "autoscaler"),
+        ({"autoscalers": ["karpentr"]}, "autoscalers"),
+        ({"autoscalers": []}, "autoscalers"),
+        ({"maxHold": "1 day"}, "maxHold"),
+        ({"maxHold": "0h"}, "maxHold"),
+        ({"releaseDelay": 60}, "releaseDelay"),
+        ({"releaseOnUninstall": "false"}, "releaseOnUninstall"),
+        ({"mutatingPolicy": {"enable": True}}, "enable"),
+        ({**POLICIES, "dryRun": True}, "dry run"),
+        *(
+            ({**POLICIES, "namespaces": text}, "cannot follow")
+            for text in ("tier>1", "a,tier<=1", "a=", "a in ()", "a,,b", "a in (b", "'a=b'")
+        ),
+    ],
+)
+def test_values_that_are_refused(values, named):
+    assert named in template(values, status=1).stderr
+
+
+def define_monitoring_kinds(api):
+    """Stand-ins for the Prometheus Operator's definitions, which accept any content."""
+    schema = {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}}
+    for kind in ("ServiceMonitor", "PrometheusRule"):
+        group, plural = "monitoring.coreos.com", f"{kind.lower()}s"
+        spec = {
+            "group": group,
+            "scope": "Namespaced",
+            "names": {"kind": kind, "plural": plural},
+            "versions": [{"name": "v1", "served": True, "storage": True, "schema": schema}],
+        }
+        definition = {"metadata": {"name": f"{plural}.{group}"}, "spec": spec}
+        api.create("/apis/apiextensions.k8s.io/v1/customresourcedefinitions", definition)
+
+
+def install(stage, values, verb="install"):
+    flags = ["--create-namespace"] if verb == "install" else []
+    stage.helm(verb, "holdfast", CHART, "-f", "-", *flags, stdin=json.dumps(values))
+    stage.await_rollout()
+
+
+@pytest.mark.slow
+def test_install_upgrade_and_an_uninstall_that_leaves_nothing(stage):
+    ci = stage.namespace("ci", ON)
+    ci.add_pod("build")
+    ci.add_pod("own", {KEY: "true"})
+    stage.kubectl("apply", "-f", CHART.parent / "namespace.yaml")  # the hook is `restricted` too
+    define_monitoring_kinds(stage.api)
+    install(stage, {})
+    until(ci.held, {"build"})
+    refused = stage.helm("install", "second", CHART, status=1)
+    assert "cannot be imported" in refused.stderr
+
+    old = set(stage.kubelet.running())
+    values = {**POLICIES, **MONITORING, "autoscalers": ["karpenter", "descheduler"]}
+    install(stage, values, "upgrade")
+    until(lambda: old & set(stage.kubelet.running()), set())
+    until(ci.held, {"build", "own"})
+    until(lambda: is_confined(stage.system, ci, "own") and holds_at_creation(ci))
+    ci.add_pod("finished", status={"phase": "Succeeded"})
+    assert "finished" in ci.held()
+    assert stage.refusals() == []
+    assert {"Lease/holdfast", "ServiceMonitor/holdfast", "PrometheusRule/holdfast"} < stage.traces()
+
+    # The worst case: both replicas go on running, as on a node that is cut off.
+    stage.kubelet.stops_pods = False
+    stage.helm("uninstall", "holdfast")
+    assert sum("holdfast-release" in name for name in stage.kubelet.containers) == 2
+    ci.add_pod("afterwards")
+    stays(ci.held, set(), seconds=2)
+    assert len(stage.kubelet.running()) == 2
+    stage.kubelet.stops_pods = True
+    until(stage.traces, {f"Namespace/{SYSTEM}"})
+    assert [ci.annotations(name) for name in ("build", "finished", "own")] == [{}, {}, ON]
+
+
+@pytest.mark.slow
+def test_holds_can_outlive_a_reinstall_and_a_failed_hook_keeps_no_rights(stage):
+    ci = stage.namespace("ci", ON)
+    ci.add_pod("build")
+    install(stage, {"releaseOnUninstall": False})
+    until(lambda: ci.annotations("build"), HOLD)
+    pod = stage.api.get(f"{ci.path}/pods/build")["metadata"]["resourceVersion"]
+    stage.helm("uninstall", "holdfast")
+    kept = {"Pod/build", "ConfigMap/holdfast-status", "ConfigMap/holdfast-cluster"}
+    until(stage.traces, {f"Namespace/{SYSTEM}", *kept})
+
+    install(stage, {})
+    ci.add_pod("later")
+    until(ci.held, {"build", "later"})
+    assert stage.api.get(f"{ci.path}/pods/build")["metadata"]["resourceVersion"] == pod
+
+    stage.kubectl("cordon", "node-a", "node-b")
+    job = f"/apis/batch/v1/namespaces/{SYSTEM}/jobs/holdfast-release"
+    with ThreadPoolExecutor() as pool:
+        uninstall = pool.submit(stage.helm, "uninstall", "holdfast", status=1)
+        until(lambda: stage.api.get(job) is not None)
+        stage.api.merge(job, {"spec": {"activeDeadlineSeconds": 1}})
+    assert "holdfast-release" in uninstall.result().stderr
+    assert ci.held() == {"build", "later"}
+    until(
+        lambda: {trace for trace in stage.traces() - kept if not trace.startswith("Pod/")},
+        {f"Namespace/{SYSTEM}", "Job/holdfast-release"},
+    )
