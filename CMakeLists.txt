@@ -30,6 +30,13 @@ if(HOLDFAST_FUZZ)
   add_compile_options(-fsanitize=fuzzer-no-link)
 endif()
 
+# The readers call many one-line functions of other files for each field.
+include(CheckIPOSupported)
+check_ipo_supported(RESULT can_optimise_whole)
+if(can_optimise_whole AND NOT HOLDFAST_TESTS AND NOT CMAKE_BUILD_TYPE STREQUAL Debug)
+  set(CMAKE_INTERPROCEDURAL_OPTIMIZATION ON)
+endif()
+
 set(oldest_curl 7.80)
 find_package(CURL ${oldest_curl} REQUIRED)
 find_package(OpenSSL REQUIRED)

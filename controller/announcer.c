@@ -140,7 +140,7 @@ static void send_event(struct tenant *tenant, const struct event *event)
     event_write(&body, event, tenant->account->name, client->clock->wall);
     client_send(client, &tenant->announcer.call,
                 &(struct request){"POST", buffer_text(&path), ACCEPT_METADATA, JSON_TYPE,
-                                  buffer_span(&body), PATIENCE});
+                                  buffer_span(&body), .patience = PATIENCE});
 }
 
 static bool start_event(struct job *job)

@@ -13,7 +13,7 @@ void pod_patch_send(const struct client *client, struct call *call, const char *
     patch_write(&body, pod, verdict);
     client_send(client, call,
                 &(struct request){"PATCH", buffer_text(&path), ACCEPT_METADATA, PATCH_CONTENT_TYPE,
-                                  buffer_span(&body), PATIENCE});
+                                  buffer_span(&body), .patience = PATIENCE});
 }
 
 bool pod_patch_read(const struct reply *reply, const struct verdict *verdict, uint64_t *version,

@@ -123,7 +123,7 @@ static void send_write(struct publisher *publisher, const struct status_data *da
                 &(struct request){replace ? "DELETE" : "PATCH", buffer_text(&path),
                                   replace ? JSON_TYPE : ACCEPT_METADATA,
                                   replace ? JSON_TYPE : APPLY_CONTENT_TYPE, buffer_span(&body),
-                                  PATIENCE});
+                                  .patience = PATIENCE});
 }
 
 /* How long the stored heartbeat is still fresh. One from the future is as wrong as an old one. */

@@ -230,6 +230,7 @@ void sources_start(struct controller *controller)
             .kind = i == SOURCE_NODES ? &node_kind : &kinds[i],
             .client = controller->client,
             .namespace = i == SOURCE_CLUSTER ? controller->options->system_namespace : NULL,
+            .from_cache = i == SOURCE_PODS && !controller->options->once,
             .owner = controller,
         };
     controller->version = (struct version_poll){

@@ -65,7 +65,7 @@ static void add_pinners(struct grid *grid, const struct node *node, struct arena
     struct array pins = pinned_by(node, arena);
 
     ARRAY_EACH (const struct pin, pin, pins)
-        buffer_printf(&text, "%s%s(%" PRId64 ")", text.length > 0 ? "," : "", pin->account->name,
+        buffer_printf(&text, "%s%s(%" PRId32 ")", text.length > 0 ? "," : "", pin->account->name,
                       pin->pods);
     grid_add(grid, buffer_span(&text));
 }
@@ -80,7 +80,7 @@ static void add_pods(struct grid *grid, const struct node *node, struct arena *a
     SCOPED(buffer_free) struct buffer text = {0};
     struct array names = {0};
 
-    LIST_EACH (link, node->pods) {
+    RING_EACH (link, node->pods) {
         const struct pod *pod = OWNER_OF(link, struct pod, on_node);
 
         if (!pod->verdict.pinning)

@@ -4,11 +4,6 @@
 
 #include "base/alloc.h"
 
-struct span span_of(const char *text)
-{
-    return (struct span){text, text ? strlen(text) : 0};
-}
-
 char *span_copy(struct span span)
 {
     char *copy = must_alloc(span.length + 1);
@@ -24,16 +19,6 @@ int span_compare(struct span a, struct span b)
     int order = shared > 0 ? memcmp(a.data, b.data, shared) : 0;
 
     return order != 0 ? order : (a.length > b.length) - (a.length < b.length);
-}
-
-bool span_equal(struct span a, struct span b)
-{
-    return a.length == b.length && span_compare(a, b) == 0;
-}
-
-bool span_is(struct span span, const char *text)
-{
-    return span_equal(span, span_of(text));
 }
 
 bool span_equal_any_case(struct span a, struct span b)
@@ -70,17 +55,6 @@ struct span span_trim(struct span span)
     return span;
 }
 
-struct span span_take(struct span *rest, size_t length)
-{
-    struct span taken = {rest->data, MIN(length, rest->length)};
-
-    if (taken.length > 0) {
-        rest->data += taken.length;
-        rest->length -= taken.length;
-    }
-    return taken;
-}
-
 struct span span_take_while(struct span *rest, bool (*test)(char))
 {
     size_t length = 0;
@@ -88,16 +62,6 @@ struct span span_take_while(struct span *rest, bool (*test)(char))
     while (length < rest->length && test(rest->data[length]))
         length++;
     return span_take(rest, length);
-}
-
-bool span_take_prefix(struct span *rest, const char *prefix)
-{
-    struct span after = *rest;
-
-    if (!span_is(span_take(&after, strlen(prefix)), prefix))
-        return false;
-    *rest = after;
-    return true;
 }
 
 bool span_take_piece(struct span *rest, char separator, struct span *piece)

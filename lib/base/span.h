@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 #include "base/macros.h"
 
@@ -22,16 +23,28 @@ struct pair {
 /* The two printf arguments of "%.*s". For text that is not trusted, see quote.h. */
 #define SPAN_ARGS(span) (int)(span).length, ((span).data ? (span).data : "")
 
-/* NULL gives the empty span. */
-struct span span_of(const char *text);
+/* NULL gives the empty span. This and the other inline functions let the compiler see that a text
+ * is a literal, and compare it without a call. */
+static inline struct span span_of(const char *text)
+{
+    return (struct span){text, text ? strlen(text) : 0};
+}
+
+static inline bool span_equal(struct span a, struct span b)
+{
+    return a.length == b.length && (b.length == 0 || memcmp(a.data, b.data, b.length) == 0);
+}
+
+static inline bool span_is(struct span span, const char *text)
+{
+    return span_equal(span, span_of(text));
+}
 
 /* A terminated copy, for free(). */
 char *span_copy(struct span span);
 
 int span_compare(struct span a, struct span b);
-bool span_equal(struct span a, struct span b);
 bool span_equal_any_case(struct span a, struct span b);
-bool span_is(struct span span, const char *text);
 bool span_is_any_case(struct span span, const char *text);
 bool span_starts_with(struct span span, const char *prefix);
 bool span_contains(struct span span, const char *text);
@@ -40,13 +53,30 @@ bool span_contains(struct span span, const char *text);
 struct span span_trim(struct span span);
 
 /* Takes `length` bytes, or all that are left if those are fewer. */
-struct span span_take(struct span *rest, size_t length);
+static inline struct span span_take(struct span *rest, size_t length)
+{
+    struct span taken = {rest->data, MIN(length, rest->length)};
+
+    if (taken.length > 0) {
+        rest->data += taken.length;
+        rest->length -= taken.length;
+    }
+    return taken;
+}
 
 /* Takes the longest run of bytes that pass `test`. */
 struct span span_take_while(struct span *rest, bool (*test)(char));
 
 /* Takes `prefix` if it comes next. */
-bool span_take_prefix(struct span *rest, const char *prefix);
+static inline bool span_take_prefix(struct span *rest, const char *prefix)
+{
+    struct span after = *rest;
+
+    if (!span_is(span_take(&after, strlen(prefix)), prefix))
+        return false;
+    *rest = after;
+    return true;
+}
 
 /* Takes the next of the pieces between separators. "a,,b," has four; the empty span has one,
  * unless its data is NULL, which is how a finished cursor is marked. */

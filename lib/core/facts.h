@@ -5,6 +5,7 @@
 #include <holdfast/selector.h>
 
 #include "core/marks.h"
+#include "core/uid.h"
 
 /* The administrator's choices. */
 struct settings {
@@ -23,7 +24,7 @@ struct pod_facts {
     millis started;   /* status.startTime; NEVER while it has none */
     struct marks marks;
     bool terminating, scheduled, daemon, mirror;
-    char uid[37];
+    struct uid uid;
 };
 
 /* What a policy selects a pod by. */

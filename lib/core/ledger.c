@@ -1,7 +1,5 @@
 #include "core/ledger.h"
 
-#include <string.h>
-
 #include "core/labels.h"
 #include "core/ledger_parts.h"
 #include "core/placement.h"
@@ -98,9 +96,9 @@ static void recount(struct ledger *ledger, struct pod *pod, struct charge charge
     pod->node = charge.node;
     pod->counts = charge.counts;
     if (charge.node != old.node) {
-        list_remove(&pod->on_node);
+        ring_remove(&pod->on_node);
         if (charge.node)
-            list_append(&charge.node->pods, &pod->on_node);
+            ring_add(&charge.node->pods, &pod->on_node);
         if (old.node)
             ledger_tidy_node(ledger, old.node);
     }
@@ -108,14 +106,13 @@ static void recount(struct ledger *ledger, struct pod *pod, struct charge charge
 }
 
 static count_set node_counts(const struct ledger *ledger, const struct pod *pod,
-                             const struct node *node)
+                             struct span placement, const struct node *node)
 {
     const struct holdfast_selector *spot = ledger->settings->spot;
     const struct verdict *verdict = &pod->verdict;
 
     if (!node)
-        return count_if(verdict->protected && spot &&
-                            placement_may_match(shared_span(pod->placement), spot),
+        return count_if(verdict->protected && spot && placement_may_match(placement, spot),
                         COUNT_MAY_SPOT);
     return count_if(verdict->pinning && (node->known || !ledger->nodes_known), COUNT_PINS_NODE) |
            count_if(verdict->protected && node->spot, COUNT_ON_SPOT);
@@ -126,8 +123,9 @@ static void decide(struct ledger *ledger, struct pod *pod, struct charge charge,
                    const struct marks *before)
 {
     const struct policy *policy = pod->account->in_scope ? &pod->account->policy : NULL;
-    struct pod_traits traits = {shared_span(pod->labels), shared_span(pod->owner_kind),
-                                shared_span(pod->placement)};
+    struct pod_traits traits =
+        traits_recall(&pod->traits, policy && policy->pods ? &ledger->scratch : NULL);
+    millis revisit;
     struct pod_site site = {0};
     bool cut_short = pod->verdict.ran_out ? pod->cut_short && cause != CAUSE_TIME_PASSED
                                           : cause == CAUSE_POLICY_EDITED;
@@ -135,11 +133,12 @@ static void decide(struct ledger *ledger, struct pod *pod, struct charge charge,
     if (charge.node)
         site = (struct pod_site){charge.node->known, !ledger->nodes_known,
                                  shared_span(charge.node->labels)};
-    pod->verdict = verdict_for(ledger->settings, policy, &pod->facts, &traits, &site, ledger->now);
+    pod->verdict =
+        verdict_for(ledger->settings, policy, &pod->facts, &traits, &site, ledger->now, &revisit);
     pod->cut_short = cut_short && pod->verdict.ran_out;
-    heap_set(&ledger->pod_revisits, &pod->revisit, pod->verdict.revisit);
+    heap_set(&ledger->pod_revisits, &pod->revisit, revisit);
     charge.counts = counts_of(ledger->settings, &pod->facts, &pod->verdict) |
-                    node_counts(ledger, pod, charge.node);
+                    node_counts(ledger, pod, traits.placement, charge.node);
     recount(ledger, pod, charge);
     ledger->observer->pod_decided(ledger->observer, pod, before);
 }
@@ -213,9 +212,7 @@ static void close_pod(struct ledger *ledger, struct pod *pod)
     heap_set(&ledger->pod_revisits, &pod->revisit, NEVER);
     recount(ledger, pod, (struct charge){0});
     pool_put(&ledger->pool, requests);
-    pool_put(&ledger->pool, pod->labels);
-    pool_put(&ledger->pool, pod->owner_kind);
-    pool_put(&ledger->pool, pod->placement);
+    traits_free(&pod->traits, &ledger->pool);
     TABLE_REMOVE(&account->pods, pod);
     ledger_release(ledger, account);
 }
@@ -224,7 +221,7 @@ void ledger_put_pod(struct ledger *ledger, const struct pod_view *view)
 {
     struct pod *pod = find_pod(ledger, view->namespace, view->name);
 
-    if (pod && (view->finished || strcmp(pod->facts.uid, view->facts.uid) != 0)) {
+    if (pod && (view->finished || !uid_equal(&pod->facts.uid, &view->facts.uid))) {
         close_pod(ledger, pod);
         pod = NULL;
     }
@@ -240,10 +237,8 @@ void ledger_put_pod(struct ledger *ledger, const struct pod_view *view)
     struct shared *old_requests = pod->requests;
 
     pod->facts = view->facts;
-    pod->generation = ledger->pod_generation;
-    pool_assign(&ledger->pool, &pod->labels, view->traits.labels);
-    pool_assign(&ledger->pool, &pod->owner_kind, view->traits.owner_kind);
-    pool_assign(&ledger->pool, &pod->placement, view->traits.placement);
+    pod->listed = true;
+    traits_keep(&pod->traits, view->traits, &ledger->pool, &ledger->scratch);
     buffer_clear(&ledger->scratch);
     tally_pack(&ledger->scratch, view->requests);
 
@@ -315,7 +310,10 @@ void ledger_drop_namespace(struct ledger *ledger, struct span name)
 
 void ledger_begin_pods(struct ledger *ledger)
 {
-    ledger->pod_generation++;
+    TABLE_EACH (struct account, account, &ledger->accounts) {
+        TABLE_EACH (struct pod, pod, &account->pods)
+            pod->listed = false;
+    }
 }
 
 void ledger_sweep_pods(struct ledger *ledger)
@@ -323,7 +321,7 @@ void ledger_sweep_pods(struct ledger *ledger)
     TABLE_EACH (struct account, account, &ledger->accounts) {
         account->references++; /* its last pod must not take it away during the loop */
         TABLE_EACH (struct pod, pod, &account->pods) {
-            if (pod->generation != ledger->pod_generation)
+            if (!pod->listed)
                 close_pod(ledger, pod);
         }
         ledger_release(ledger, account);

@@ -6,6 +6,7 @@
 
 #include "base/heap.h"
 #include "core/node.h"
+#include "core/traits.h"
 
 /* One namespace. It exists while the namespace, a pod in it or a reference to it does; the
  * watches do not agree on which comes first. */
@@ -25,19 +26,20 @@ struct account {
     char name[];
 };
 
+/* There is one for each pod in the cluster, so every byte counts. */
 struct pod {
     struct pod_facts facts;
-    struct verdict verdict;
+    struct kept_traits traits;
     struct account *account;
     struct shared *requests; /* see tally_pack */
-    struct shared *labels, *owner_kind, *placement;
-    struct node *node; /* NULL while it is pending */
-    struct link on_node;
+    struct node *node;       /* NULL while it is pending */
+    struct ring on_node;
     void *owner; /* the observer's */
     struct heap_handle revisit;
-    uint32_t generation;
     count_set counts;
+    struct verdict verdict;
     bool cut_short; /* verdict.ran_out is the work of an edit to the policy, not of time */
+    bool listed;    /* put since the last list began */
     struct entry entry;
     char name[];
 };
@@ -60,7 +62,7 @@ struct ledger {
     struct heap pod_revisits, account_revisits;
     struct buffer scratch;
     millis now;
-    uint32_t account_generation, pod_generation, node_generation;
+    uint32_t account_generation, node_generation;
 };
 
 /* `settings` and `observer` must outlive the ledger. `observer` may be NULL. */

@@ -1,4 +1,6 @@
 /* The ledger's nodes. */
+#include <stdlib.h>
+
 #include "core/labels.h"
 #include "core/ledger_parts.h"
 
@@ -11,10 +13,10 @@ struct node *ledger_open_node(struct ledger *ledger, struct span name)
 
 void ledger_tidy_node(struct ledger *ledger, struct node *node)
 {
-    if (node->known || node->pods.count > 0)
+    if (node->known || !ring_is_empty(&node->pods))
         return;
     tally_free(&node->tally);
-    table_free(&node->pins);
+    free(node->pins.items);
     TABLE_REMOVE(&ledger->nodes, node);
 }
 
@@ -33,7 +35,7 @@ static bool describe(struct ledger *ledger, struct node *node, bool known, struc
     pool_assign(&ledger->pool, &node->labels, labels);
     node->known = known;
     node->spot = known && spot && labels_match(labels, spot);
-    LIST_EACH (link, node->pods)
+    RING_EACH (link, node->pods)
         ledger_decide_pod(ledger, OWNER_OF(link, struct pod, on_node), CAUSE_OTHER);
     return true;
 }

@@ -1,29 +1,43 @@
 #include "core/node.h"
 
+#include <stdlib.h>
+
+#include "base/alloc.h"
 #include "core/ledger.h"
 
 /* The one account that pins the node, if there is just one. */
 static struct account *sole_pinner(const struct node *node)
 {
-    if (node->pins.count != 1)
-        return NULL;
-    return ((struct pin *)table_next(&node->pins, NULL, offsetof(struct pin, entry)))->account;
+    return node->pins.count == 1 ? ((const struct pin *)node->pins.items)->account : NULL;
+}
+
+/* A node has room for a few hundred pods, so a search beats a table. There can be a pin for nearly
+ * every pod, so the array grows by just one. */
+static struct pin *open_pin(struct array *pins, struct account *account)
+{
+    ARRAY_EACH (struct pin, pin, *pins) {
+        if (pin->account == account)
+            return pin;
+    }
+    if (pins->count == pins->capacity)
+        pins->items = must(reallocarray(pins->items, ++pins->capacity, sizeof(struct pin)));
+
+    struct pin *added = (struct pin *)pins->items + pins->count++;
+
+    *added = (struct pin){.account = account};
+    account->nodes_pinned++;
+    return added;
 }
 
 struct account *node_pin(struct node *node, struct account *account, bool protected, int sign)
 {
-    struct pin *pin = TABLE_FIND(&node->pins, struct pin, entry_key(&account->entry));
     struct account *before = sole_pinner(node);
+    struct pin *pin = open_pin(&node->pins, account);
 
-    if (!pin) {
-        pin = TABLE_ADD(&node->pins, struct pin, entry_key(&account->entry));
-        pin->account = account;
-        account->nodes_pinned++;
-    }
     pin->pods += sign;
     pin->protected += protected ? sign : 0;
     if (pin->pods == 0) {
-        TABLE_REMOVE(&node->pins, pin);
+        *pin = ((struct pin *)node->pins.items)[--node->pins.count];
         account->nodes_pinned--;
     }
 

@@ -1,8 +1,9 @@
 /* The ledger's record of a node, and who pins it. */
 #pragma once
 
-#include "base/list.h"
+#include "base/arena.h"
 #include "base/pool.h"
+#include "base/ring.h"
 #include "core/tally.h"
 
 struct account;
@@ -15,18 +16,17 @@ struct node {
     uint64_t version;
     struct shared *labels;
     struct shared *allocatable; /* see tally_pack */
-    struct list pods;
+    struct ring pods;
     struct tally tally; /* of all its pods, in any namespace */
-    struct table pins;
+    struct array pins;  /* of struct pin, in no order; the node's own, and in no arena */
     struct entry entry;
     char name[];
 };
 
-/* One namespace's pods that keep an autoscaler from the node. Its name is the entry's key. */
+/* One namespace's pods that keep an autoscaler from the node. */
 struct pin {
     struct account *account;
-    int64_t pods, protected; /* the two differ only with several autoscalers */
-    struct entry entry;
+    int32_t pods, protected; /* the two differ only with several autoscalers */
 };
 
 /* Adds or subtracts a pinning pod, and keeps the accounts' counts of nodes. Returns the other

@@ -1,6 +1,7 @@
 #include <holdfast/quantity.h>
 
 #include <stdio.h>
+#include <string.h>
 
 #include "base/span.h"
 
@@ -10,8 +11,8 @@
 /* Beyond any text that can be stored, and far from overflow when lengths are added to it. */
 #define EXPONENT_MAX ((int64_t)1 << 48)
 
-static const char *const decimal_suffixes[] = {"n", "u", "m", "", "k", "M", "G", "T", "P", "E"};
-static const char *const binary_suffixes[] = {"", "Ki", "Mi", "Gi", "Ti", "Pi", "Ei"};
+static const char decimal_suffixes[][3] = {"n", "u", "m", "", "k", "M", "G", "T", "P", "E"};
+static const char binary_suffixes[][3] = {"", "Ki", "Mi", "Gi", "Ti", "Pi", "Ei"};
 enum { MILLI_INDEX = 2, UNIT_INDEX = 3 };
 
 /* The digits before and after the point, times ten to `exponent`, times two to `shift`. */
@@ -26,19 +27,32 @@ static bool take_minus(struct span *rest)
     return !span_take_prefix(rest, "+") && span_take_prefix(rest, "-");
 }
 
+/* The index of `suffix` among `count`, or -1. */
+static int find_suffix(struct span suffix, const char (*suffixes)[3], int count)
+{
+    char padded[3] = "";
+
+    if (suffix.length >= sizeof padded)
+        return -1;
+    for (size_t i = 0; i < suffix.length; i++)
+        padded[i] = suffix.data[i];
+    for (int i = 0; i < count; i++) {
+        if (memcmp(padded, suffixes[i], sizeof padded) == 0)
+            return strlen(suffixes[i]) == suffix.length ? i : -1;
+    }
+    return -1;
+}
+
 static bool read_suffix(struct span suffix, struct number *number)
 {
-    for (int i = 0; i < (int)COUNT_OF(decimal_suffixes); i++) {
-        if (span_is(suffix, decimal_suffixes[i])) {
-            number->exponent = (int64_t)3 * (i - UNIT_INDEX);
-            return true;
-        }
-    }
-    for (unsigned i = 1; i < COUNT_OF(binary_suffixes); i++) {
-        if (span_is(suffix, binary_suffixes[i])) {
-            number->shift = 10 * i;
-            return true;
-        }
+    bool binary = suffix.length == 2 && suffix.data[1] == 'i';
+    int index = binary ? find_suffix(suffix, binary_suffixes, COUNT_OF(binary_suffixes))
+                       : find_suffix(suffix, decimal_suffixes, COUNT_OF(decimal_suffixes));
+
+    if (index >= 0) {
+        number->shift = binary ? 10 * (unsigned)index : 0;
+        number->exponent = binary ? 0 : 3 * (index - UNIT_INDEX);
+        return true;
     }
     if (!span_take_prefix(&suffix, "e") && !span_take_prefix(&suffix, "E"))
         return false;
@@ -63,6 +77,20 @@ static int digit_at(const struct number *number, int64_t index)
         return number->whole.data[i] - '0';
     i -= number->whole.length;
     return i < number->fraction.length ? number->fraction.data[i] - '0' : 0;
+}
+
+/* Nearly every quantity is a short integer with a suffix, and needs no long multiplication. */
+static bool read_plain(const struct number *number, int128 *value)
+{
+    static const int64_t scales[] = {1, 1000, 1000000, 1000000000, 1000000000000};
+    int64_t whole, step = number->exponent / 3 + 1;
+
+    if (number->fraction.length > 0 || number->whole.length > 6 || number->shift > 40 ||
+        number->exponent % 3 != 0 || step < 0 || step >= (int64_t)COUNT_OF(scales) ||
+        !span_to_integer(number->whole, &whole))
+        return false;
+    *value = (int128)(whole * scales[step]) << number->shift;
+    return true;
 }
 
 /* The value in thousandths, rounded up. Each loop ends within 31 steps of the written digits. */
@@ -99,7 +127,10 @@ bool holdfast_quantity_parse(const char *text, size_t length, holdfast_quantity 
     /* Kubernetes reads a missing number as zero, as in "Mi" or "+", and may serve it as typed. */
     if (length == 0 || !read_suffix(rest, &number))
         return false;
-    *quantity = thousandths(&number) * (negative ? -1 : 1);
+    if (!read_plain(&number, quantity))
+        *quantity = thousandths(&number);
+    if (negative)
+        *quantity = -*quantity;
     return true;
 }
 
@@ -129,7 +160,7 @@ static const char *reduce(int128 *value, bool bytes)
 
     /* Above BINARY_MAX a binary suffix would not be read back as the same value. */
     bool binary = *value % 1024000 == 0 && *value <= BINARY_MAX;
-    const char *const *suffixes = binary ? binary_suffixes : decimal_suffixes + UNIT_INDEX;
+    const char(*suffixes)[3] = binary ? binary_suffixes : decimal_suffixes + UNIT_INDEX;
     int base = binary ? 1024 : 1000;
     size_t power = 0;
 

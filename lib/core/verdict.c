@@ -78,10 +78,12 @@ static enum action action_for(const struct marks *marks, key_set keys)
 
 struct verdict verdict_for(const struct settings *settings, const struct policy *policy,
                            const struct pod_facts *pod, const struct pod_traits *traits,
-                           const struct pod_site *site, millis now)
+                           const struct pod_site *site, millis now, millis *revisit)
 {
-    struct verdict verdict = {.revisit = NEVER, .keys = marks_held(&pod->marks)};
-    key_set protection = protection_of(pod, now, &verdict.revisit) & settings->autoscalers;
+    *revisit = NEVER;
+
+    struct verdict verdict = {.keys = marks_held(&pod->marks)};
+    key_set protection = protection_of(pod, now, revisit) & settings->autoscalers;
 
     verdict.protected = protection == settings->autoscalers;
     verdict.pinning = protection != 0;
@@ -93,8 +95,8 @@ struct verdict verdict_for(const struct settings *settings, const struct policy 
     struct age age = {0};
 
     if (policy->on || verdict.keys != 0) {
-        age.past_max_hold = !is_younger(pod, settings->max_hold, now, &verdict.revisit);
-        age.past_duration = !is_younger(pod, policy->duration, now, &verdict.revisit);
+        age.past_max_hold = !is_younger(pod, settings->max_hold, now, revisit);
+        age.past_duration = !is_younger(pod, policy->duration, now, revisit);
     }
     verdict.reason = reason_for(policy, pod, traits, site, age);
     verdict.ran_out =

@@ -29,7 +29,6 @@ enum __attribute__((packed)) reason {
 };
 
 struct verdict {
-    millis revisit; /* when the verdict can next change by itself; NEVER if it cannot */
     enum action action;
     enum reason reason;
     key_set keys;   /* the keys that are holdfast's once the action is taken */
@@ -39,10 +38,11 @@ struct verdict {
 };
 
 /* Decides what one pod's hold should become. `policy` is NULL outside the scope.
+ * `revisit` is set to when the verdict can next change by itself, or NEVER.
  * Pure: no I/O, and no clock. Applying a verdict and asking again always gives KEEP. */
 struct verdict verdict_for(const struct settings *settings, const struct policy *policy,
                            const struct pod_facts *pod, const struct pod_traits *traits,
-                           const struct pod_site *site, millis now);
+                           const struct pod_site *site, millis now, millis *revisit);
 
 /* Whether the reason rests on the pod's own fields, of which our view may be out of date. */
 bool reason_is_in_pod(enum reason reason);

@@ -37,7 +37,7 @@ static void send_request(struct election *election, struct span body,
     election->call.on_reply = on_reply;
     client_send(election->client, &election->call,
                 &(struct request){body.data ? "PUT" : "GET", buffer_text(&path), JSON_TYPE,
-                                  body.data ? JSON_TYPE : NULL, body, LEASE_PATIENCE});
+                                  body.data ? JSON_TYPE : NULL, body, .patience = LEASE_PATIENCE});
 }
 
 /* Keeps the Lease in a reply. */

@@ -17,7 +17,7 @@ struct exchange {
     struct auth_waiter waiter;
     unsigned generation; /* of the credentials that were sent */
     char *path;
-    bool is_write;
+    bool is_write, bulk;
     CURL *easy;
     struct curl_slist *headers;
     struct timer deadline;
@@ -92,6 +92,7 @@ static size_t on_body(const char *data, size_t size UNUSED, size_t length, void 
     struct error err = {0};
 
     exchange->heard = clock_of(exchange)->now;
+    exchange->http->multi.read_bulk |= exchange->bulk;
     if (!exchange->call)
         return 0;
     if (exchange->streaming) {
@@ -247,6 +248,7 @@ static void http_send(struct transport *transport, struct call *call, const stru
         .waiter.ready = on_credentials,
         .path = span_copy(span_of(request->path)),
         .is_write = !span_is(span_of(request->method), "GET"),
+        .bulk = request->bulk,
         .easy = must(curl_easy_init()),
         .deadline.fire = on_deadline,
         .patience = request->patience,

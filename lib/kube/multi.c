@@ -1,12 +1,16 @@
 #include "kube/multi.h"
 
 #include <stdlib.h>
+#include <sys/ioctl.h>
 
 #include "base/alloc.h"
 
 /* libcurl counts the connections in use against this too. It must cover every watch and every write
  * in flight, or a busy controller would close a connection and shake hands again for each write. */
 enum { POOLED_CONNECTIONS = 48 };
+
+enum { BULK_BYTES = 16 * 1024 };
+#define BULK_PAUSE_SECONDS 0.002
 
 static void act(struct multi *multi, curl_socket_t socket, int events)
 {
@@ -19,10 +23,25 @@ static void act(struct multi *multi, curl_socket_t socket, int events)
     }
 }
 
-static void on_ready(struct ev_loop *ev UNUSED, ev_io *watcher, int events)
+static bool has_caught_up(int socket)
 {
-    act(watcher->data, watcher->fd,
+    int unread;
+
+    return ioctl(socket, FIONREAD, &unread) == 0 && unread < BULK_BYTES;
+}
+
+/* The server sends a list in pieces of 4 KiB, and waking for each would cost a tenth of our time.
+ * So once we have caught up with one, the loop pauses to let the next pieces pile up. */
+static void on_ready(struct ev_loop *ev, ev_io *watcher, int events)
+{
+    struct multi *multi = watcher->data;
+    int socket = watcher->fd;
+
+    multi->read_bulk = false;
+    act(multi, socket,
         (events & EV_READ ? CURL_CSELECT_IN : 0) | (events & EV_WRITE ? CURL_CSELECT_OUT : 0));
+    ev_set_io_collect_interval(ev,
+                               multi->read_bulk && has_caught_up(socket) ? BULK_PAUSE_SECONDS : 0);
 }
 
 static void on_timeout(struct timer *timer)

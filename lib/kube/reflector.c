@@ -32,11 +32,27 @@ static void add_escaped(struct buffer *url, struct span text)
     }
 }
 
+/* A list from the server's cache costs it far less than one from etcd. It cannot be paged, and a
+ * cache that is behind refuses it, so a second try is a consistent one. */
+static void add_list_query(struct buffer *path, const struct reflector *reflector)
+{
+    if (reflector->next_page.length > 0) {
+        buffer_printf(path, "limit=%d&continue=", PAGE_SIZE);
+        add_escaped(path, buffer_span(&reflector->next_page));
+    } else if (reflector->from_cache && !reflector->list_failed) {
+        buffer_printf(path, "resourceVersionMatch=NotOlderThan&resourceVersion=%" PRIu64,
+                      reflector->version);
+    } else {
+        buffer_printf(path, "limit=%d", PAGE_SIZE);
+    }
+}
+
 static void send_step(struct timer *timer)
 {
     struct reflector *reflector = OWNER_OF(timer, struct reflector, timer);
     struct request request = {"GET", .accept = wire_accept(reflector->client->format),
-                              .patience = WATCH_LENGTH + WATCH_GRACE};
+                              .patience = WATCH_LENGTH + WATCH_GRACE,
+                              .bulk = reflector->step == STEP_LIST};
     SCOPED(buffer_free) struct buffer path = {0};
 
     buffer_add_text(&path, "/api/v1/");
@@ -52,12 +68,10 @@ static void send_step(struct timer *timer)
                       "&timeoutSeconds=%" PRId64,
                       reflector->version,
                       clock_jitter(reflector->client->clock, WATCH_LENGTH) / SECOND);
+    else if (reflector->step == STEP_LIST)
+        add_list_query(&path, reflector);
     else
-        buffer_printf(&path, "limit=%d", reflector->step == STEP_LIST ? PAGE_SIZE : 1);
-    if (reflector->step == STEP_LIST && reflector->next_page.length > 0) {
-        buffer_add_text(&path, "&continue=");
-        add_escaped(&path, buffer_span(&reflector->next_page));
-    }
+        buffer_add_text(&path, "limit=1");
 
     request.path = buffer_text(&path);
     reflector->sent = reflector->client->clock->now;
@@ -204,6 +218,7 @@ static void on_failure(struct reflector *reflector, const struct error *err, mil
     millis delay = MAX(retry_after, backoff);
 
     reflector->healthy = false;
+    reflector->list_failed |= reflector->step == STEP_LIST;
     reflector->kind->trouble(reflector, reflector->step == STEP_WATCH ? "watch" : "list", err);
     if (reflector->step == STEP_LIST)
         list_again(reflector, delay);
@@ -221,6 +236,7 @@ static void after_page(struct reflector *reflector)
     }
     reflector->version = reflector->page_version;
     reflector->synced = reflector->healthy = true;
+    reflector->list_failed = false;
     reflector->failures = 0;
     go(reflector, STEP_WATCH, 0);
     reflector->kind->listed(reflector);

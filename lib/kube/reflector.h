@@ -26,7 +26,7 @@ struct reflector_kind {
 };
 
 enum reflector_step {
-    STEP_LIST,  /* a page of a consistent list */
+    STEP_LIST,  /* a list, or a page of one */
     STEP_WATCH, /* from `version` on */
     STEP_PROBE, /* has the server reached `version`? If not, a watch would be silent for ever */
 };
@@ -36,6 +36,7 @@ struct reflector {
     const struct reflector_kind *kind;
     const struct client *client;
     const char *namespace; /* NULL for all */
+    bool from_cache; /* a list may lag as a watch may, though never behind what we have seen */
     void *owner;
 
     /* Others may read these. */
@@ -49,6 +50,7 @@ struct reflector {
     uint64_t version;
     struct buffer next_page;
     uint64_t page_version;
+    bool list_failed; /* since the last that was whole */
     bool heard;       /* this watch has brought an event or a bookmark */
     unsigned relists; /* in quick succession */
     millis sent, list_active;

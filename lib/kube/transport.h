@@ -10,6 +10,7 @@ struct request {
     const char *content_type; /* NULL when there is no body */
     struct span body;
     millis patience; /* the longest silence; nothing else detects a frozen server */
+    bool bulk;       /* the reply may be long, and a moment's delay in reading it does no harm */
 };
 
 struct reply {

@@ -2,6 +2,9 @@
 
 enum { SLOTS = 32, SLOTS_PER_LANE = 8, PASSES_ALLOWED = 19 };
 
+#define WARM_UP (SECOND / 50)
+#define COOL_DOWN (30 * SECOND)
+
 /* The first job of the first lane in turn that may start one. At most SLOTS lanes are skipped. */
 static struct job *next_at(const struct workqueue *queue, int priority)
 {
@@ -72,6 +75,12 @@ static void start(struct workqueue *queue, struct job *job)
     job->lane->running++;
     queue->running++;
     queue->tokens -= 1;
+    if (queue->running > queue->warm)
+        queue->warmed = queue->clock->now;
+    if (queue->running >= queue->warm) {
+        queue->warm = queue->running;
+        queue->all_used = queue->clock->now;
+    }
     for (int i = 0; i < PRIORITY_COUNT; i++)
         queue->passed_over[i] = i == priority || queue->turns[i].count == 0
                                     ? 0
@@ -87,6 +96,22 @@ static void refill(struct workqueue *queue)
     queue->refilled = queue->clock->now;
 }
 
+/* A slot that has not been used lately needs a new connection, and the handshake costs both sides
+ * more than ten writes do. So a job waits a moment for a warm slot before it takes another. */
+static millis slot_ready_at(struct workqueue *queue)
+{
+    if (queue->clock->now - queue->all_used > COOL_DOWN)
+        queue->warm = queue->running;
+    return queue->running < queue->warm || queue->running == 0 ? 0 : queue->warmed + WARM_UP;
+}
+
+static millis token_ready_at(const struct workqueue *queue)
+{
+    if (queue->rate == 0 || queue->tokens >= 1)
+        return 0;
+    return queue->clock->now + (millis)((1 - queue->tokens) * SECOND / queue->rate) + 1;
+}
+
 static void drain(struct timer *timer)
 {
     struct workqueue *queue = OWNER_OF(timer, struct workqueue, timer);
@@ -98,9 +123,10 @@ static void drain(struct timer *timer)
 
     refill(queue);
     for (struct job *job; queue->clock->now < queue->open_until && (job = choose(queue));) {
-        if (queue->rate > 0 && queue->tokens < 1) {
-            wake(queue,
-                 queue->clock->now + (millis)((1 - queue->tokens) * SECOND / queue->rate) + 1);
+        millis for_slot = slot_ready_at(queue), ready = MAX(for_slot, token_ready_at(queue));
+
+        if (ready > queue->clock->now) {
+            wake(queue, ready);
             return;
         }
         start(queue, job);

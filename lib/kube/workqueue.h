@@ -2,7 +2,7 @@
  *
  * A higher priority goes first, but a lower one gets every twentieth turn, so nothing starves.
  * Within a priority the lanes take turns. A lane never takes more of the slots than it leaves free,
- * so lanes whose writes hang do not hold up the others. */
+ * so lanes whose writes hang do not hold up the others. Slots come into use one by one. */
 #pragma once
 
 #include "base/list.h"
@@ -36,7 +36,8 @@ struct workqueue {
     struct heap delayed; /* jobs whose time has not come */
     struct list turns[PRIORITY_COUNT];
     unsigned passed_over[PRIORITY_COUNT];
-    unsigned running;
+    unsigned running, warm;  /* the second is how many have run at once lately */
+    millis warmed, all_used; /* when that last grew, and was last reached */
     double rate, tokens; /* in jobs a second, with 0 for no limit; and jobs that may start now */
     millis refilled;
 };

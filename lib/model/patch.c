@@ -67,7 +67,7 @@ static void test_assumptions(struct writer *writer, const struct pod_facts *pod,
 {
     const struct marks *marks = &pod->marks;
 
-    test(writer, "/metadata/uid", pod->uid);
+    test(writer, "/metadata/uid", uid_format(&pod->uid).text);
     if (needs_exact_version(pod, verdict)) {
         SCOPED(buffer_free) struct buffer version = {0};
 

@@ -11,9 +11,8 @@ static bool passes(const struct node *node, const struct pinned_filter *filter)
 {
     if (filter->labels && !(node->known && labels_match(shared_span(node->labels), filter->labels)))
         return false;
-    TABLE_EACH (const struct pin, pin, &node->pins) {
-        if ((filter->namespace.length == 0 ||
-             span_equal(entry_key(&pin->entry), filter->namespace)) &&
+    ARRAY_EACH (const struct pin, pin, node->pins) {
+        if ((filter->namespace.length == 0 || span_is(filter->namespace, pin->account->name)) &&
             (!filter->in_scope || pin->account->in_scope))
             return true;
     }
@@ -59,7 +58,7 @@ struct array pinned_by(const struct node *node, struct arena *arena)
 {
     struct array pins = {0};
 
-    TABLE_EACH (const struct pin, pin, &node->pins)
+    ARRAY_EACH (const struct pin, pin, node->pins)
         *(struct pin *)array_push(&pins, arena, sizeof *pin) = *pin;
     array_sort(pins, sizeof(struct pin), compare_pins);
     return pins;

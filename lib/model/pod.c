@@ -1,7 +1,6 @@
 #include "model/pod.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/quote.h"
 #include "core/labels.h"
@@ -181,7 +180,9 @@ static struct span controller_kind(const struct meta *meta)
 
 bool pod_facts_of(const struct meta *meta, struct pod_facts *facts, struct error *err)
 {
-    if (meta->uid.length == 0 || meta->uid.length >= sizeof facts->uid)
+    struct uid uid;
+
+    if (!uid_parse(meta->uid, &uid))
         return error_set(err, ERROR_INVALID, "the UID of pod %s is not a UUID", QUOTED(meta->name));
     *facts = (struct pod_facts){
         .version = version_of(meta->version),
@@ -190,8 +191,8 @@ bool pod_facts_of(const struct meta *meta, struct pod_facts *facts, struct error
         .terminating = meta->deleted.set,
         .daemon = span_is(controller_kind(meta), "DaemonSet"),
         .mirror = pairs_find(meta->annotations, MIRROR_KEY),
+        .uid = uid,
     };
-    memcpy(facts->uid, meta->uid.data, meta->uid.length);
     return true;
 }
 

@@ -5,45 +5,55 @@ enum { TYPE_VARINT = 0, TYPE_FIXED64 = 1, TYPE_DELIMITED = 2, TYPE_FIXED32 = 5 }
 #define FIRST_SECOND INT64_C(-62167219200) /* of the year 0 */
 #define LAST_SECOND INT64_C(253402300799)  /* of the year 9999 */
 
-static inline bool take_varint(struct span *rest, uint64_t *value)
+/* A pod has some 300 fields to read or skip, nearly all with a tag and a length of one byte each.
+ * So these two work on bare pointers, and are always inlined. They return NULL for malformed bytes.
+ */
+static ALWAYS_INLINE const char *read_varint(const char *next, const char *end, uint64_t *value)
 {
-    uint64_t sum = 0;
-
-    for (size_t i = 0; i < rest->length && i < 10; i++) {
-        unsigned char byte = (unsigned char)rest->data[i];
-
-        sum |= (uint64_t)(byte & 0x7f) << 7 * i;
-        if (byte < 0x80) {
-            span_take(rest, i + 1);
-            *value = sum;
-            return true;
-        }
+    if (next < end && (unsigned char)*next < 0x80) {
+        *value = (unsigned char)*next;
+        return next + 1;
     }
-    return false;
+    *value = 0;
+    for (int shift = 0; next < end && shift < 64; shift += 7) {
+        unsigned char byte = (unsigned char)*next++;
+
+        *value |= (uint64_t)(byte & 0x7f) << shift;
+        if (byte < 0x80)
+            return next;
+    }
+    return NULL;
+}
+
+static ALWAYS_INLINE const char *read_head(const char *next, const char *end,
+                                           struct protobuf_head *head)
+{
+    uint64_t tag;
+
+    next = read_varint(next, end, &tag);
+    if (!next || tag >> 3 == 0 || tag > UINT32_MAX)
+        return NULL;
+
+    uint64_t type = tag & 7;
+
+    *head =
+        (struct protobuf_head){.number = (uint32_t)(tag >> 3), .delimited = type == TYPE_DELIMITED};
+    if (type == TYPE_DELIMITED)
+        return read_varint(next, end, &head->length);
+    if (type == TYPE_VARINT)
+        return read_varint(next, end, &head->value);
+    head->length = type == TYPE_FIXED64 ? 8 : 4;
+    return type == TYPE_FIXED64 || type == TYPE_FIXED32 ? next : NULL;
 }
 
 bool protobuf_take_head(struct span *rest, struct protobuf_head *head)
 {
-    struct span after = *rest;
-    uint64_t tag, value = 0;
+    const char *next =
+        rest->length > 0 ? read_head(rest->data, rest->data + rest->length, head) : NULL;
 
-    if (!take_varint(&after, &tag) || tag >> 3 == 0 || tag > UINT32_MAX)
-        return false;
-
-    uint64_t type = tag & 7;
-
-    if (type == TYPE_FIXED64 || type == TYPE_FIXED32)
-        value = type == TYPE_FIXED64 ? 8 : 4;
-    else if ((type != TYPE_VARINT && type != TYPE_DELIMITED) || !take_varint(&after, &value))
-        return false;
-    *head = (struct protobuf_head){
-        .number = (uint32_t)(tag >> 3),
-        .delimited = type == TYPE_DELIMITED,
-        .value = type == TYPE_VARINT ? value : 0,
-        .length = type == TYPE_VARINT ? 0 : value,
-    };
-    *rest = after;
-    return true;
+    if (next)
+        span_take(rest, (size_t)(next - rest->data));
+    return next;
 }
 
 /* The messages that stand for a map's entry and for a time. */
@@ -110,16 +120,20 @@ static MUST_USE bool read_field(const struct field *field, const struct protobuf
 bool protobuf_read(struct span message, const struct field *fields, void *target,
                    struct arena *arena, struct error *err)
 {
-    while (message.length > 0) {
+    if (message.length == 0)
+        return true;
+    for (const char *next = message.data, *end = next + message.length; next < end;) {
+        const struct field *field = fields;
         struct protobuf_head head;
 
-        if (!protobuf_take_head(&message, &head) || head.length > message.length)
+        next = read_head(next, end, &head);
+        if (!next || head.length > (size_t)(end - next))
             return error_set(err, ERROR_INVALID, "malformed protobuf");
 
-        struct span bytes = span_take(&message, head.length);
-        const struct field *field = fields;
+        struct span bytes = {next, head.length};
 
-        while (field->name && field->number != head.number)
+        next += head.length;
+        while (field->number != head.number && field->name)
             field++;
         if (field->name && !read_field(field, &head, bytes, target, arena, err))
             return error_wrap(err, "%s", field->name);

@@ -46,7 +46,7 @@ def test_only_the_leader_writes_and_it_hands_over_on_sigterm(farm, pair):
     assert standby.await_log("held")["pod"] == "later"
     assert lease(farm)["leaseTransitions"] == 1
     assert ci.reasons() == ["PolicyHolding"]
-    assert not any("limit=1000" in request["requestURI"] for request in farm.requests(["list"]))
+    assert all(request["requestURI"].endswith("limit=1") for request in farm.requests(["list"]))
 
 
 def test_a_standby_takes_over_from_a_killed_leader(pair):

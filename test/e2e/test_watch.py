@@ -1,7 +1,10 @@
 """Lists and watches on a server that pages, restarts and forgets."""
 
+import re
+
 import pytest
 from farm import KEY, ON, until
+from proxy import faulty_proxy
 
 pytestmark = pytest.mark.core
 
@@ -12,6 +15,43 @@ def test_a_list_of_several_pages(farm, wire):
     farm.once(wire)
     assert ci.data("requests.cpu") == "1010"
     assert any("continue=" in request["requestURI"] for request in farm.requests(["list"], "pods"))
+
+
+def pod_lists(farm):
+    queries = [request["requestURI"].split("?")[1] for request in farm.requests(["list"], "pods")]
+    return [query for query in queries if not query.endswith("limit=1")]
+
+
+def test_pods_come_from_the_cache_and_never_go_back(farm):
+    ci = farm.namespace(annotations=ON)
+    ci.add_pod("build")
+    resumed = []
+
+    def fault(exchange):
+        if exchange.is_watch and exchange.resource == "pods" and not resumed:
+            resumed.append(re.search(r"resourceVersion=(\d+)", exchange.path)[1])
+            return exchange.refuse(410)
+
+    with faulty_proxy(farm, fault) as connection:
+        farm.start(connection=connection)
+        until(lambda: len(pod_lists(farm)), 2)
+        until(ci.held, {"build"})
+    floors = [re.search(r"NotOlderThan&resourceVersion=(\d+)", each)[1] for each in pod_lists(farm)]
+    assert floors == ["0", resumed[0]]
+
+
+def test_a_cache_that_is_behind_gives_way_to_a_consistent_list(farm):
+    ci = farm.namespace(annotations=ON)
+    ci.add_pod("build")
+
+    def fault(exchange):
+        ask = "NotOlderThan&resourceVersion="
+        exchange.path = exchange.path.replace(f"{ask}0", f"{ask}{2**40}")
+
+    with faulty_proxy(farm, fault) as connection:
+        farm.start(connection=connection)
+        until(ci.held, {"build"})
+    until(lambda: ["NotOlderThan" in query for query in pod_lists(farm)][:2], [True, False])
 
 
 def test_a_relist_sweeps_what_vanished_unseen(farm, wire):

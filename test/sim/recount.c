@@ -127,7 +127,7 @@ static bool is_node_right(const struct sim *sim, const struct controller *contro
 
     const struct tally_row *cpu = tally_row(&node->tally, SPAN("cpu"));
 
-    TABLE_EACH (const struct pin, pin, &node->pins) {
+    ARRAY_EACH (const struct pin, pin, node->pins) {
         if (pin->protected != sums.protected[pin->account->name[1] - '0'])
             return false;
     }

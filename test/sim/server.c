@@ -37,7 +37,8 @@ struct query query_of(const char *method, struct span path, struct span body)
                           .body = body};
     int namespace = (int)number_after(path, "/namespaces/n"), count = 1;
 
-    query.is_collection = query.is_watch || span_contains(path, "limit=");
+    query.is_collection =
+        query.is_watch || span_contains(path, "limit=") || span_contains(path, "NotOlderThan");
     if (span_contains(path, "/leases/")) {
         query.first = SLOT_LEASE;
     } else if (span_contains(path, CLUSTER_NAME)) {
@@ -89,9 +90,13 @@ static int list(struct sim *sim, const struct query *query, struct buffer *out)
 {
     uint64_t token = query_number(query, "continue="), version = token / SLOT_COUNT;
     int slot = token != 0 ? (int)(token % SLOT_COUNT) : query->first;
-    int end = MIN(query->end, slot + (int)MIN(query_number(query, "limit="), PAGE_SIZE));
+    uint64_t limit = query_number(query, "limit="),
+             oldest = query_number(query, "&resourceVersion=");
+    int end = limit == 0 ? query->end : MIN(query->end, slot + (int)MIN(limit, PAGE_SIZE));
     const char *separator = "";
 
+    if (oldest > sim->world.version)
+        return server_fail(out, 504, "too large resource version");
     if (token == 0)
         version = version_to_list(sim);
     else if (version < sim->world.compacted || version > sim->world.version)

@@ -44,7 +44,7 @@ static void put_pod(struct ledger *ledger, unsigned namespace, unsigned name, ui
     view.traits.labels = pick(&seed, 2) ? SPAN("a\0b\0") : SPAN("");
     view.traits.owner_kind = pick(&seed, 2) ? SPAN("Job") : SPAN("");
     view.finished = pick(&seed, 10) == 0;
-    snprintf(view.facts.uid, sizeof view.facts.uid, "%u", pick(&seed, 3));
+    ck_assert(uid_parse(span_of(names[pick(&seed, 3)]), &view.facts.uid));
     for (unsigned count = pick(&seed, 4); count > 0; count--) {
         struct span resource = span_of(resources[pick(&seed, 3)]);
         size_t container = holdfast_pod_add_container(pod, (enum holdfast_role)pick(&seed, 3));

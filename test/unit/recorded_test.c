@@ -38,7 +38,8 @@ static void describe_pod(struct reader *reader, const struct pod_view *pod)
 {
     const struct pod_facts *facts = &pod->facts;
 
-    buffer_printf(&reader->identities, "%s %" PRIu64 "\n", facts->uid, facts->version);
+    buffer_printf(&reader->identities, "%s %" PRIu64 "\n", uid_format(&facts->uid).text,
+                  facts->version);
     buffer_printf(&reader->records, " %.*s/%.*s held=%d%s%s%s", SPAN_ARGS(pod->namespace),
                   SPAN_ARGS(pod->name), marks_held(&facts->marks),
                   facts->terminating ? " terminating" : "", facts->scheduled ? " scheduled" : "",

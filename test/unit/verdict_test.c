@@ -160,18 +160,21 @@ START_TEST(decides)
     SCOPED(policy_free) struct policy policy = policy_at(row->namespace, NOW);
     const struct policy *scope = row->traits & OUT_OF_SCOPE ? NULL : &policy;
     struct pod_facts pod = facts_of(row);
-    struct verdict verdict = verdict_for(&settings, scope, &pod, &traits, &site, time_of(NOW));
+    millis revisit;
+    struct verdict verdict =
+        verdict_for(&settings, scope, &pod, &traits, &site, time_of(NOW), &revisit);
 
     ck_assert_msg(verdict.action == row->action && verdict.reason == row->reason &&
                       verdict.protected == row->protected && verdict.ran_out == row->ran_out,
                   "%s: %s because %s, protected %d", row->sentence, action_name(verdict.action),
                   reason_text(verdict.reason), verdict.protected);
-    ck_assert_int_eq(verdict.revisit, row->revisit ? time_of(row->revisit) : NEVER);
+    ck_assert_int_eq(revisit, row->revisit ? time_of(row->revisit) : NEVER);
 
     if (verdict.action != ACTION_KEEP)
         marks_set_held(&pod.marks, verdict.keys);
-    ck_assert_int_eq(verdict_for(&settings, scope, &pod, &traits, &site, time_of(NOW)).action,
-                     ACTION_KEEP);
+    ck_assert_int_eq(
+        verdict_for(&settings, scope, &pod, &traits, &site, time_of(NOW), &revisit).action,
+        ACTION_KEEP);
 }
 END_TEST
 

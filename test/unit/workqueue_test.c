@@ -38,6 +38,13 @@ static void run_for(millis duration)
     }
 }
 
+/* No job ends. */
+static void hang_for(millis duration)
+{
+    for (millis end = clock_.now + duration; clock_.now < end; clock_.now++)
+        clock_run(&clock_);
+}
+
 START_TEST(priorities_go_in_order_and_lanes_take_turns)
 {
     workqueue_init(&queue, &clock_, 10);
@@ -76,11 +83,32 @@ START_TEST(lanes_that_hang_leave_room_for_another)
     workqueue_init(&queue, &clock_, 0);
     for (int lane = 'a'; lane < 'f'; lane++) {
         add(lane, PRIORITY_URGENT, 30);
-        clock_run(&clock_);
+        hang_for(SECOND);
     }
     add('f', PRIORITY_LOW, 1);
-    clock_run(&clock_);
+    hang_for(1);
     ck_assert_str_eq(started, "aaaaaaaabbbbbbbbccccccccddddeef");
+}
+END_TEST
+
+START_TEST(slots_warm_up_one_by_one_and_cool_down)
+{
+    workqueue_init(&queue, &clock_, 0);
+    add('a', PRIORITY_NORMAL, 3);
+    hang_for(20);
+    ck_assert_str_eq(started, "a");
+    hang_for(21);
+    ck_assert_str_eq(started, "aaa");
+
+    run_for(SECOND);
+    add('b', PRIORITY_NORMAL, 5);
+    hang_for(1);
+    ck_assert_str_eq(started, "aaabbbb");
+
+    run_for(MINUTE);
+    add('c', PRIORITY_NORMAL, 3);
+    hang_for(1);
+    ck_assert_str_eq(started, "aaabbbbbc");
 }
 END_TEST
 
@@ -119,5 +147,6 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, no_priority_starves);
     tcase_add_test(tests, the_rate_is_kept);
     tcase_add_test(tests, lanes_that_hang_leave_room_for_another);
+    tcase_add_test(tests, slots_warm_up_one_by_one_and_cool_down);
     tcase_add_test(tests, a_job_that_is_taken_out_does_not_start);
 }
