@@ -1,5 +1,7 @@
 #include "controller/cli/published.h"
 
+#include <stdlib.h>
+
 #include "controller/cli/batch.h"
 
 #define HEARTBEAT_LIFE (3 * MINUTE)
@@ -68,6 +70,14 @@ bool published_find(struct session *session, const char *name, const char *names
     ARRAY_EACH (const struct published, published, finder.found)
         *(struct published *)array_push(found, arena, sizeof *published) = *published;
     return true;
+}
+
+struct published *published_in(struct array found, struct span namespace)
+{
+    const struct published key = {.namespace = namespace};
+
+    return found.count > 0 ? bsearch(&key, found.items, found.count, sizeof key, compare_namespaces)
+                           : NULL;
 }
 
 bool published_cluster(struct session *session, const char *namespace,

@@ -11,12 +11,16 @@ struct published {
     struct stored_status stored;
     struct array data; /* of struct pair */
     struct span json;
+    const char *doubt; /* why the heartbeat does not vouch for it; see vouching.h */
 };
 
 /* Appends those of that name that are holdfast's to `found`, an array of struct published, in order
  * of namespace. With a namespace this needs only `get`; with NULL, for all, it needs `list`. */
 MUST_USE bool published_find(struct session *session, const char *name, const char *namespace,
                              struct array *found, struct arena *arena, struct error *err);
+
+/* The one in that namespace among those `found`, or NULL. */
+struct published *published_in(struct array found, struct span namespace);
 
 /* The holdfast-cluster with the newest heartbeat, since an earlier installation may have left one.
  * `namespace` may be NULL. The error is ERROR_MISSING if there is certainly none. */

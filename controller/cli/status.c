@@ -3,7 +3,7 @@
 
 #include "base/quote.h"
 #include "controller/cli/command.h"
-#include "controller/cli/published.h"
+#include "controller/cli/vouching.h"
 #include "model/grid.h"
 #include "wire/json.h"
 #include "wire/writer.h"
@@ -40,6 +40,7 @@ enum freshness { FRESH, STALE, UNKNOWN };
 struct heartbeat {
     enum freshness freshness;
     struct moment at;
+    const struct published *cluster; /* when fresh */
 };
 
 static struct heartbeat check_heartbeat(struct session *session, const struct options *options,
@@ -57,12 +58,12 @@ static struct heartbeat check_heartbeat(struct session *session, const struct op
         return (struct heartbeat){.freshness = err.kind == ERROR_MISSING ? STALE : UNKNOWN};
     }
     if (published_is_fresh(cluster, session->loop.clock.wall))
-        return (struct heartbeat){FRESH, cluster->stored.heartbeat};
+        return (struct heartbeat){FRESH, cluster->stored.heartbeat, cluster};
     notice("warning: the heartbeat is stale (%s), and so are these figures; is the controller "
            "running?",
            cluster->stored.heartbeat.set ? time_format(cluster->stored.heartbeat.at).text
                                          : "not a time");
-    return (struct heartbeat){STALE, cluster->stored.heartbeat};
+    return (struct heartbeat){STALE, cluster->stored.heartbeat, NULL};
 }
 
 static struct span value_of(const struct published *status, const char *key)
@@ -72,9 +73,14 @@ static struct span value_of(const struct published *status, const char *key)
     return value ? *value : SPAN("?");
 }
 
+static bool is_doubtful(const struct published *status, const struct heartbeat *heartbeat)
+{
+    return heartbeat->freshness == STALE || status->doubt;
+}
+
 static bool is_safe(const struct published *status, const struct heartbeat *heartbeat)
 {
-    return heartbeat->freshness != STALE && span_is(value_of(status, "safe-to-disrupt"), "true");
+    return !is_doubtful(status, heartbeat) && span_is(value_of(status, "safe-to-disrupt"), "true");
 }
 
 static void add_amount(struct grid *grid, const struct published *status, const char *key,
@@ -89,10 +95,13 @@ static void add_amount(struct grid *grid, const struct published *status, const 
         grid_add(grid, SPAN("?"));
 }
 
-static void add_notes(struct grid *grid, const struct stored_status *stored)
+static void add_notes(struct grid *grid, const struct published *status)
 {
+    const struct stored_status *stored = &status->stored;
     SCOPED(buffer_free) struct buffer notes = {0};
 
+    if (status->doubt)
+        buffer_printf(&notes, ", %s", status->doubt);
     if (stored->news.failing)
         buffer_add_text(&notes, ", writes fail");
     if (stored->news.releasing)
@@ -120,10 +129,10 @@ static void add_row(struct grid *grid, const struct published *status,
     add_amount(grid, status, "requests.memory", SPAN("memory"));
     add_amount(grid, status, "protected.requests.memory", SPAN("memory"));
     grid_add(grid, text_clip(value_of(status, "policy"), VALUE_LIMIT));
-    grid_add(grid, span_of(heartbeat->freshness == STALE ? "unknown"
-                           : is_safe(status, heartbeat)  ? "yes"
-                                                         : "no"));
-    add_notes(grid, &status->stored);
+    grid_add(grid, span_of(is_doubtful(status, heartbeat) ? "unknown"
+                           : is_safe(status, heartbeat)   ? "yes"
+                                                          : "no"));
+    add_notes(grid, status);
     grid_end_row(grid);
 }
 
@@ -195,6 +204,7 @@ static void write_json(struct buffer *out, struct array statuses, const struct h
         write_object(&writer, NULL);
         write_span(&writer, "namespace", status->namespace);
         write_flag(&writer, "safeToDisrupt", is_safe(status, heartbeat));
+        write_text(&writer, "doubt", status->doubt);
         write_stored_json(&writer, "status", status->json);
         write_object_end(&writer);
     }
@@ -224,6 +234,8 @@ static int show_status(struct options *options)
 
     struct heartbeat heartbeat = check_heartbeat(&session, options, &arena);
 
+    if (heartbeat.cluster)
+        vouching_check(&session, heartbeat.cluster, statuses, &arena);
     if (options->json)
         write_json(&out, statuses, &heartbeat);
     else if (statuses.count > 0)

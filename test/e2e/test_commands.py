@@ -92,7 +92,9 @@ def test_status(farm, published):
     assert as_json(farm, "status", "-n", web.name) == {
         "freshness": "fresh",
         "heartbeat": farm.cluster_data("heartbeat"),
-        "namespaces": [{"namespace": web.name, "safeToDisrupt": True, "status": web.status()}],
+        "namespaces": [
+            {"namespace": web.name, "safeToDisrupt": True, "doubt": None, "status": web.status()}
+        ],
     }
     in_web = ["--kubeconfig", write_kubeconfig(farm, context={"namespace": web.name})]
     assert web.name in command(farm, "status", connection=in_web).stdout
@@ -108,6 +110,48 @@ def test_status_with_a_stale_heartbeat(farm, published):
     farm.api.delete(path)
     shown = as_json(farm, "status", "-n", web.name)
     assert (shown["freshness"], shown["namespaces"][0]["safeToDisrupt"]) == ("stale", False)
+
+
+def answers(farm, *flags, **options):
+    shown = as_json(farm, "status", *flags, **options)["namespaces"]
+    return [(each["safeToDisrupt"], each["doubt"]) for each in shown]
+
+
+def test_status_doubts_a_namespace_that_left_the_scope(farm):
+    left, stayed = farm.namespace("a"), farm.namespace("b")
+    farm.once()
+    farm.api.merge(left.path, {"metadata": {"labels": {"farm": None}}})
+    assert answers(farm, "-A") == [(False, "outside --namespaces"), (True, None)]
+    assert answers(farm, "-n", left.name) == [(False, "outside --namespaces")]
+    row = command(farm, "status", "-n", left.name).stdout.splitlines()[1]
+    assert row.split(None, 9)[8:] == ["unknown", "outside --namespaces"]
+
+    rule = {"apiGroups": [""], "resources": ["configmaps"], "verbs": ["get", "list"]}
+    connection = as_user(farm, [rule])
+    until(lambda: run_holdfast("status", "-A", *connection).returncode, 0)
+    doubted = answers(farm, "-n", stayed.name, connection=connection)
+    assert doubted == [(False, "may be outside --namespaces")]
+
+
+def test_status_doubts_what_cannot_be_written(farm):
+    stuck, other = farm.namespace("a"), farm.namespace("b")
+    controller = farm.start()
+    until(lambda: [stuck.data("pods"), other.data("pods")], ["0", "0"])
+    frozen = {"metadata": {"finalizers": ["a.test/b"]}, "immutable": True}
+    farm.api.merge(stuck.status_path, frozen)
+    stuck.add_pod("build", ON)
+    until(lambda: farm.cluster_status("unpublished", "namespaces"), 1)
+    assert answers(farm, "-A") == [(False, "cannot be written"), (True, None)]
+
+    controller.stop()
+    path = f"{farm.system.path}/configmaps/holdfast-cluster"
+    for stored, doubt in [
+        ('{"unpublished": {"namespaces": 11, "examples": []}}', "may be unwritable"),
+        ("{", "holdfast-cluster is broken"),
+    ]:
+        farm.api.merge(path, {"data": {"status.json": stored}})
+        assert answers(farm, "-n", other.name) == [(False, doubt)]
+    farm.api.merge(stuck.status_path, {"metadata": {"finalizers": None}})
 
 
 def test_status_keeps_an_edited_configmap_as_text(farm, published):
