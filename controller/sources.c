@@ -5,6 +5,9 @@
 #include "controller/status.h"
 #include "model/namespace.h"
 
+/* An older server builds a whole unpaged list in memory. */
+enum { MINOR_WITH_STREAMED_LISTS = 33 };
+
 static struct ledger *ledger_of(const struct reflector *reflector)
 {
     return &((struct controller *)reflector->owner)->ledger;
@@ -200,6 +203,8 @@ static void on_version(struct version_poll *poll)
     buffer_printf(&version, "1.%u", poll->minor);
     log_info(controller->connected ? "the server has a new version" : "connected", "kubernetes",
              buffer_text(&version));
+    controller->sources[SOURCE_PODS].from_cache =
+        poll->minor >= MINOR_WITH_STREAMED_LISTS && !controller->options->once;
     if (controller->connected) {
         reflector_relist(&controller->sources[SOURCE_PODS]);
         return;
@@ -230,7 +235,6 @@ void sources_start(struct controller *controller)
             .kind = i == SOURCE_NODES ? &node_kind : &kinds[i],
             .client = controller->client,
             .namespace = i == SOURCE_CLUSTER ? controller->options->system_namespace : NULL,
-            .from_cache = i == SOURCE_PODS && !controller->options->once,
             .owner = controller,
         };
     controller->version = (struct version_poll){

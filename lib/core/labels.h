@@ -1,5 +1,5 @@
-/* An object's labels packed into one string, "key\0value\0key\0value\0", which is how the ledger
- * keeps them. The API server allows no NUL in a label. */
+/* An object's labels packed into one string, "key\0value\0key\0value\0". The API server allows no
+ * NUL in a label. */
 #pragma once
 
 #include <holdfast/selector.h>

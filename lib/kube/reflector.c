@@ -14,7 +14,10 @@
 #define RELIST_LIMIT (30 * SECOND)
 #define RELIST_CALM (5 * SECOND) /* a list that has served for this long was not in vain */
 
-/* Pages bound what the API server holds in memory for us. */
+/* The server gives a request a minute, and a list from its cache is one request. */
+#define CACHE_LIST_LIMIT (30 * SECOND)
+
+/* Pages bound what the API server holds in memory for a list from etcd. */
 enum { PAGE_SIZE = 1000 };
 
 static struct reflector *reflector_of(struct call *call)
@@ -32,14 +35,13 @@ static void add_escaped(struct buffer *url, struct span text)
     }
 }
 
-/* A list from the server's cache costs it far less than one from etcd. It cannot be paged, and a
- * cache that is behind refuses it, so a second try is a consistent one. */
+/* A list from the server's cache costs it far less than one from etcd, and cannot be paged. */
 static void add_list_query(struct buffer *path, const struct reflector *reflector)
 {
     if (reflector->next_page.length > 0) {
         buffer_printf(path, "limit=%d&continue=", PAGE_SIZE);
         add_escaped(path, buffer_span(&reflector->next_page));
-    } else if (reflector->from_cache && !reflector->list_failed) {
+    } else if (reflector->from_cache && !reflector->cache_unfit && !reflector->cache_too_slow) {
         buffer_printf(path, "resourceVersionMatch=NotOlderThan&resourceVersion=%" PRIu64,
                       reflector->version);
     } else {
@@ -206,6 +208,9 @@ static void list_again(struct reflector *reflector, millis delay)
                          ? clock_backoff(clock, reflector->relists, RELIST_FIRST, RELIST_LIMIT)
                          : 0;
 
+    /* A cache refuses a list while it is behind `version`, half a list has taken us past that, and
+     * after a restore, which a probe finds, only a cache that missed it is not behind. */
+    reflector->cache_unfit |= reflector->step != STEP_WATCH;
     reflector->healthy = false;
     buffer_clear(&reflector->next_page);
     go(reflector, STEP_LIST, MAX(delay, backoff));
@@ -218,7 +223,8 @@ static void on_failure(struct reflector *reflector, const struct error *err, mil
     millis delay = MAX(retry_after, backoff);
 
     reflector->healthy = false;
-    reflector->list_failed |= reflector->step == STEP_LIST;
+    reflector->cache_too_slow |=
+        reflector->step == STEP_LIST && reflector->list_active - reflector->sent > CACHE_LIST_LIMIT;
     reflector->kind->trouble(reflector, reflector->step == STEP_WATCH ? "watch" : "list", err);
     if (reflector->step == STEP_LIST)
         list_again(reflector, delay);
@@ -236,7 +242,7 @@ static void after_page(struct reflector *reflector)
     }
     reflector->version = reflector->page_version;
     reflector->synced = reflector->healthy = true;
-    reflector->list_failed = false;
+    reflector->cache_unfit = false;
     reflector->failures = 0;
     go(reflector, STEP_WATCH, 0);
     reflector->kind->listed(reflector);

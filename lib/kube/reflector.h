@@ -50,9 +50,10 @@ struct reflector {
     uint64_t version;
     struct buffer next_page;
     uint64_t page_version;
-    bool list_failed; /* since the last that was whole */
-    bool heard;       /* this watch has brought an event or a bookmark */
-    unsigned relists; /* in quick succession */
+    bool cache_unfit;    /* until a list is whole */
+    bool cache_too_slow; /* for good */
+    bool heard;          /* this watch has brought an event or a bookmark */
+    unsigned relists;    /* in quick succession */
     millis sent, list_active;
     struct call call;
     struct timer timer;

@@ -22,6 +22,10 @@ def pod_lists(farm):
     return [query for query in queries if not query.endswith("limit=1")]
 
 
+def streams_lists(farm):
+    return int(farm.api.get("/version")["minor"]) >= 33
+
+
 def test_pods_come_from_the_cache_and_never_go_back(farm):
     ci = farm.namespace(annotations=ON)
     ci.add_pod("build")
@@ -36,8 +40,8 @@ def test_pods_come_from_the_cache_and_never_go_back(farm):
         farm.start(connection=connection)
         until(lambda: len(pod_lists(farm)), 2)
         until(ci.held, {"build"})
-    floors = [re.search(r"NotOlderThan&resourceVersion=(\d+)", each)[1] for each in pod_lists(farm)]
-    assert floors == ["0", resumed[0]]
+    floors = re.findall(r"NotOlderThan&resourceVersion=(\d+)", " ".join(pod_lists(farm)))
+    assert floors == (["0", resumed[0]] if streams_lists(farm) else [])
 
 
 def test_a_cache_that_is_behind_gives_way_to_a_consistent_list(farm):
@@ -51,7 +55,8 @@ def test_a_cache_that_is_behind_gives_way_to_a_consistent_list(farm):
     with faulty_proxy(farm, fault) as connection:
         farm.start(connection=connection)
         until(ci.held, {"build"})
-    until(lambda: ["NotOlderThan" in query for query in pod_lists(farm)][:2], [True, False])
+    expected = [True, False] if streams_lists(farm) else [False]
+    until(lambda: ["NotOlderThan" in query for query in pod_lists(farm)], expected)
 
 
 def test_a_relist_sweeps_what_vanished_unseen(farm, wire):
