@@ -64,6 +64,18 @@ static void write_watches(struct exposition *exposition, const struct controller
                                MAX(controller->sources[i].heard_at, controller->started));
 }
 
+static void write_heartbeat(struct exposition *exposition, const struct controller *controller)
+{
+    const struct stored_status *stored = &controller->cluster.stored;
+
+    expose_family(exposition, "holdfast_heartbeat_age_seconds", "gauge",
+                  "Time since the stored heartbeat, or since the start if there is none.");
+    expose_thousandths(exposition, NULL,
+                       stored->ours && stored->heartbeat.set
+                           ? controller->clock->wall - stored->heartbeat.at
+                           : controller->clock->now - controller->started);
+}
+
 static MUST_USE bool read_resident_pages(int64_t *pages)
 {
     SCOPED(buffer_free) struct buffer statm = {0};
@@ -113,6 +125,8 @@ void metrics_write(const struct controller *controller, struct buffer *out)
     write_process(&exposition);
 
     /* From one replica only, so that a sum over all that are scraped counts each pod once. */
-    if (leads)
+    if (leads) {
+        write_heartbeat(&exposition, controller);
         metrics_write_figures(controller, &exposition);
+    }
 }

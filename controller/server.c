@@ -13,6 +13,10 @@ enum { WAITING_LIMIT = 64, SCRAPING_LIMIT = 4 };
 
 enum { IDLE_SECONDS = 10, REQUEST_MEMORY = 16 * 1024 };
 
+/* A reply to a scrape is kept this many times as long as it took to make, so that eager scrapers
+ * get only a small share of the loop. */
+enum { METRICS_KEPT = 20 };
+
 struct visitor {
     struct link link;
     int fd;
@@ -22,7 +26,11 @@ static void admit_to(struct list *list, struct visitor *visitor, size_t limit)
 {
     list_append(list, &visitor->link);
     if (list->count > limit) {
-        shutdown(OWNER_OF(list->first, struct visitor, link)->fd, SHUT_RDWR);
+        int fd = OWNER_OF(list->first, struct visitor, link)->fd;
+
+        /* Or the kernel would keep the unsent part of its reply, at our expense. */
+        setsockopt(fd, SOL_SOCKET, SO_LINGER, &(struct linger){1, 0}, sizeof(struct linger));
+        shutdown(fd, SHUT_RDWR);
         list_remove(list->first);
     }
 }
@@ -70,6 +78,15 @@ static enum MHD_Result respond_line(struct MHD_Connection *connection, unsigned 
     return result;
 }
 
+static void forget_metrics(struct timer *timer)
+{
+    struct server *server = OWNER_OF(timer, struct server, metrics_expiry);
+
+    if (server->metrics)
+        MHD_destroy_response(server->metrics);
+    server->metrics = NULL;
+}
+
 static enum MHD_Result respond_metrics(struct server *server, struct MHD_Connection *connection)
 {
     struct buffer body = {0};
@@ -79,8 +96,15 @@ static enum MHD_Result respond_metrics(struct server *server, struct MHD_Connect
         MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context,
         SCRAPING_LIMIT);
     if (!server->metrics) {
+        ev_tstamp began = ev_time();
+
         metrics_write(server->controller, &body);
         server->metrics = response_of(EXPOSITION_TYPE, body);
+
+        millis kept = (millis)((ev_time() - began) * METRICS_KEPT * SECOND);
+
+        timer_set(&server->loop->clock, &server->metrics_expiry,
+                  server->loop->clock.now + MIN(kept, SECOND));
     }
     return MHD_queue_response(connection, MHD_HTTP_OK, server->metrics);
 }
@@ -112,9 +136,6 @@ static void serve(struct server *server)
     MHD_UNSIGNED_LONG_LONG delay;
 
     MHD_run(server->daemon);
-    if (server->metrics)
-        MHD_destroy_response(server->metrics);
-    server->metrics = NULL;
     timer_set(clock, &server->timeout,
               MHD_get_timeout(server->daemon, &delay) == MHD_YES
                   ? clock->now + MAX((millis)delay, 1)
@@ -147,6 +168,7 @@ bool server_open(struct server *server, struct loop *loop, const struct listen_a
         return error_set(err, ERROR_INVALID, "libmicrohttpd did not start");
     server->loop = loop;
     server->timeout.fire = on_timeout;
+    server->metrics_expiry.fire = forget_metrics;
     ev_io_init(&server->activity, on_activity,
                MHD_get_daemon_info(server->daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd, EV_READ);
     ev_io_start(loop->ev, &server->activity);
@@ -159,5 +181,7 @@ void server_close(struct server *server)
         return;
     ev_io_stop(server->loop->ev, &server->activity);
     timer_set(&server->loop->clock, &server->timeout, NEVER);
+    timer_set(&server->loop->clock, &server->metrics_expiry, NEVER);
+    forget_metrics(&server->metrics_expiry);
     MHD_stop_daemon(server->daemon);
 }

@@ -11,9 +11,9 @@ struct server {
     const struct controller *controller; /* set this before the loop runs */
     struct loop *loop;
     struct MHD_Daemon *daemon;
-    struct MHD_Response *metrics; /* shared by the scrapes of one turn of the loop */
+    struct MHD_Response *metrics; /* the last reply to a scrape */
     ev_io activity;
-    struct timer timeout;
+    struct timer timeout, metrics_expiry;
     struct list waiting, scraping; /* of clients, the oldest first */
 };
 

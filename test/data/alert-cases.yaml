@@ -34,6 +34,17 @@ tests:
         eval_time: 5m
         exp_samples: [{labels: '{watch="pods"}', value: 1}]
 
+  - name: a heartbeat that stops is an alert
+    interval: 1m
+    input_series:
+      - {series: 'holdfast_heartbeat_age_seconds{job="holdfast"}', values: 59x9 60+60x9}
+    promql_expr_test:
+      - expr: count(ALERTS{alertname="HoldfastHeartbeatIsStale", alertstate="firing"})
+        eval_time: 12m
+      - expr: count(ALERTS{alertname="HoldfastHeartbeatIsStale", alertstate="firing"})
+        eval_time: 16m
+        exp_samples: [{value: 1}]
+
   - name: a namespace's trouble is an alert if it lasts
     interval: 1m
     input_series:
@@ -60,6 +71,8 @@ tests:
     input_series:
       - {series: 'holdfast_waiting_pods{job="holdfast", namespace="ci"}', values: 3x30}
       - {series: 'holdfast_failed_pods{job="holdfast", namespace="ci"}', values: 0x20 3x9}
+      - {series: 'holdfast_waiting_pods{job="holdfast", namespace="other"}', values: 0x30}
+      - {series: 'holdfast_failed_pods{job="holdfast", namespace="other"}', values: 5x30}
       - {series: 'holdfast_writes_total{job="holdfast", operation="hold"}', values: 0+9x10 90x19}
     promql_expr_test:
       - expr: count(ALERTS{alertname="HoldfastHoldsAreStuck", alertstate="firing"})

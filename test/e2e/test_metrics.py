@@ -10,7 +10,7 @@ from fractions import Fraction
 import pytest
 from admission import deny, webhook
 from control_plane import ROOT, asset
-from farm import KEY, ON, container, run_holdfast, until
+from farm import KEY, ON, container, in_seconds, run_holdfast, until
 from kubeconfigs import assert_one_line, write_kubeconfig
 from node_objects import add_node, on
 from scrape import Served
@@ -97,6 +97,16 @@ def test_a_foreign_configmap_shows(farm):
     farm.api.create(f"{ci.path}/configmaps", {"metadata": {"name": "holdfast-status"}})
     served = Served(farm)
     until(lambda: served.family("holdfast_unpublished_statuses"), {ci.name: 1})
+    farm.api.delete(ci.path)
+    until(lambda: served.family("holdfast_unpublished_statuses"), {ci.name: 0})
+
+
+def test_the_age_of_a_heartbeat_that_cannot_be_renewed(farm):
+    farm.once()
+    old = {"data": {"heartbeat": in_seconds(-1000)}}
+    farm.api.merge(f"{farm.system.path}/configmaps/holdfast-cluster", old)
+    served = Served(farm, "--dry-run")
+    until(lambda: round(served.value("holdfast_heartbeat_age_seconds"), -3), 1000)
 
 
 def test_a_standby_is_ready_and_leaves_the_figures_to_the_leader(farm):

@@ -19,6 +19,15 @@ groups:
           summary: holdfast does not hear from the API server
           description: The watch of {{ $labels.watch }} on {{ $labels.instance }} is down.
 
+      - alert: HoldfastHeartbeatIsStale
+        expr: max(holdfast_heartbeat_age_seconds{job="holdfast"}) > 180
+        for: 2m
+        labels:
+          severity: warning
+        annotations:
+          summary: The heartbeat in holdfast-cluster is not being renewed
+          description: Scripts now take every status for unknown. The leader's log says why.
+
       - alert: HoldfastCannotWriteToPods
         expr: max by (namespace) (holdfast_failed_pods{job="holdfast"}) > 0
         for: 5m
@@ -31,7 +40,7 @@ groups:
       # A busy namespace often has a pod waiting. It is stuck only if nothing is being held.
       - alert: HoldfastHoldsAreStuck
         expr: >-
-          sum(holdfast_waiting_pods{job="holdfast"}) > sum(holdfast_failed_pods{job="holdfast"})
+          sum(holdfast_waiting_pods{job="holdfast"} > holdfast_failed_pods{job="holdfast"})
           unless sum(increase(holdfast_writes_total{job="holdfast", operation="hold"}[5m])) > 0
         for: 2m
         labels:
