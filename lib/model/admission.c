@@ -260,12 +260,26 @@ static const struct holdfast_requests *compute(const struct draft *draft, struct
     return holdfast_pod_compute(pod, draft->minor);
 }
 
+static MUST_USE bool create(struct draft *draft, const struct manifests *manifests,
+                            const struct manifest *workload, struct landing *landing,
+                            struct warnings *warnings, struct error *err)
+{
+    struct array ranges = manifests->by_role[MANIFEST_LIMIT_RANGE];
+
+    if (draft->minor < MINOR_WITH_LATE_POD_DEFAULTS)
+        default_pod_level(draft);
+    default_from_ranges(draft, ranges, workload);
+    if (draft->minor >= MINOR_WITH_LATE_POD_DEFAULTS)
+        default_pod_level(draft);
+    return apply_class(draft, manifests, &workload->workload.template, landing, warnings, err) &&
+           check_draft(draft, err) && check_ranges(draft, ranges, workload, err);
+}
+
 bool admit(struct viewer *viewer, const struct manifests *manifests,
            const struct manifest *workload, const struct cluster_rules *rules,
            struct admitted *admitted, struct warnings *warnings, struct error *err)
 {
     const struct pod_template *template = &workload->workload.template;
-    struct array ranges = manifests->by_role[MANIFEST_LIMIT_RANGE];
     struct holdfast_pod *pod = viewer_begin(viewer);
     struct draft draft = {.arena = &viewer->arena, .minor = rules->minor};
     struct landing landing = template->landing;
@@ -274,13 +288,9 @@ bool admit(struct viewer *viewer, const struct manifests *manifests,
     add_containers(&draft, template->init_containers, HOLDFAST_ROLE_INIT, rules->sidecars);
     if (rules->pod_level)
         fill_resources(&draft.whole, &template->resources, draft.arena);
-    if (rules->minor < MINOR_WITH_LATE_POD_DEFAULTS)
-        default_pod_level(&draft);
-    default_from_ranges(&draft, ranges, workload);
-    if (rules->minor >= MINOR_WITH_LATE_POD_DEFAULTS)
-        default_pod_level(&draft);
-    if (!apply_class(&draft, manifests, template, &landing, warnings, err) ||
-        !check_draft(&draft, err) || !check_ranges(&draft, ranges, workload, err)) {
+    if (workload->stored && span_is(span_of(workload->kind), "Pod")) {
+        draft.overhead = template->overhead; /* it has been admitted, by the rules of its day */
+    } else if (!create(&draft, manifests, workload, &landing, warnings, err)) {
         error_append(err, " (%s %s)", workload->kind, QUOTED(workload->name));
         return false;
     }

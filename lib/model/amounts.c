@@ -1,9 +1,13 @@
 #include "model/amounts.h"
 
+#include <string.h>
+
 #include <errno.h>
 #include <stdlib.h>
 
 #include "base/quote.h"
+
+#define NO_COMMAS "write a decimal point and no commas, as in 0.5 or 1500"
 
 enum { NAME_LIMIT = 317, NUMBER_SHOWN = 24, UNIT = 1000 };
 
@@ -72,7 +76,7 @@ static void append_fix(struct error *err, struct span text, bool bytes)
     else if (span_contains(text, "$"))
         error_append(err, "substitute the variable first");
     else if (span_contains(text, ","))
-        error_append(err, "write a decimal point and no commas, as in 0.5 or 1500");
+        error_append(err, NO_COMMAS);
     else if (bytes && suffix)
         error_append(err, "write %.*s%s, or %.*s%si for powers of 1024", SPAN_ARGS(number), suffix,
                      SPAN_ARGS(number), *suffix == 'k' ? "K" : suffix);
@@ -89,6 +93,9 @@ static MUST_USE bool check_name(struct span name, struct error *err)
 {
     struct span rest = name;
 
+    /* In {cpu: 0,5} the comma ends the value. */
+    if (span_take_while(&rest, is_digit).length > 0 && rest.length <= strlen("Mi"))
+        return place_error(place_of(name), err, NO_COMMAS);
     span_take_while(&rest, is_part_of_name);
     if (rest.length == 0 && name.length <= NAME_LIMIT &&
         (span_is(name, "cpu") || span_is(name, "memory") || span_is(name, "ephemeral-storage") ||

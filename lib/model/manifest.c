@@ -12,7 +12,7 @@ struct type {
 };
 
 struct identity {
-    struct span name, name_prefix, namespace;
+    struct span name, name_prefix, namespace, uid;
     struct array owners;
 };
 
@@ -51,6 +51,7 @@ static const struct field identity_fields[] = {
     FIELD_TEXT("name", 0, struct identity, name),
     FIELD_TEXT("generateName", 0, struct identity, name_prefix),
     FIELD_TEXT("namespace", 0, struct identity, namespace),
+    FIELD_TEXT("uid", 0, struct identity, uid),
     FIELD_LIST("ownerReferences", 0, struct identity, owners, struct reference, reference_fields),
     {0},
 };
@@ -83,8 +84,14 @@ bool manifests_have_owner(const struct manifests *manifests, const struct manife
 
     if (name.length == 0)
         return false;
-    if (manifests_find(manifests, manifest->owner_kind, manifest->namespace, name))
-        return true;
+
+    const struct manifest *owner =
+        manifests_find(manifests, manifest->owner_kind, manifest->namespace, name);
+
+    /* Suspending a CronJob does not stop the Job that it has started. */
+    if (owner)
+        return !span_is(manifest->owner_kind, "CronJob") || owner->workload.replicas > 0 ||
+               manifest->workload.replicas == 0;
 
     /* `kubectl get deployments,pods` leaves out the ReplicaSet, whose name is NAME-HASH. */
     const char *dash = memrchr(name.data, '-', name.length);
@@ -129,6 +136,8 @@ static MUST_USE bool read_identity(const struct yaml_value *object, struct ident
         return place_error(place_of(identity->name), err, RENDER_FIRST);
     if (span_contains(identity->namespace, "{{"))
         return place_error(place_of(identity->namespace), err, RENDER_FIRST);
+    if (span_contains(identity->namespace, "$"))
+        return place_error(place_of(identity->namespace), err, "substitute the variable first");
     return true;
 }
 
@@ -143,6 +152,7 @@ static MUST_USE bool add_object(struct manifests *manifests, const struct yaml_v
         return false;
     manifest->kind = kind->name;
     manifest->place = object->place;
+    manifest->stored = identity.uid.length > 0;
     manifest->name = identity.name.length > 0 ? identity.name : identity.name_prefix;
     if (kind->role == MANIFEST_WORKLOAD || kind->role == MANIFEST_LIMIT_RANGE)
         manifest->namespace =

@@ -34,6 +34,7 @@ struct manifest {
     struct span namespace, name; /* the namespace is empty for a cluster-wide kind */
     struct span owner_kind, owner_name;
     const struct place *place;
+    bool stored;   /* it is from a cluster */
     bool replaced; /* by a later one of the same name */
     union {
         struct workload workload;

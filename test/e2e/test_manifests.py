@@ -157,7 +157,9 @@ def test_random_manifests_cost_what_the_server_and_the_quota_controller_say(farm
     assert totals(objects) == expected
 
     dumps = [farm.api.get(f"{namespace.path}/pods") for namespace in namespaces]
-    assert totals([box, *dumps]) == expected
+    limits = {"limits": [{"type": "Container", "max": {"cpu": "1m"}}]}
+    newer = [manifest("LimitRange", "a", {"namespace": name}, spec=limits) for name in expected]
+    assert totals([*newer, *dumps]) == expected
 
 
 def test_the_manual_shows_real_output():
@@ -230,6 +232,11 @@ def test_a_dump_counts_each_pod_once():
     for items, pods in ([deployment, replica_set, pod], 2), ([pod, deployment], 2), ([pod], 1):
         result = estimate([{"apiVersion": "v1", "kind": "List", "items": items}])
         assert result["namespaces"]["default"]["pods"] == pods
+
+    job = workload("Job", "nightly-1", metadata=owned("CronJob", "nightly"), parallelism=4)
+    for suspend in False, True:
+        cron_job = manifest("CronJob", "nightly", spec={"jobTemplate": JOB, "suspend": suspend})
+        assert estimate([cron_job, job])["namespaces"]["default"]["pods"] == 4
 
 
 def test_an_absurd_total_saturates():
@@ -395,6 +402,8 @@ BAD = {
     "negative": (POD.replace("500m", "-1"), f"line 10: {REQUESTS}.cpu", "negative"),
     "empty": (POD.replace("500m", '""'), "line 10", "such as 250m"),
     "template": (POD.replace("500m", "{{ .cpu }}"), f"line 10: {REQUESTS}.cpu", "render it"),
+    "comma in braces": (f"{POD}        limits: {{cpu: 1,5}}", "line 12", "decimal point"),
+    "variable": ("kind: Pod\nmetadata: {name: a, namespace: $NS}", "line 2", "substitute"),
     "quoted template": (POD.replace("500m", '"{{ .cpu }}"'), "line 10", "render it"),
     "template block": (f"{POD}        limits: {{{{ .limits }}}}", "line 12", "render it"),
     "template line": (f"{{{{- if .on }}}}\n{POD}", "line 1", "render it"),
