@@ -128,6 +128,7 @@ def test_the_monitoring_objects_fit_together():
         ({"releaseOnUninstall": "false"}, "releaseOnUninstall"),
         ({"mutatingPolicy": {"enable": True}}, "enable"),
         ({**POLICIES, "dryRun": True}, "dry run"),
+        ({"validatingPolicy": {"actions": ["Deny", "Warn"]}}, "actions"),
         *(
             ({**POLICIES, "namespaces": text}, "cannot follow")
             for text in ("tier>1", "a,tier<=1", "a=", "a in ()", "a,,b", "a in (b", "'a=b'")

@@ -5,7 +5,8 @@ metadata:
   namespace: {{ .Release.Namespace | quote }}
   labels: {{- include "holdfast.labels" . | nindent 4 }}
 spec:
-  replicas: {{ .Values.replicas }}
+  {{- /* A dry run takes no Lease, so a second replica would count every pod again. */}}
+  replicas: {{ ternary (min 1 .Values.replicas) .Values.replicas .Values.dryRun }}
   strategy:
     rollingUpdate: {maxSurge: 1, maxUnavailable: 0}
   selector:

@@ -50,6 +50,7 @@ subjects:
   name: holdfast-release
   namespace: {{ .Release.Namespace | quote }}
 ---
+# Never apply this yourself: it takes off every hold. Render the chart with --no-hooks.
 apiVersion: batch/v1
 kind: Job
 metadata:
@@ -62,6 +63,7 @@ spec:
   completions: {{ ternary 2 1 .Values.mutatingPolicy.enabled }}
   parallelism: 1
   backoffLimit: 2
+  activeDeadlineSeconds: 3600
   # A Job that failed stays this long, for its log.
   ttlSecondsAfterFinished: 86400
   template:
