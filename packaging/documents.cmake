@@ -3,6 +3,7 @@
 install(FILES LICENSE TYPE DOC)
 install(DIRECTORY examples/pod-request DESTINATION ${CMAKE_INSTALL_DOCDIR}/examples
         PATTERN build EXCLUDE)
+install(PROGRAMS packaging/kubectl_complete-holdfast TYPE BIN)
 install(PROGRAMS examples/may-disrupt DESTINATION ${CMAKE_INSTALL_DOCDIR}/examples)
 
 if(CMAKE_CROSSCOMPILING)

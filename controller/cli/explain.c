@@ -1,4 +1,5 @@
 /* holdfast explain */
+#include "base/quote.h"
 #include "controller/cli/batch.h"
 #include "controller/cli/command.h"
 #include "controller/cli/settings.h"
@@ -49,8 +50,7 @@ static const struct flag flags[] = {
 const struct usage explain_usage = {
     "explain",
     "Says why a pod is or is not protected, until when, and how its request adds up. The "
-    "controller's "
-    "settings default to those that it has published.",
+    "controller's settings default to those that it has published.",
     "Examples:\n"
     "  holdfast explain build-1042 -n ci\n"
     "  holdfast explain build-1042 --max-hold=4h  With another setting",
@@ -147,7 +147,25 @@ static void write_words(struct buffer *out, const struct options *options,
     }
 }
 
-static int print_explanation(const struct options *options, struct snapshot *snapshot,
+/* Why a write that is due may not come. */
+static void warn_of_controller(struct buffer *warnings, struct options *options)
+{
+    struct settings_options *learnt = &options->settings;
+    struct span failure =
+        learnt->status ? published_failure(learnt->status, span_of(options->pod), &learnt->arena)
+                       : (struct span){0};
+
+    if (learnt->controller_is_down) {
+        buffer_add_text(warnings,
+                        "The heartbeat is missing or stale; is the controller running?\n");
+    } else if (failure.length > 0) {
+        buffer_add_text(warnings, "The controller's write to this pod fails: ");
+        text_append_safely(warnings, failure);
+        buffer_add_byte(warnings, '\n');
+    }
+}
+
+static int print_explanation(struct options *options, struct snapshot *snapshot,
                              const struct pod_body *body)
 {
     const struct account *account = ledger_find(&snapshot->ledger, span_of(options->namespace));
@@ -158,6 +176,9 @@ static int print_explanation(const struct options *options, struct snapshot *sna
     SCOPED(arithmetic_free) struct arithmetic arithmetic = {0};
     SCOPED(buffer_free) struct buffer out = {0};
     struct figures figures;
+
+    if (pod && (pod->verdict.action == ACTION_HOLD || pod->verdict.action == ACTION_RELEASE))
+        warn_of_controller(&explanation.warnings, options);
 
     /* The account holds this pod alone, so its sums are the pod's. */
     figures_choose(&figures, &account->tally, options->json ? RESOURCES_LISTED : GRID_COLUMNS - 1);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "controller/cli/flags.h"
+#include "core/marks.h"
 #include "core/typed.h"
 
 enum { NAMESPACE_LIMIT = 63 };
@@ -88,4 +89,26 @@ bool read_choice(struct span text, const char *const *names, size_t count, int *
         error_append(err, "%s%s", i == 0 ? " " : i + 1 < count ? ", " : " or ", names[i]);
     }
     return false;
+}
+
+static MUST_USE bool add_autoscaler(struct span name, key_set *chosen, struct error *err)
+{
+    const char *names[AUTOSCALER_COUNT];
+    int index;
+
+    for (int i = 0; i < AUTOSCALER_COUNT; i++)
+        names[i] = autoscalers[i].name;
+    if (!read_choice(name, names, AUTOSCALER_COUNT, &index, err))
+        return false;
+    *chosen |= KEY_OF(index);
+    return true;
+}
+
+bool read_autoscalers(const char *text, void *target, struct error *err)
+{
+    for (struct span rest = span_of(text), name; span_take_piece(&rest, ',', &name);) {
+        if (!add_autoscaler(name, target, err))
+            return false;
+    }
+    return true;
 }

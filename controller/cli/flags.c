@@ -99,8 +99,16 @@ static error_t on_key(int key, char *text, struct argp_state *state)
         if (!is_spelled_out(argument, flag))
             return reject(parse, argument);
 
-        /* kubectl takes -o=json too. */
-        return read_flag(parse, flag, text == argument + 2 && *text == '=' ? text + 1 : text);
+        if (text != argument + 2)
+            return read_flag(parse, flag, text);
+        if (*text == '=' || flag->value_name)
+            return read_flag(parse, flag, text + (*text == '=')); /* kubectl takes -o=json too */
+
+        /* What follows a switch, as in -Rf, is more flags. It is read again as "-f". */
+        text[-1] = '-';
+        parse->understood = --state->next;
+        state->argv[state->next] = text - 1;
+        return read_flag(parse, flag, NULL);
     }
     return ARGP_ERR_UNKNOWN;
 }

@@ -37,6 +37,7 @@ flag_reader read_text;        /* const char *, not empty */
 flag_reader read_namespace;   /* const char * */
 flag_reader read_duration;    /* millis, not negative */
 flag_reader read_rate;        /* double, not negative */
+flag_reader read_autoscalers; /* key_set */
 flag_reader read_selector;    /* struct selector_flag */
 
 /* Free `parsed` afterwards. It is NULL for an empty selector. */

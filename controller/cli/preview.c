@@ -95,7 +95,13 @@ static MUST_USE bool read_cluster(struct proposal *proposal, struct snapshot *sn
 
 struct outcome {
     int64_t hold, release, nodes;
+    holdfast_quantity cpu; /* that the holds would come to protect */
 };
+
+static holdfast_quantity protected_cpu(const struct account *account)
+{
+    return tally_row(&account->tally, SPAN("cpu"))->protected;
+}
 
 /* Carries out every verdict in the ledger alone. */
 static struct outcome play_out(struct ledger *ledger, struct account *account)
@@ -103,9 +109,12 @@ static struct outcome play_out(struct ledger *ledger, struct account *account)
     struct outcome outcome = {0};
 
     TABLE_EACH (struct pod, pod, &account->pods) {
+        holdfast_quantity before = protected_cpu(account);
+
         outcome.hold += pod->verdict.action == ACTION_HOLD;
         outcome.release += pod->verdict.action == ACTION_RELEASE;
         ledger_suppose_written(ledger, pod);
+        outcome.cpu += MAX(protected_cpu(account) - before, 0);
     }
     TABLE_EACH (const struct node, node, &ledger->nodes)
         outcome.nodes += node->known;
@@ -123,6 +132,7 @@ static void write_json(struct buffer *out, const struct account *account,
     report_write_policy(&writer, &account->policy);
     write_flag(&writer, "inScope", account->in_scope);
     write_integer(&writer, "hold", outcome->hold);
+    write_text(&writer, "holdCpu", amount_format(SPAN("cpu"), outcome->cpu).text);
     write_integer(&writer, "release", outcome->release);
     write_object(&writer, "protected");
     figures_write_share(&writer, &figures, SHARE_PROTECTED);
@@ -150,7 +160,9 @@ static void write_words(struct buffer *out, const struct account *account,
                              "would be written.\n");
     buffer_add_text(out, "This would hold ");
     summary_add_count(out, outcome->hold, "more pod");
-    buffer_printf(out, " and release %" PRId64 ". The namespace would pin %" PRId64,
+    buffer_add_text(out, " and ");
+    grid_format_amount(out, SPAN("cpu"), outcome->cpu);
+    buffer_printf(out, " cpu, and release %" PRId64 ". The namespace would pin %" PRId64,
                   outcome->release, account->nodes_pinned);
     if (outcome->nodes > 0)
         buffer_printf(out, " of %" PRId64, outcome->nodes);

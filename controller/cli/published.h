@@ -22,11 +22,26 @@ MUST_USE bool published_find(struct session *session, const char *name, const ch
 /* The one in that namespace among those `found`, or NULL. */
 struct published *published_in(struct array found, struct span namespace);
 
-/* The holdfast-cluster with the newest heartbeat, since an earlier installation may have left one.
- * `namespace` may be NULL. The error is ERROR_MISSING if there is certainly none. */
+/* The holdfast-cluster of `namespace`. With NULL it is that of holdfast-system, where no tenant can
+ * write; failing that, the one with the newest heartbeat. The error is ERROR_MISSING if there is
+ * certainly none. */
 MUST_USE bool published_cluster(struct session *session, const char *namespace,
                                 const struct published **cluster, struct arena *arena,
                                 struct error *err);
 
 /* Whether its controller was alive within the last three minutes. */
 bool published_is_fresh(const struct published *cluster, millis now);
+
+struct published_config {
+    struct array autoscaler_names;
+    key_set autoscalers;
+    struct span max_hold, namespaces, spot_nodes;
+};
+
+/* The settings of the controller that wrote it. */
+MUST_USE bool published_read_config(const struct published *published,
+                                    struct published_config *config, struct arena *arena,
+                                    struct error *err);
+
+/* Why the controller's writes to a pod fail; empty if the status does not say. */
+struct span published_failure(const struct published *status, struct span pod, struct arena *arena);

@@ -1,33 +1,9 @@
 #include "controller/cli/settings.h"
 
 #include "controller/cli/command.h"
-#include "controller/cli/published.h"
 #include "core/typed.h"
-#include "wire/json.h"
 
 #define DEFAULT_SPOT_NODES "karpenter.sh/capacity-type=spot"
-
-static MUST_USE bool add_autoscaler(struct span name, key_set *chosen, struct error *err)
-{
-    const char *names[AUTOSCALER_COUNT];
-    int index;
-
-    for (int i = 0; i < AUTOSCALER_COUNT; i++)
-        names[i] = autoscalers[i].name;
-    if (!read_choice(name, names, AUTOSCALER_COUNT, &index, err))
-        return false;
-    *chosen |= KEY_OF(index);
-    return true;
-}
-
-bool read_autoscalers(const char *text, void *target, struct error *err)
-{
-    for (struct span rest = span_of(text), name; span_take_piece(&rest, ',', &name);) {
-        if (!add_autoscaler(name, target, err))
-            return false;
-    }
-    return true;
-}
 
 static bool read_max_hold(const char *text, void *target, struct error *err)
 {
@@ -51,21 +27,6 @@ const struct flag settings_flags[] = {
     {0},
 };
 
-struct config {
-    struct array autoscalers;
-    struct span max_hold, namespaces, spot_nodes;
-};
-
-static const struct field config_fields[] = {
-    FIELD_TEXTS("autoscalers", 0, struct config, autoscalers),
-    FIELD_TEXT("maxHold", 0, struct config, max_hold),
-    FIELD_TEXT("namespaces", 0, struct config, namespaces),
-    FIELD_TEXT("spotNodes", 0, struct config, spot_nodes),
-    {0},
-};
-
-static const struct field status_fields[] = {FIELD_GROUP("config", 0, config_fields), {0}};
-
 static MUST_USE bool adopt_selector(struct settings_options *options, struct selector_flag *flag,
                                     struct span text, struct error *err)
 {
@@ -73,19 +34,15 @@ static MUST_USE bool adopt_selector(struct settings_options *options, struct sel
            read_selector(arena_copy(&options->arena, text).data, flag, err);
 }
 
-static MUST_USE bool adopt(struct settings_options *options, struct span json, struct error *err)
+static MUST_USE bool adopt(struct settings_options *options, const struct published *source,
+                           struct error *err)
 {
-    struct config config = {0};
-    key_set chosen = 0;
+    struct published_config config;
 
-    if (!json_read(json, status_fields, &config, &options->arena, err))
+    if (!published_read_config(source, &config, &options->arena, err))
         return false;
-    ARRAY_EACH (const struct span, name, config.autoscalers) {
-        if (!add_autoscaler(*name, &chosen, err))
-            return false;
-    }
     if (options->autoscalers == 0)
-        options->autoscalers = chosen;
+        options->autoscalers = config.autoscalers;
     return (options->max_hold != 0 || config.max_hold.length == 0 ||
             read_max_hold(arena_copy(&options->arena, config.max_hold).data, &options->max_hold,
                           err)) &&
@@ -96,16 +53,23 @@ static MUST_USE bool adopt(struct settings_options *options, struct span json, s
 void settings_learn(struct settings_options *options, struct session *session,
                     const char *namespace)
 {
-    const struct published *source = NULL;
+    const struct published *cluster = NULL;
     struct array own = {0};
     struct error err;
 
-    if (namespace && published_find(session, STATUS_NAME, namespace, &own, &options->arena, &err) &&
-        own.count > 0)
-        source = own.items;
-    else if (!published_cluster(session, NULL, &source, &options->arena, &err))
+    if (namespace && published_find(session, STATUS_NAME, namespace, &own, &options->arena, &err))
+        options->status = own.items;
+
+    bool found = published_cluster(session, NULL, &cluster, &options->arena, &err);
+    bool alive = found && published_is_fresh(cluster, session->loop.clock.wall);
+
+    /* A status keeps its old settings when its namespace leaves the scope. */
+    const struct published *source = options->status && !alive ? options->status : cluster;
+
+    options->controller_is_down = found ? !alive : err.kind == ERROR_MISSING;
+    if (!source)
         notice("assuming the default for each setting that is not given, since %s", err.text);
-    if (source && !adopt(options, source->json, &err))
+    else if (!adopt(options, source, &err))
         notice("assuming defaults, since the published settings cannot be read: %s", err.text);
 }
 

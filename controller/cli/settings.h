@@ -2,7 +2,7 @@
  * controller has published, so that they agree with it. */
 #pragma once
 
-#include "controller/cli/session.h"
+#include "controller/cli/published.h"
 #include "core/facts.h"
 
 /* A zeroed one has no flag set. */
@@ -11,13 +11,16 @@ struct settings_options {
     millis max_hold;
     struct selector_flag namespaces, spot_nodes;
     struct arena arena;
+
+    /* What settings_learn came across. */
+    const struct published *status; /* the namespace's; may be NULL */
+    bool controller_is_down;        /* for certain */
 };
 
 extern const struct flag settings_flags[];
-flag_reader read_autoscalers; /* key_set */
 
-/* Fills in what no flag gave from the status of `namespace`, which may be NULL, or else from the
- * cluster's. Says on stderr if it has to assume defaults. */
+/* Fills in what no flag gave from a live controller's holdfast-cluster, or else from the status of
+ * `namespace`, which may be NULL. Says on stderr if it has to assume defaults. */
 void settings_learn(struct settings_options *options, struct session *session,
                     const char *namespace);
 

@@ -39,31 +39,33 @@ enum freshness { FRESH, STALE, UNKNOWN };
 
 struct heartbeat {
     enum freshness freshness;
+    const struct published *cluster; /* NULL if there is none to read */
     struct moment at;
-    const struct published *cluster; /* when fresh */
 };
 
-static struct heartbeat check_heartbeat(struct session *session, const struct options *options,
-                                        struct arena *arena)
+static struct heartbeat read_heartbeat(struct session *session, const struct options *options,
+                                       struct arena *arena)
 {
     const struct published *cluster;
     struct error err;
 
-    if (!published_cluster(session, options->system_namespace, &cluster, arena, &err)) {
-        if (err.kind == ERROR_MISSING)
-            notice("warning: there is no heartbeat, so any figures are stale; is the controller "
-                   "running?");
-        else
-            notice("freshness is unknown, since the heartbeat in " CLUSTER_NAME " cannot be read");
+    if (!published_cluster(session, options->system_namespace, &cluster, arena, &err))
         return (struct heartbeat){.freshness = err.kind == ERROR_MISSING ? STALE : UNKNOWN};
-    }
-    if (published_is_fresh(cluster, session->loop.clock.wall))
-        return (struct heartbeat){FRESH, cluster->stored.heartbeat, cluster};
-    notice("warning: the heartbeat is stale (%s), and so are these figures; is the controller "
-           "running?",
-           cluster->stored.heartbeat.set ? time_format(cluster->stored.heartbeat.at).text
-                                         : "not a time");
-    return (struct heartbeat){STALE, cluster->stored.heartbeat, NULL};
+    return (struct heartbeat){published_is_fresh(cluster, session->loop.clock.wall) ? FRESH : STALE,
+                              cluster, cluster->stored.heartbeat};
+}
+
+static void warn_of_heartbeat(const struct heartbeat *heartbeat)
+{
+    if (heartbeat->freshness == UNKNOWN)
+        notice("freshness is unknown, since the heartbeat in " CLUSTER_NAME " cannot be read");
+    else if (!heartbeat->cluster)
+        notice("warning: there is no heartbeat, so any figures are stale; is the controller "
+               "running?");
+    else if (heartbeat->freshness == STALE)
+        notice("warning: the heartbeat is stale (%s), and so are these figures; is the controller "
+               "running?",
+               heartbeat->at.set ? time_format(heartbeat->at.at).text : "not a time");
 }
 
 static struct span value_of(const struct published *status, const char *key)
@@ -75,7 +77,7 @@ static struct span value_of(const struct published *status, const char *key)
 
 static bool is_doubtful(const struct published *status, const struct heartbeat *heartbeat)
 {
-    return heartbeat->freshness == STALE || status->doubt;
+    return heartbeat->freshness != FRESH || status->doubt;
 }
 
 static bool is_safe(const struct published *status, const struct heartbeat *heartbeat)
@@ -221,9 +223,14 @@ static int show_status(struct options *options)
     struct error err;
 
     if (!session_open(&session, &options->connection, WIRE_PROTOBUF, &err) ||
-        !session_namespace(&session, &options->namespace, &err) ||
-        !published_find(&session, STATUS_NAME, options->everywhere ? NULL : options->namespace,
-                        &statuses, &arena, &err))
+        !session_namespace(&session, &options->namespace, &err))
+        return fail(EXIT_FAILED, "%s", err.text);
+
+    /* The heartbeat comes first, so that the statuses are at least as new as it. */
+    const char *namespace = options->everywhere ? NULL : options->namespace;
+    struct heartbeat heartbeat = read_heartbeat(&session, options, &arena);
+
+    if (!published_find(&session, STATUS_NAME, namespace, &statuses, &arena, &err))
         return fail(EXIT_FAILED, "%s", err.text);
     if (statuses.count == 0 && !options->everywhere)
         return fail(EXIT_FAILED,
@@ -231,11 +238,9 @@ static int show_status(struct options *options)
                     " of holdfast's in the namespace %s; check the name, and that the controller "
                     "runs and has it in --namespaces",
                     options->namespace);
-
-    struct heartbeat heartbeat = check_heartbeat(&session, options, &arena);
-
-    if (heartbeat.cluster)
-        vouching_check(&session, heartbeat.cluster, statuses, &arena);
+    warn_of_heartbeat(&heartbeat);
+    if (heartbeat.freshness == FRESH)
+        vouching_check(&session, heartbeat.cluster, namespace, statuses, &arena);
     if (options->json)
         write_json(&out, statuses, &heartbeat);
     else if (statuses.count > 0)

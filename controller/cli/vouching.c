@@ -6,16 +6,12 @@
 #include "wire/json.h"
 #include "wire/meta.h"
 
-static const char outside[] = "outside --namespaces";
-
 struct example {
     struct span namespace;
 };
 
-/* What holdfast-cluster says of the statuses that are not kept up to date. */
-struct exceptions {
-    struct span scope;
-    int64_t unpublished;
+struct unpublished {
+    int64_t count;
     struct array examples;
 };
 
@@ -25,18 +21,12 @@ static const struct field example_fields[] = {
 };
 
 static const struct field unpublished_fields[] = {
-    FIELD_INTEGER("namespaces", 0, struct exceptions, unpublished),
-    FIELD_LIST("examples", 0, struct exceptions, examples, struct example, example_fields),
-    {0},
-};
-
-static const struct field config_fields[] = {
-    FIELD_TEXT("namespaces", 0, struct exceptions, scope),
+    FIELD_INTEGER("namespaces", 0, struct unpublished, count),
+    FIELD_LIST("examples", 0, struct unpublished, examples, struct example, example_fields),
     {0},
 };
 
 static const struct field cluster_fields[] = {
-    FIELD_GROUP("config", 0, config_fields),
     FIELD_GROUP("unpublished", 0, unpublished_fields),
     {0},
 };
@@ -54,7 +44,7 @@ struct scope_check {
 
 static void begin_namespaces(void *context)
 {
-    doubt_all(((struct scope_check *)context)->statuses, outside);
+    doubt_all(((struct scope_check *)context)->statuses, "outside --namespaces");
 }
 
 static bool put_namespace(void *context, const void *body, struct error *err UNUSED)
@@ -70,57 +60,66 @@ static bool put_namespace(void *context, const void *body, struct error *err UNU
     return true;
 }
 
-/* One namespace is read by name, since a tenant may not list them. */
-static MUST_USE bool check_scope(struct session *session, struct scope_check *check,
-                                 struct arena *arena, struct error *err)
+static MUST_USE bool check_scope(struct session *session, const char *namespace,
+                                 struct scope_check *check, struct arena *arena, struct error *err)
 {
-    const struct published *first = check->statuses.items;
     struct meta meta = {0};
     const struct listing listing = {"namespaces",     NULL,        NULL,
                                     meta_only_fields, sizeof meta, begin_namespaces,
                                     put_namespace,    check};
 
-    if (check->statuses.count != 1)
+    if (!namespace)
         return session_list(session, &listing, err);
     begin_namespaces(check);
-    return session_get(session, "namespaces", NULL, arena_copy(arena, first->namespace).data,
-                       meta_only_fields, &meta, arena, err) &&
+    return session_get(session, "namespaces", NULL, namespace, meta_only_fields, &meta, arena,
+                       err) &&
            put_namespace(check, &meta, err);
 }
 
-static void check_published(const struct exceptions *exceptions, struct array statuses)
+/* As far as safe-to-disrupt depends on them. */
+static bool has_same_settings(const struct published *status, const struct published_config *live,
+                              struct arena *arena)
 {
-    ARRAY_EACH (const struct example, example, exceptions->examples) {
-        struct published *status = published_in(statuses, example->namespace);
+    struct published_config own;
+    struct error ignored;
 
-        if (status)
-            status->doubt = "cannot be written";
-    }
-    if (exceptions->unpublished <= (int64_t)exceptions->examples.count)
-        return;
-    ARRAY_EACH (struct published, status, statuses) {
-        if (!status->doubt)
-            status->doubt = "may be unwritable";
-    }
+    return published_read_config(status, &own, arena, &ignored) &&
+           own.autoscalers == live->autoscalers && span_equal(own.max_hold, live->max_hold);
 }
 
-void vouching_check(struct session *session, const struct published *cluster, struct array statuses,
-                    struct arena *arena)
+static const char *doubt_writing(const struct unpublished *unpublished, struct span namespace)
 {
-    struct exceptions exceptions = {0};
+    ARRAY_EACH (const struct example, example, unpublished->examples) {
+        if (span_equal(example->namespace, namespace))
+            return "cannot be written";
+    }
+    return unpublished->count > (int64_t)unpublished->examples.count ? "may be unwritable" : NULL;
+}
+
+void vouching_check(struct session *session, const struct published *cluster, const char *namespace,
+                    struct array statuses, struct arena *arena)
+{
+    struct published_config config;
+    struct unpublished unpublished = {0};
     struct selector_flag scope = {0};
     struct error err;
 
-    if (!json_read(cluster->json, cluster_fields, &exceptions, arena, &err) ||
-        !read_selector(arena_copy(arena, exceptions.scope).data, &scope, &err)) {
+    if (!published_read_config(cluster, &config, arena, &err) ||
+        !json_read(cluster->json, cluster_fields, &unpublished, arena, &err) ||
+        !read_selector(arena_copy(arena, config.namespaces).data, &scope, &err)) {
         doubt_all(statuses, CLUSTER_NAME " is broken");
         return;
     }
-    if (scope.parsed &&
-        !check_scope(session, &(struct scope_check){scope.parsed, statuses}, arena, &err)) {
+    if (scope.parsed && !check_scope(session, namespace,
+                                     &(struct scope_check){scope.parsed, statuses}, arena, &err)) {
         notice("cannot tell what is within the controller's --namespaces: %s", err.text);
         doubt_all(statuses, "may be outside --namespaces");
     }
     holdfast_selector_free(scope.parsed);
-    check_published(&exceptions, statuses);
+    ARRAY_EACH (struct published, status, statuses) {
+        if (!status->doubt)
+            status->doubt = doubt_writing(&unpublished, status->namespace);
+        if (!status->doubt && !has_same_settings(status, &config, arena))
+            status->doubt = "written with other settings";
+    }
 }

@@ -4,6 +4,6 @@
 #include "controller/cli/published.h"
 
 /* Sets `doubt` in each of `statuses`, a sorted array of struct published, that `cluster` does not
- * vouch for. */
-void vouching_check(struct session *session, const struct published *cluster, struct array statuses,
-                    struct arena *arena);
+ * vouch for. They are those of `namespace`, or with NULL of all. */
+void vouching_check(struct session *session, const struct published *cluster, const char *namespace,
+                    struct array statuses, struct arena *arena);

@@ -51,20 +51,26 @@ static void add_bytes(struct buffer *text, holdfast_quantity thousandths)
     buffer_add_text(text, suffixes[power]);
 }
 
+void grid_format_amount(struct buffer *out, struct span resource, holdfast_quantity amount)
+{
+    holdfast_quantity magnitude = amount < 0 ? -amount : amount;
+
+    if (amount < 0)
+        buffer_add_byte(out, '-');
+    if (holdfast_quantity_is_saturated(amount))
+        buffer_add_text(out, "saturated");
+    else if (holdfast_resource_is_bytes(resource.data, resource.length))
+        add_bytes(out, magnitude);
+    else
+        add_decimal(out, magnitude);
+}
+
 void grid_add_amount(struct grid *grid, struct span resource, holdfast_quantity amount)
 {
     SCOPED(buffer_free) struct buffer text = {0};
-    holdfast_quantity magnitude = amount < 0 ? -amount : amount;
 
-    if (amount <= 0)
-        buffer_add_byte(&text, '-');
-    if (holdfast_quantity_is_saturated(amount))
-        buffer_add_text(&text, "saturated");
-    else if (amount != 0 && holdfast_resource_is_bytes(resource.data, resource.length))
-        add_bytes(&text, magnitude);
-    else if (amount != 0)
-        add_decimal(&text, magnitude);
-    grid_add(grid, buffer_span(&text));
+    grid_format_amount(&text, resource, amount);
+    grid_add(grid, amount != 0 ? buffer_span(&text) : SPAN("-"));
 }
 
 void grid_end_row(struct grid *grid)

@@ -18,7 +18,8 @@ struct grid {
 void grid_add(struct grid *grid, struct span text);
 void grid_add_count(struct grid *grid, int64_t count);
 
-/* Rounded for the eye: "3.75" cores, "2.2Gi". A dash for zero. */
+/* Rounded for the eye: "3.75" cores, "2.2Gi". In a cell, zero is a dash. */
+void grid_format_amount(struct buffer *out, struct span resource, holdfast_quantity amount);
 void grid_add_amount(struct grid *grid, struct span resource, holdfast_quantity amount);
 
 void grid_end_row(struct grid *grid);

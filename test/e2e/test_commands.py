@@ -3,6 +3,7 @@
 import json
 import os
 import pty
+import re
 import subprocess
 import time
 from pathlib import Path
@@ -104,9 +105,10 @@ def test_status(farm, published):
 def test_status_with_a_stale_heartbeat(farm, published):
     _, web = published
     path = f"{farm.system.path}/configmaps/holdfast-cluster"
-    farm.api.merge(path, {"data": {"heartbeat": in_seconds(-200)}})
-    result = command(farm, "status", "-n", web.name)
-    assert ("stale" in result.stderr, "unknown" in result.stdout) == (True, True)
+    for seconds in -200, 200:
+        farm.api.merge(path, {"data": {"heartbeat": in_seconds(seconds)}})
+        result = command(farm, "status", "-n", web.name)
+        assert ("stale" in result.stderr, "unknown" in result.stdout) == (True, True)
     farm.api.delete(path)
     shown = as_json(farm, "status", "-n", web.name)
     assert (shown["freshness"], shown["namespaces"][0]["safeToDisrupt"]) == ("stale", False)
@@ -145,11 +147,13 @@ def test_status_doubts_what_cannot_be_written(farm):
 
     controller.stop()
     path = f"{farm.system.path}/configmaps/holdfast-cluster"
+    config = other.status("config")
     for stored, doubt in [
-        ('{"unpublished": {"namespaces": 11, "examples": []}}', "may be unwritable"),
-        ("{", "holdfast-cluster is broken"),
+        ({"config": config, "unpublished": {"namespaces": 11}}, "may be unwritable"),
+        ({"config": {**config, "maxHold": "1h"}}, "written with other settings"),
+        ({}, "holdfast-cluster is broken"),
     ]:
-        farm.api.merge(path, {"data": {"status.json": stored}})
+        farm.api.merge(path, {"data": {"status.json": json.dumps(stored)}})
         assert answers(farm, "-n", other.name) == [(False, doubt)]
     farm.api.merge(stuck.status_path, {"metadata": {"finalizers": None}})
 
@@ -172,6 +176,7 @@ def test_a_tenant_can_use_status_explain_and_preview(farm, published):
     connection = as_tenant(farm, ci)
     result = command(farm, "status", "-n", ci.name, connection=connection)
     assert ("freshness is unknown" in result.stderr, "Holding" in result.stdout) == (True, True)
+    assert result.stdout.splitlines()[1].split()[8] == "unknown"
     assert_one_line(
         command(farm, "status", "-A", connection=connection, status=1), 1, 'grant "list"'
     )
@@ -272,6 +277,60 @@ def test_explain_gives_one_reason_for_each_pod(farm):
     assert_one_line(command(farm, "explain", "gone", "-n", ci.name, status=1), 1, "no pod gone")
 
 
+LONG_AGO = {"startTime": "2020-01-01T00:00:00Z"}
+ALWAYS = "0 * * * * for 2h"
+
+
+@pytest.mark.parametrize(
+    "annotations, flags, reason",
+    [
+        ({}, [], "PolicyOff"),
+        ({KEY: "ture"}, [], "PolicyInvalid"),
+        ({**ON, "holdfast.sh/until": "2020-01-01"}, [], "Expired"),
+        ({**ON, "holdfast.sh/allow-window": ALWAYS}, [], "WindowOpen"),
+        ({**ON, "holdfast.sh/nodes": "pool=none"}, [], "NodeNotSelected"),
+        ({KEY: "1h"}, [], "Aged"),
+        (ON, ["--max-hold=1h"], "MaxHold"),
+    ],
+)
+def test_explain_names_the_part_of_the_policy(farm, annotations, flags, reason):
+    ci = farm.namespace(annotations=annotations)
+    ci.add_pod("build", spec=on(add_node(farm, "a")), status=LONG_AGO)
+    shown = as_json(farm, "explain", "build", "-n", ci.name, *flags)
+    assert (shown["protected"], shown["reason"]) == (False, reason)
+
+
+def test_explain_says_why_a_hold_does_not_come(farm):
+    ci = farm.namespace(annotations=ON)
+
+    def warnings():
+        return " ".join(as_json(farm, "explain", "build", "-n", ci.name)["warnings"])
+
+    with webhook(farm, ci, lambda _: deny("not today")):
+        ci.add_pod("build")
+        assert "is the controller running?" in warnings()
+        controller = farm.start()
+        until(lambda: ci.status("failed", "pods"), 1)
+        until(lambda: farm.cluster_data("heartbeat") is not None)
+        assert re.search("write to this pod fails: .*today", warnings())
+        controller.stop()
+
+
+def test_explain_follows_a_scope_that_was_narrowed(farm):
+    ci = farm.namespace(annotations=ON)
+    farm.once()
+    farm.once(f"--namespaces=farm={farm.id},team=web")
+    ci.add_pod("build")
+    assert as_json(farm, "explain", "build", "-n", ci.name)["reason"] == "OutOfScope"
+
+
+def test_letters_combine_as_in_kubectl(farm, published):
+    expected = as_json(farm, "status", "-A")
+    for flags in ["-Ao", "json"], ["-Aojson"], ["-Ao=json"], ["-A=true", "-o=json"]:
+        assert json.loads(command(farm, "status", *flags).stdout) == expected
+    assert_one_line(command(farm, "status", "-Ax", status=2), 2, '"-x" is not a flag')
+
+
 def test_preview_agrees_with_what_the_controller_then_does(farm):
     a, b = add_node(farm, "a", cpu="8"), add_node(farm, "b", cpu="8")
     add_node(farm, "c")
@@ -286,11 +345,11 @@ def test_preview_agrees_with_what_the_controller_then_does(farm):
     assert "assuming the default" in result.stderr
     assert result.stdout.splitlines()[:2] == [
         "The policy would be Holding.",
-        "This would hold 2 more pods and release 1. "
+        "This would hold 2 more pods and 2 cpu, and release 1. "
         "The namespace would pin 2 of 3 nodes, 1 of them alone.",
     ]
     shown = as_json(farm, "preview", ci.name, *edits)
-    assert (shown["hold"], shown["release"], farm.writes()) == (2, 1, [])
+    assert (shown["hold"], shown["holdCpu"], shown["release"], farm.writes()) == (2, "2", 1, [])
     assert "Invalid" in command(farm, "preview", ci.name, f"{KEY}=ture").stdout
 
     ci.annotate({KEY: "yes", "holdfast.sh/owner-kinds": "Job", "holdfast.sh/pods": None})

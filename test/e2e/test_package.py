@@ -94,6 +94,8 @@ def test_the_controller_holds_reports_and_releases(prefix, farm, monkeypatch):
     kubectl = [asset("kubectl", farm.api.version), "holdfast", "explain", "build", "-n", ci.name]
     said = run(*kubectl, PATH=path_with(prefix), KUBECONFIG=farm.api.kubeconfig)
     assert said.startswith(f"{ci.name}/build is protected")
+    offered = run(kubectl[0], "__complete", "holdfast", "exp", PATH=path_with(prefix))
+    assert offered.split()[:2] == ["explain", ":0"]
 
     ci.annotate(dict.fromkeys(ON))
     until(lambda: ci.annotations("build"), {})
