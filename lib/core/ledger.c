@@ -131,8 +131,9 @@ static void decide(struct ledger *ledger, struct pod *pod, struct charge charge,
                                           : cause == CAUSE_POLICY_EDITED;
 
     if (charge.node)
-        site = (struct pod_site){charge.node->known, !ledger->nodes_known,
-                                 shared_span(charge.node->labels)};
+        site = (struct pod_site){.is_known = charge.node->known, .is_unsure = !ledger->nodes_known};
+    if (site.is_known && policy && policy->nodes)
+        site.labels = node_labels(charge.node, &ledger->node_scratch);
     pod->verdict =
         verdict_for(ledger->settings, policy, &pod->facts, &traits, &site, ledger->now, &revisit);
     pod->cut_short = cut_short && pod->verdict.ran_out;
@@ -355,4 +356,5 @@ void ledger_free(struct ledger *ledger)
     heap_free(&ledger->pod_revisits);
     heap_free(&ledger->account_revisits);
     buffer_free(&ledger->scratch);
+    buffer_free(&ledger->node_scratch);
 }

@@ -60,7 +60,7 @@ struct ledger {
     bool nodes_known; /* every Node is, so a name that is not among them is gone */
     struct pool pool;
     struct heap pod_revisits, account_revisits;
-    struct buffer scratch;
+    struct buffer scratch, node_scratch;
     millis now;
     uint32_t account_generation, node_generation;
 };

@@ -15,6 +15,7 @@ void ledger_tidy_node(struct ledger *ledger, struct node *node)
 {
     if (node->known || !ring_is_empty(&node->pods))
         return;
+    traits_free(&node->traits, &ledger->pool);
     tally_free(&node->tally);
     free(node->pins.items);
     TABLE_REMOVE(&ledger->nodes, node);
@@ -25,14 +26,16 @@ static bool describe(struct ledger *ledger, struct node *node, bool known, struc
                      struct span allocatable)
 {
     const struct holdfast_selector *spot = ledger->settings->spot;
-    bool relabelled = known != node->known || !span_equal(labels, shared_span(node->labels));
+    bool relabelled =
+        known != node->known || !span_equal(labels, node_labels(node, &ledger->node_scratch));
     bool resized = !span_equal(allocatable, shared_span(node->allocatable));
 
     pool_assign(&ledger->pool, &node->allocatable, allocatable);
     if (!relabelled)
         return resized;
 
-    pool_assign(&ledger->pool, &node->labels, labels);
+    traits_keep(&node->traits, (struct pod_traits){.labels = labels}, &ledger->pool,
+                &ledger->node_scratch);
     node->known = known;
     node->spot = known && spot && labels_match(labels, spot);
     RING_EACH (link, node->pods)

@@ -53,6 +53,11 @@ struct account *node_pin(struct node *node, struct account *account, bool protec
     return before != after && other != account ? other : NULL;
 }
 
+struct span node_labels(const struct node *node, struct buffer *buffer)
+{
+    return node->traits.common ? traits_recall(&node->traits, buffer).labels : (struct span){0};
+}
+
 holdfast_quantity node_allocatable(const struct node *node, struct span resource)
 {
     struct span packed = shared_span(node->allocatable), name;

@@ -2,9 +2,9 @@
 #pragma once
 
 #include "base/arena.h"
-#include "base/pool.h"
 #include "base/ring.h"
 #include "core/tally.h"
+#include "core/traits.h"
 
 struct account;
 
@@ -14,7 +14,7 @@ struct node {
     bool spot;
     uint32_t generation;
     uint64_t version;
-    struct shared *labels;
+    struct kept_traits traits;  /* its labels */
     struct shared *allocatable; /* see tally_pack */
     struct ring pods;
     struct tally tally; /* of all its pods, in any namespace */
@@ -32,6 +32,9 @@ struct pin {
 /* Adds or subtracts a pinning pod, and keeps the accounts' counts of nodes. Returns the other
  * account whose count that has changed, or NULL. */
 struct account *node_pin(struct node *node, struct account *account, bool protected, int sign);
+
+/* They are put together in `buffer`. */
+struct span node_labels(const struct node *node, struct buffer *buffer);
 
 holdfast_quantity node_allocatable(const struct node *node, struct span resource);
 

@@ -9,7 +9,10 @@ enum { BRIEF_NAMESPACES = 10, BRIEF_RESOURCES = 4 };
 
 static bool passes(const struct node *node, const struct pinned_filter *filter)
 {
-    if (filter->labels && !(node->known && labels_match(shared_span(node->labels), filter->labels)))
+    SCOPED(buffer_free) struct buffer labels = {0};
+
+    if (filter->labels &&
+        !(node->known && labels_match(node_labels(node, &labels), filter->labels)))
         return false;
     ARRAY_EACH (const struct pin, pin, node->pins) {
         if ((filter->namespace.length == 0 || span_is(filter->namespace, pin->account->name)) &&
