@@ -99,7 +99,7 @@ static error_t on_key(int key, char *text, struct argp_state *state)
         if (!is_spelled_out(argument, flag))
             return reject(parse, argument);
 
-        if (text != argument + 2)
+        if (!text || text != argument + 2)
             return read_flag(parse, flag, text);
         if (*text == '=' || flag->value_name)
             return read_flag(parse, flag, text + (*text == '=')); /* kubectl takes -o=json too */

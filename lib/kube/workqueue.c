@@ -2,8 +2,19 @@
 
 enum { SLOTS = 32, SLOTS_PER_LANE = 8, PASSES_ALLOWED = 19 };
 
+#define PROMPT_ANSWER ((millis)15)
 #define WARM_UP (SECOND / 50)
 #define COOL_DOWN (30 * SECOND)
+
+/* What is not urgent gets the slots that carry the full rate while the server answers promptly.
+ * More would only queue in a busy server, in front of what is urgent. */
+static bool has_slot(const struct workqueue *queue, const struct job *job)
+{
+    double needed = MAX(queue->rate * PROMPT_ANSWER / SECOND, 2);
+
+    return job->lane->running < MIN(SLOTS_PER_LANE, SLOTS - queue->running) &&
+           (job->priority == PRIORITY_URGENT || queue->rate == 0 || job->lane->unhurried < needed);
+}
 
 /* The first job of the first lane in turn that may start one. At most SLOTS lanes are skipped. */
 static struct job *next_at(const struct workqueue *queue, int priority)
@@ -12,7 +23,7 @@ static struct job *next_at(const struct workqueue *queue, int priority)
         struct job *job =
             OWNER_OF(OWNER_OF(turn, struct shelf, turn)->jobs.first, struct job, link);
 
-        if (job->lane->running < MIN(SLOTS_PER_LANE, SLOTS - queue->running))
+        if (has_slot(queue, job))
             return job;
     }
     return NULL;
@@ -73,6 +84,7 @@ static void start(struct workqueue *queue, struct job *job)
 
     job->running = true;
     job->lane->running++;
+    job->lane->unhurried += job->priority != PRIORITY_URGENT;
     queue->running++;
     queue->tokens -= 1;
     if (queue->running > queue->warm)
@@ -172,6 +184,7 @@ void workqueue_remove(struct workqueue *queue, struct job *job)
         return;
     job->running = false;
     job->lane->running--;
+    job->lane->unhurried -= job->priority != PRIORITY_URGENT;
     queue->running--;
     wake(queue, queue->clock->now);
 }

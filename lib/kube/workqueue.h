@@ -16,7 +16,7 @@ struct lane {
         struct list jobs;
         struct link turn;
     } shelves[PRIORITY_COUNT];
-    unsigned running;
+    unsigned running, unhurried; /* the second are those of them that are not urgent */
 };
 
 /* A job is a key, not a plan: `start` decides from the state of that moment. Embed a zeroed one. */

@@ -112,6 +112,23 @@ START_TEST(slots_warm_up_one_by_one_and_cool_down)
 }
 END_TEST
 
+START_TEST(a_backlog_leaves_slots_for_what_is_urgent)
+{
+    workqueue_init(&queue, &clock_, 200);
+    add('a', PRIORITY_NORMAL, 20);
+    hang_for(SECOND);
+    ck_assert_str_eq(started, "aaa");
+    add('a', PRIORITY_URGENT, 20);
+    hang_for(SECOND);
+    ck_assert_str_eq(started, "aaaaaaaa");
+
+    add('b', PRIORITY_URGENT, 4);
+    add('b', PRIORITY_NORMAL, 20);
+    hang_for(SECOND);
+    ck_assert_uint_eq(lanes[1].running, 4 + 3);
+}
+END_TEST
+
 START_TEST(a_job_that_is_taken_out_does_not_start)
 {
     workqueue_init(&queue, &clock_, 0);
@@ -148,5 +165,6 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, the_rate_is_kept);
     tcase_add_test(tests, lanes_that_hang_leave_room_for_another);
     tcase_add_test(tests, slots_warm_up_one_by_one_and_cool_down);
+    tcase_add_test(tests, a_backlog_leaves_slots_for_what_is_urgent);
     tcase_add_test(tests, a_job_that_is_taken_out_does_not_start);
 }
