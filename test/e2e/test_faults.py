@@ -183,12 +183,14 @@ def test_a_slow_webhook_holds_up_only_its_own_namespace(farm):
 
     with webhook(farm, slow, hang):
         farm.start()
+        until(lambda: len(waiting), 3)
+        slow.add_pods(10, "new")
         until(lambda: len(waiting), 8)
         other.add_pods(10)
-        until(lambda: (other.data("protected.pods"), slow.status("unheld", "waiting")), ("10", 40))
+        until(lambda: (other.data("protected.pods"), slow.status("unheld", "waiting")), ("10", 50))
         assert len(waiting) == 8
         gate.set()
-        until(lambda: slow.data("protected.pods"), "40")
+        until(lambda: slow.data("protected.pods"), "50")
 
 
 def test_a_controller_that_strips_the_hold_is_reported_and_backed_off_from(farm):

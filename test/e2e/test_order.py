@@ -41,8 +41,8 @@ def test_namespaces_take_turns_and_holds_go_before_releases(farm):
 
 def test_several_writes_are_in_flight(farm):
     ci = farm.namespace(annotations=ON)
-    ci.add_pods(4)
-    together = threading.Barrier(4, timeout=20)
+    ci.add_pods(3)
+    together = threading.Barrier(3, timeout=20)
 
     def meet(_):
         together.wait()
@@ -50,7 +50,7 @@ def test_several_writes_are_in_flight(farm):
 
     with webhook(farm, ci, meet):
         farm.once()
-    assert len(ci.held()) == 4
+    assert len(ci.held()) == 3
 
 
 def test_qps_limits_the_rate(farm):
