@@ -21,7 +21,7 @@ wrong_usage() {
 
 # Prints the comment at the top of the calling script.
 show_help() {
-    sed -n '2,/^[^#]/s/^# \{0,1\}//p' "$0"
+    sed -n '/^# shellcheck /d; 2,/^[^#]/s/^# \{0,1\}//p' "$0"
     exit 0
 }
 

@@ -14,14 +14,18 @@ LEASE = f"/apis/coordination.k8s.io/v1/namespaces/{SYSTEM}/leases/holdfast"
 
 def leader(stage):
     """The name of the pod that holds the Lease, once one does."""
+    found = []
 
     def leading():
         holder = (stage.api.get(LEASE) or {"spec": {}})["spec"].get("holderIdentity")
         running = stage.kubelet.running()
-        return [name for name in running if holder and f"identity={holder}" in running[name].log()]
+        found[:] = [
+            each for each in running if holder and f"identity={holder}" in running[each].log()
+        ]
+        return len(found)
 
-    until(lambda: len(leading()), 1)
-    return leading()[0]
+    until(leading, 1)
+    return found[0]
 
 
 def evict(stage, name):
