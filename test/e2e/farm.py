@@ -79,11 +79,15 @@ class Controller:
         until(lambda: len(self.logged(message)) >= count)
         return self.logged(message)[count - 1]
 
+    def send(self, number):
+        assert self.process.poll() is None, self.log_path.read_text()[-4000:]
+        self.process.send_signal(number)
+
     def freeze(self):
-        self.process.send_signal(signal.SIGSTOP)
+        self.send(signal.SIGSTOP)
 
     def thaw(self):
-        self.process.send_signal(signal.SIGCONT)
+        self.send(signal.SIGCONT)
 
     def kill(self):
         self.process.kill()
@@ -92,7 +96,7 @@ class Controller:
     def stop(self):
         """A sanitizer's finding, a leak included, shows here as an exit status."""
         if self.process.returncode is None:
-            self.thaw()
+            self.process.send_signal(signal.SIGCONT)
             self.process.terminate()
             assert self.process.wait(60) == 0, self.log_path.read_text()[-4000:]
 
