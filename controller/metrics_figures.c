@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "controller/metrics.h"
-#include "controller/state.h"
+#include "controller/status.h"
 #include "model/figures.h"
 #include "model/pinned.h"
 
@@ -53,18 +53,17 @@ static struct row row_of(const struct account *account)
     const struct tenant *tenant = account->owner;
     const int64_t *counts = account->tally.counts;
 
-    return (struct row){
-        account->name,
-        &account->tally,
-        {
-            [GAUGE_PODS] = counts[COUNT_PODS],
-            [GAUGE_PROTECTED] = counts[COUNT_PROTECTED],
-            [GAUGE_WAITING] = counts[COUNT_TO_HOLD],
-            [GAUGE_FAILED] = (int64_t)tenant->failing.count,
-            [GAUGE_PINNED] = account->nodes_pinned,
-            [GAUGE_INVALID] = policy_state(&account->policy) == POLICY_INVALID,
-            [GAUGE_UNPUBLISHED] = tenant->status.pace.failure && !account->terminating,
-        }};
+    return (struct row){account->name,
+                        &account->tally,
+                        {
+                            [GAUGE_PODS] = counts[COUNT_PODS],
+                            [GAUGE_PROTECTED] = counts[COUNT_PROTECTED],
+                            [GAUGE_WAITING] = counts[COUNT_TO_HOLD],
+                            [GAUGE_FAILED] = (int64_t)tenant->failing.count,
+                            [GAUGE_PINNED] = account->nodes_pinned,
+                            [GAUGE_INVALID] = policy_state(&account->policy) == POLICY_INVALID,
+                            [GAUGE_UNPUBLISHED] = status_is_unpublished(tenant),
+                        }};
 }
 
 static int compare_rows(const void *left, const void *right)

@@ -24,6 +24,11 @@ static bool has_reached(const struct controller *controller, enum stage stage)
            (!controller->options->once || controller->stage >= stage);
 }
 
+bool status_is_unpublished(const struct tenant *tenant)
+{
+    return is_published(tenant->account) && tenant->status.pace.failure;
+}
+
 bool status_is_live(const struct tenant *tenant)
 {
     return has_reached(tenant->controller, STAGE_STATUSES) && is_published(tenant->account);
@@ -68,7 +73,7 @@ static void render_cluster(const struct publisher *publisher, struct status_data
     TABLE_EACH (const struct account, account, &report.ledger->accounts) {
         const struct tenant *tenant = account->owner;
 
-        if (is_published(account) && tenant->status.pace.failure)
+        if (status_is_unpublished(tenant))
             failures_add(&report.unpublished, account->name, tenant->status.pace.failure);
     }
     report_cluster(data, &report, updated);

@@ -10,6 +10,9 @@ void status_open_cluster(struct controller *controller);
 /* Whether the namespace's status and Events may be written now. */
 bool status_is_live(const struct tenant *tenant);
 
+/* Whether the namespace should have a status, and that cannot be written. */
+bool status_is_unpublished(const struct tenant *tenant);
+
 /* Something that the namespace's status shows has changed. */
 void status_touch(struct tenant *tenant);
 void status_touch_all(struct controller *controller);

@@ -1,9 +1,8 @@
 #include "model/amounts.h"
 
-#include <string.h>
-
 #include <errno.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/quote.h"
 
@@ -74,7 +73,7 @@ static void append_fix(struct error *err, struct span text, bool bytes)
     if (span_contains(text, "{{"))
         error_append(err, RENDER_FIRST);
     else if (span_contains(text, "$"))
-        error_append(err, "substitute the variable first");
+        error_append(err, SUBSTITUTE_FIRST);
     else if (span_contains(text, ","))
         error_append(err, NO_COMMAS);
     else if (bytes && suffix)

@@ -137,7 +137,7 @@ static MUST_USE bool read_identity(const struct yaml_value *object, struct ident
     if (span_contains(identity->namespace, "{{"))
         return place_error(place_of(identity->namespace), err, RENDER_FIRST);
     if (span_contains(identity->namespace, "$"))
-        return place_error(place_of(identity->namespace), err, "substitute the variable first");
+        return place_error(place_of(identity->namespace), err, SUBSTITUTE_FIRST);
     return true;
 }
 

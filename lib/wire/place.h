@@ -26,5 +26,6 @@ void place_prefix(const struct place *place, struct error *err);
 #define place_error(place, err, ...) \
     (error_format(err, ERROR_INVALID, __VA_ARGS__), place_prefix(place, err), false)
 
-/* The fix for text that still has {{ }} in it. */
+/* The fixes for text that still has {{ }} or a $ in it. */
 #define RENDER_FIRST "this is an unrendered template; render it first, as `helm template` does"
+#define SUBSTITUTE_FIRST "substitute the variable first"

@@ -157,6 +157,7 @@ def test_random_manifests_cost_what_the_server_and_the_quota_controller_say(farm
     assert totals(objects) == expected
 
     dumps = [farm.api.get(f"{namespace.path}/pods") for namespace in namespaces]
+    assert totals([box, *dumps]) == expected
     limits = {"limits": [{"type": "Container", "max": {"cpu": "1m"}}]}
     newer = [manifest("LimitRange", "a", {"namespace": name}, spec=limits) for name in expected]
     assert totals([*newer, *dumps]) == expected
