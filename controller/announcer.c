@@ -14,16 +14,16 @@
 /* An Event is a courtesy, and not worth insisting on. An outage is waited out. */
 enum { REFUSALS_ALLOWED = 6 };
 
-static struct news news_of(const struct tenant *tenant)
+static struct event_state news_of(const struct tenant *tenant)
 {
-    const struct policy *policy = &tenant->account->policy;
+    const struct policy *policy = &tenant->namespace->policy;
 
-    return (struct news){
+    return (struct event_state){
         .state = policy_state(policy),
         .fault = policy->invalid ? hash_bytes(buffer_span(&policy->message)) : 0,
         .releasing = tenant->releasing.count > 0,
         .failing = tenant->failing.count > 0,
-        .hollow = tenant->account->tally.counts[COUNT_HOLLOW] > 0,
+        .ineffective = tenant->namespace->totals.counts[COUNT_INEFFECTIVE] > 0,
     };
 }
 
@@ -31,12 +31,12 @@ static struct news news_of(const struct tenant *tenant)
 static millis next_topic(const struct tenant *tenant, enum topic *topic)
 {
     const struct announcer *announcer = &tenant->announcer;
-    const struct news now = news_of(tenant), *old = &announcer->announced;
+    const struct event_state now = news_of(tenant), *old = &announcer->announced;
     const bool is_news[TOPIC_COUNT] = {
         [TOPIC_POLICY] = now.state != old->state || now.fault != old->fault,
         [TOPIC_RELEASING] = now.releasing && !old->releasing,
         [TOPIC_FAILING] = now.failing && !old->failing,
-        [TOPIC_HOLLOW] = now.hollow && !old->hollow,
+        [TOPIC_INEFFECTIVE] = now.ineffective && !old->ineffective,
     };
     millis due = NEVER;
 
@@ -52,32 +52,32 @@ static millis next_topic(const struct tenant *tenant, enum topic *topic)
 }
 
 /* Takes what the stored status shows as just said, by an earlier run or by another replica. */
-static void recall(struct announcer *announcer, const struct news *stored, millis now)
+static void recall(struct announcer *announcer, const struct event_state *stored, millis now)
 {
     announcer->announced = *stored;
     announcer->quiet_until[TOPIC_FAILING] = stored->failing ? now + REPEAT_AFTER : 0;
-    announcer->quiet_until[TOPIC_HOLLOW] = stored->hollow ? now + REPEAT_AFTER : 0;
+    announcer->quiet_until[TOPIC_INEFFECTIVE] = stored->ineffective ? now + REPEAT_AFTER : 0;
 }
 
 void announcer_touch(struct tenant *tenant)
 {
     struct announcer *announcer = &tenant->announcer;
     struct controller *controller = tenant->controller;
-    struct news *announced = &announcer->announced;
+    struct event_state *announced = &announcer->announced;
     enum topic topic;
 
     if (!announcer->started)
-        recall(announcer, &tenant->status.stored.news, controller->clock->now);
-    else if (announcer->fingerprint != tenant->account->fingerprint)
+        recall(announcer, &tenant->status.stored.event_state, controller->clock->now);
+    else if (announcer->fingerprint != tenant->namespace->fingerprint)
         announcer->quiet_until[TOPIC_RELEASING] = 0; /* a release for a new reason is no repeat */
     announcer->started = status_is_live(tenant);
-    announcer->fingerprint = tenant->account->fingerprint;
+    announcer->fingerprint = tenant->namespace->fingerprint;
 
     /* What has ended is news again if it comes back. A hold that is still to be tried may fail. */
     announced->releasing &= tenant->releasing.count > 0;
     announced->failing &=
-        tenant->failing.count > 0 || tenant->account->tally.counts[COUNT_TO_HOLD] > 0;
-    announced->hollow &= tenant->account->tally.counts[COUNT_HOLLOW] > 0;
+        tenant->failing.count > 0 || tenant->namespace->totals.counts[COUNT_TO_HOLD] > 0;
+    announced->ineffective &= tenant->namespace->totals.counts[COUNT_INEFFECTIVE] > 0;
 
     workqueue_schedule(&controller->queue, &announcer->job, PRIORITY_LOW,
                        next_topic(tenant, &topic));
@@ -87,13 +87,13 @@ static void note_announced(struct tenant *tenant)
 {
     struct announcer *announcer = &tenant->announcer;
     const struct controller *controller = tenant->controller;
-    struct news *announced = &announcer->announced;
+    struct event_state *announced = &announcer->announced;
     enum topic topic = announcer->topic;
 
     announcer->quiet_until[topic] = controller->clock->now + REPEAT_AFTER;
     announced->releasing |= topic == TOPIC_RELEASING;
     announced->failing |= topic == TOPIC_FAILING;
-    announced->hollow |= topic == TOPIC_HOLLOW;
+    announced->ineffective |= topic == TOPIC_INEFFECTIVE;
     if (topic == TOPIC_POLICY) {
         announced->state = announcer->sent.state;
         announced->fault = announcer->sent.fault;
@@ -136,11 +136,11 @@ static void send_event(struct tenant *tenant, const struct event *event)
     SCOPED(buffer_free) struct buffer path = {0};
     SCOPED(buffer_free) struct buffer body = {0};
 
-    buffer_printf(&path, "/api/v1/namespaces/%s/events", tenant->account->name);
-    event_write(&body, event, tenant->account->name, client->clock->wall);
+    buffer_printf(&path, "/api/v1/namespaces/%s/events", tenant->namespace->name);
+    event_write(&body, event, tenant->namespace->name, client->clock->wall);
     client_send(client, &tenant->announcer.call,
                 &(struct request){"POST", buffer_text(&path), ACCEPT_METADATA, JSON_TYPE,
-                                  buffer_span(&body), .patience = PATIENCE});
+                                  buffer_span(&body), .idle_timeout = REQUEST_TIMEOUT});
 }
 
 static bool start_event(struct job *job)
@@ -156,7 +156,7 @@ static bool start_event(struct job *job)
 
     announcer->sent = news_of(tenant);
     if (tenant->controller->options->dry_run) {
-        log_info("would record an Event", "namespace", tenant->account->name, "reason",
+        log_info("would record an Event", "namespace", tenant->namespace->name, "reason",
                  event.reason);
         note_announced(tenant);
         announcer_touch(tenant);

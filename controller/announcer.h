@@ -4,13 +4,13 @@
 
 #include "controller/pace.h"
 #include "kube/workqueue.h"
-#include "model/event.h"
+#include "reports/event.h"
 
 struct tenant;
 
 struct announcer {
     bool started; /* until then, `announced` follows the stored status */
-    struct news announced;
+    struct event_state announced;
     uint64_t fingerprint; /* of the policy, when it was last looked at */
     millis quiet_until[TOPIC_COUNT];
     struct pace pace;
@@ -18,7 +18,7 @@ struct announcer {
     struct job job;
     struct call call;
     enum topic topic; /* of the Event under way */
-    struct news sent;
+    struct event_state sent;
 };
 
 void announcer_init(struct tenant *tenant);

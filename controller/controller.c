@@ -12,17 +12,17 @@
 
 #define REVIEW_INTERVAL (SECOND / 50)
 
-struct tenant *tenant_of(struct controller *controller, struct account *account)
+struct tenant *tenant_of(struct controller *controller, struct namespace_record *record)
 {
-    if (!account->owner) {
+    if (!record->owner) {
         struct tenant *tenant = must_alloc(sizeof *tenant);
 
         tenant->controller = controller;
-        tenant->account = account;
+        tenant->namespace = record;
         status_open_tenant(tenant);
-        account->owner = tenant;
+        record->owner = tenant;
     }
-    return account->owner;
+    return record->owner;
 }
 
 static struct controller *controller_of(struct ledger_observer *observer)
@@ -31,7 +31,7 @@ static struct controller *controller_of(struct ledger_observer *observer)
 }
 
 static void on_pod_decided(struct ledger_observer *observer, struct pod *pod,
-                           const struct marks *before)
+                           const struct pod_annotations *before)
 {
     holds_review(controller_of(observer), pod, before);
 }
@@ -41,14 +41,15 @@ static void on_pod_closing(struct ledger_observer *observer UNUSED, struct pod *
     holds_forget(pod);
 }
 
-static void on_account_changed(struct ledger_observer *observer, struct account *account)
+static void on_namespace_changed(struct ledger_observer *observer, struct namespace_record *record)
 {
-    status_touch(tenant_of(controller_of(observer), account));
+    status_touch(tenant_of(controller_of(observer), record));
 }
 
-static void on_account_closing(struct ledger_observer *observer UNUSED, struct account *account)
+static void on_namespace_closing(struct ledger_observer *observer UNUSED,
+                                 struct namespace_record *record)
 {
-    struct tenant *tenant = account->owner;
+    struct tenant *tenant = record->owner;
 
     if (tenant)
         status_close_tenant(tenant);
@@ -161,7 +162,7 @@ struct controller *controller_start(const struct controller_options *options,
         .client = client,
         .clock = client->clock,
         .started = client->clock->now,
-        .observer = {on_pod_decided, on_pod_closing, on_account_changed, on_account_closing},
+        .observer = {on_pod_decided, on_pod_closing, on_namespace_changed, on_namespace_closing},
         .troubles.impatient = options->once,
         .tick.fire = on_tick,
         .review.fire = review_once,

@@ -2,8 +2,8 @@
  * It reaches the world only through a client, so a simulation can run all of it. */
 #pragma once
 
-#include "core/facts.h"
 #include "kube/transport.h"
+#include "policy/facts.h"
 
 struct controller_options {
     struct settings settings;

@@ -7,11 +7,11 @@
 /* How long one read of the Namespace vouches for releases, and how long it may take. A batch that
  * lasts longer reads again, so a frozen watch cannot hide an undone slip for more than this. */
 #define CONFIRMATION_LIFE SECOND
-#define CONFIRMATION_PATIENCE (5 * SECOND)
+#define CONFIRMATION_TIMEOUT (5 * SECOND)
 
 static void log_write_of(const struct task *task, const char *message)
 {
-    log_info(message, "namespace", task->pod->account->name, "pod", task->pod->name, "reason",
+    log_info(message, "namespace", task->pod->namespace->name, "pod", task->pod->name, "reason",
              task->sent.action == ACTION_RELEASE ? reason_text(task->sent.reason) : NULL);
 }
 
@@ -41,17 +41,17 @@ static void on_patched(struct call *call, const struct reply *reply)
         [ACTION_TIDY] = "corrected the marker",
     };
     struct task *task = OWNER_OF(call, struct task, call);
-    uint64_t version;
+    uint64_t resource_version;
     struct error err;
 
-    if (!pod_patch_read(reply, &task->sent, &version, &err)) {
+    if (!pod_patch_read(reply, &task->sent, &resource_version, &err)) {
         task_failed(task, "patch", "pods", &err, reply->retry_after);
         return;
     }
     trouble_note_success(&task->tenant->controller->troubles, "patch", "pods");
     count_write(task);
     log_write_of(task, messages[task->sent.action]);
-    pace_written(&task->pace, task->tenant->controller->clock, version);
+    pace_written(&task->pace, task->tenant->controller->clock, resource_version);
     task_done(task);
 }
 
@@ -60,7 +60,7 @@ static void send_patch(struct task *task)
     const struct pod *pod = task->pod;
 
     task->call.on_reply = on_patched;
-    pod_patch_send(task->tenant->controller->client, &task->call, pod->account->name, pod->name,
+    pod_patch_send(task->tenant->controller->client, &task->call, pod->namespace->name, pod->name,
                    &pod->facts, &pod->verdict);
 }
 
@@ -71,8 +71,9 @@ static bool is_confirmed(const struct task *task)
     const struct tenant *tenant = task->tenant;
     const struct confirmation *confirmation = &tenant->confirmation;
 
-    return confirmation->version == tenant->account->version && confirmation->asked >= task->ripe &&
-           confirmation->answered - confirmation->asked <= CONFIRMATION_PATIENCE &&
+    return confirmation->resource_version == tenant->namespace->resource_version &&
+           confirmation->asked >= task->ripe &&
+           confirmation->answered - confirmation->asked <= CONFIRMATION_TIMEOUT &&
            tenant->controller->clock->now <= confirmation->answered + CONFIRMATION_LIFE;
 }
 
@@ -84,7 +85,7 @@ static bool rests_on_node(const struct pod *pod)
 static void remember_verdict(struct task *task)
 {
     task->sent = task->pod->verdict;
-    task->sent_version = task->pod->facts.version;
+    task->sent_version = task->pod->facts.resource_version;
     task->sent_since = task->since;
     task->sent_for_new = task->is_new;
 }
@@ -101,13 +102,13 @@ static void ask(struct task *task, const char *resource, const char *name,
     task->call.on_reply = on_reply;
     client_send(client, &task->call,
                 &(struct request){"GET", buffer_text(&path), ACCEPT_METADATA,
-                                  .patience = CONFIRMATION_PATIENCE});
+                                  .idle_timeout = CONFIRMATION_TIMEOUT});
 }
 
 /* The resourceVersion in a reply to `ask`; 0 if there is no such object. Fails the task if need be.
  */
 static MUST_USE bool read_version(struct task *task, const char *resource,
-                                  const struct reply *reply, uint64_t *version)
+                                  const struct reply *reply, uint64_t *resource_version)
 {
     SCOPED(arena_free) struct arena arena = {0};
     struct meta meta = {0};
@@ -117,7 +118,7 @@ static MUST_USE bool read_version(struct task *task, const char *resource,
         task_failed(task, "get", resource, &err, reply->retry_after);
         return false;
     }
-    *version = version_of(meta.version);
+    *resource_version = resource_version_of(meta.resource_version);
     return true;
 }
 
@@ -129,7 +130,7 @@ static bool still_stands(struct task *task)
     if (task->action == ACTION_RELEASE && pod->verdict.reason == task->sent.reason &&
         task_is_due(task) && task->asked >= task->ripe &&
         leadership_is_ours(task->tenant->controller) &&
-        (!rests_on_node(pod) || pod->facts.version == task->sent_version))
+        (!rests_on_node(pod) || pod->facts.resource_version == task->sent_version))
         return true;
     task_done(task);
     return false;
@@ -148,13 +149,13 @@ static void on_namespace(struct call *call, const struct reply *reply)
 {
     struct task *task = OWNER_OF(call, struct task, call);
     struct tenant *tenant = task->tenant;
-    uint64_t version;
+    uint64_t resource_version;
 
-    if (!read_version(task, "namespaces", reply, &version))
+    if (!read_version(task, "namespaces", reply, &resource_version))
         return;
     if (task->asked >= tenant->confirmation.asked)
         tenant->confirmation =
-            (struct confirmation){version, task->asked, tenant->controller->clock->now};
+            (struct confirmation){resource_version, task->asked, tenant->controller->clock->now};
     if (!still_stands(task))
         return;
     if (!is_confirmed(task)) {
@@ -170,18 +171,18 @@ static void confirm_and_release(struct task *task)
     if (is_confirmed(task))
         send_patch(task);
     else
-        ask(task, "namespaces", task->pod->account->name, on_namespace);
+        ask(task, "namespaces", task->pod->namespace->name, on_namespace);
 }
 
 static void on_node(struct call *call, const struct reply *reply)
 {
     struct task *task = OWNER_OF(call, struct task, call);
-    uint64_t version;
+    uint64_t resource_version;
 
-    if (!read_version(task, "nodes", reply, &version) || !still_stands(task))
+    if (!read_version(task, "nodes", reply, &resource_version) || !still_stands(task))
         return;
-    if (version != task->pod->node->version ||
-        task->tenant->controller->clock->now > task->asked + CONFIRMATION_PATIENCE)
+    if (resource_version != task->pod->node->resource_version ||
+        task->tenant->controller->clock->now > task->asked + CONFIRMATION_TIMEOUT)
         wait_for_watch(task, "nodes");
     else
         confirm_and_release(task);

@@ -47,12 +47,12 @@ static void task_free(struct task *task)
  * again, after every restart. */
 static bool awaits_its_node(const struct pod *pod)
 {
-    return pod->account->policy.nodes && pod->node && !pod->node->known;
+    return pod->namespace->policy.nodes && pod->node && !pod->node->known;
 }
 
 static millis due_time(const struct task *task)
 {
-    millis due = pace_due(&task->pace, task->pod->facts.version);
+    millis due = pace_due(&task->pace, task->pod->facts.resource_version);
 
     if (task->action == ACTION_KEEP || task->parked)
         return NEVER;
@@ -83,7 +83,7 @@ static void plan(struct task *task)
 
     /* A hold that runs out by the clock does not wait. But an edit that has moved the limit into
      * the past may be a slip like any other: 4m for 4h. Which it was is known once synced. */
-    if (controller->synced && task->pod->verdict.ran_out && !task->pod->cut_short)
+    if (controller->synced && task->pod->verdict.ran_out && !task->pod->expired_by_edit)
         task->ripe = MIN(task->ripe, now);
 
     show(task, &tenant->releasing, &task->releasing,
@@ -95,7 +95,7 @@ static void plan(struct task *task)
         return;
 
     /* A task stays for the echo of its last write: that may undo what now looks settled. */
-    millis end = MAX(task->strips_end, pace_due(&task->pace, task->pod->facts.version));
+    millis end = MAX(task->strips_end, pace_due(&task->pace, task->pod->facts.resource_version));
 
     if (task->action == ACTION_KEEP && end <= now) {
         task_free(task);
@@ -117,7 +117,7 @@ static struct task *task_new(struct controller *controller, struct pod *pod)
 {
     struct task *task = must_alloc(sizeof *task);
 
-    task->tenant = tenant_of(controller, pod->account);
+    task->tenant = tenant_of(controller, pod->namespace);
     task->pod = pod;
     task->job = (struct job){.lane = &task->tenant->lane, .start = task_write};
     task->timer.fire = on_timer;
@@ -133,7 +133,7 @@ static void give_up(struct task *task)
 
 static void log_failure(const struct task *task)
 {
-    log_warning("cannot write to the pod", "namespace", task->pod->account->name, "pod",
+    log_warning("cannot write to the pod", "namespace", task->pod->namespace->name, "pod",
                 task->pod->name, "action", action_name(task->action), "error", task->pace.failure);
     status_touch(task->tenant);
 }
@@ -171,7 +171,8 @@ static void change_action(struct task *task)
     pace_reset(&task->pace);
 }
 
-void holds_review(struct controller *controller, struct pod *pod, const struct marks *before)
+void holds_review(struct controller *controller, struct pod *pod,
+                  const struct pod_annotations *before)
 {
     struct task *task = pod->owner;
 
@@ -184,7 +185,7 @@ void holds_review(struct controller *controller, struct pod *pod, const struct m
     if (task->action != pod->verdict.action)
         change_action(task);
     if (task->action == ACTION_HOLD && task->sent.action != ACTION_RELEASE && before &&
-        (marks_held(before) & ~pod->facts.marks.present) != 0)
+        (held_keys(before) & ~pod->facts.annotations.present) != 0)
         note_strip(task);
     plan(task);
 }
@@ -242,7 +243,7 @@ struct namespace_report holds_report(const struct tenant *tenant)
 {
     struct namespace_report report = {
         .settings = &tenant->controller->options->settings,
-        .account = tenant->account,
+        .namespace = tenant->namespace,
         .nodes_known = tenant->controller->ledger.nodes_known,
         .releasing = (int64_t)tenant->releasing.count,
     };

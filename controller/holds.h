@@ -2,10 +2,11 @@
 #pragma once
 
 #include "controller/state.h"
-#include "model/report.h"
+#include "reports/report.h"
 
 /* The ledger has decided a pod again. */
-void holds_review(struct controller *controller, struct pod *pod, const struct marks *before);
+void holds_review(struct controller *controller, struct pod *pod,
+                  const struct pod_annotations *before);
 
 /* The pod is about to leave the ledger. */
 void holds_forget(struct pod *pod);

@@ -48,7 +48,7 @@ static void on_changed(struct election *election)
     log_standby(controller);
 }
 
-static void on_trouble(struct election *election, const char *verb, const struct error *err)
+static void on_error(struct election *election, const char *verb, const struct error *err)
 {
     struct error advised = *err;
 
@@ -77,7 +77,7 @@ void leadership_init(struct controller *controller)
         .name = LEASE_NAME,
         .identity = options->identity,
         .changed = on_changed,
-        .trouble = on_trouble,
+        .on_error = on_error,
         .resigned = on_resigned,
     };
     allow_writes(controller, options->lease_client ? 0 : NEVER);

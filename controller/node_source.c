@@ -2,7 +2,7 @@
 
 #include "controller/log.h"
 #include "controller/sources.h"
-#include "model/node.h"
+#include "objects/node.h"
 
 /* Without nodes the controller still holds and accounts, so the start waits only so long for them.
  */
@@ -65,7 +65,7 @@ static void listed_nodes(struct reflector *reflector)
 static bool put_node(struct reflector *reflector, const void *body, struct error *err UNUSED)
 {
     struct controller *controller = reflector->owner;
-    struct node_view view = node_view_of(&controller->viewer, body);
+    struct node_view view = node_view_of(&controller->scratch, body);
 
     if (ledger_put_node(&controller->ledger, &view))
         publisher_touch(&controller->cluster);
@@ -77,13 +77,13 @@ static void drop_node(struct reflector *reflector, const struct meta *meta)
     ledger_drop_node(&controller_of(reflector)->ledger, meta->name);
 }
 
-static void on_node_trouble(struct reflector *reflector, const char *verb, const struct error *err)
+static void on_node_error(struct reflector *reflector, const char *verb, const struct error *err)
 {
     struct controller *controller = reflector->owner;
 
     if (err->kind != ERROR_REFUSED) {
         if (!controller->options->once)
-            sources_on_trouble(reflector, verb, err);
+            sources_on_error(reflector, verb, err);
     } else if (controller->node_denials++ == NODE_DENIALS_ALLOWED) {
         log_warning("going on without nodes", "error", trouble_describe(verb, "nodes", err).text);
         node_source_review(controller);
@@ -92,5 +92,5 @@ static void on_node_trouble(struct reflector *reflector, const char *verb, const
 }
 
 const struct reflector_kind node_kind = {
-    "nodes",      NULL,     node_fields, sizeof(struct node_body), listing_nodes,
-    listed_nodes, put_node, drop_node,   on_node_trouble};
+    "nodes",  NULL,      node_fields,  sizeof(struct node_body), listing_nodes, listed_nodes,
+    put_node, drop_node, on_node_error};

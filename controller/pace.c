@@ -18,25 +18,26 @@ enum { RACES_ALLOWED = 5 };
 /* About four seconds' worth. */
 enum { GENERAL_FAILURES_ALLOWED = 5 };
 
-millis pace_due(const struct pace *pace, uint64_t version)
+millis pace_due(const struct pace *pace, uint64_t resource_version)
 {
-    return version < pace->awaited ? MAX(pace->not_before, pace->await_until) : pace->not_before;
+    return resource_version < pace->awaited ? MAX(pace->not_before, pace->await_until)
+                                            : pace->not_before;
 }
 
-void pace_written(struct pace *pace, struct clock *clock, uint64_t version)
+void pace_written(struct pace *pace, struct clock *clock, uint64_t resource_version)
 {
-    pace->awaited = version;
+    pace->awaited = resource_version;
     pace->await_until = clock->now + ECHO_WAIT;
     pace->races = pace->outages = pace->refusals = 0;
 }
 
-bool pace_failed(struct pace *pace, struct clock *clock, uint64_t version, const struct error *err,
-                 millis retry_after)
+bool pace_failed(struct pace *pace, struct clock *clock, uint64_t resource_version,
+                 const struct error *err, millis retry_after)
 {
     millis delay;
 
     if ((err->kind == ERROR_STALE || err->kind == ERROR_MISSING) && pace->races < RACES_ALLOWED) {
-        pace->awaited = version + 1;
+        pace->awaited = resource_version + 1;
         pace->await_until =
             clock->now + clock_backoff(clock, ++pace->races, FIRST_DELAY, OUTAGE_LIMIT);
         return false;

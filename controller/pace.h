@@ -16,14 +16,14 @@ struct pace {
 };
 
 /* The earliest time for a write, given the version that the watch has brought. */
-millis pace_due(const struct pace *pace, uint64_t version);
+millis pace_due(const struct pace *pace, uint64_t resource_version);
 
 /* A write was stored as `version`. */
-void pace_written(struct pace *pace, struct clock *clock, uint64_t version);
+void pace_written(struct pace *pace, struct clock *clock, uint64_t resource_version);
 
 /* A write that was based on `version` failed. Returns whether `failure` is new or different. */
-bool pace_failed(struct pace *pace, struct clock *clock, uint64_t version, const struct error *err,
-                 millis retry_after);
+bool pace_failed(struct pace *pace, struct clock *clock, uint64_t resource_version,
+                 const struct error *err, millis retry_after);
 
 /* Sets `failure`, or clears it with NULL. Returns whether that is a change. */
 bool pace_set_failure(struct pace *pace, const char *failure);

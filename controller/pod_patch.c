@@ -1,6 +1,6 @@
 #include "controller/pod_patch.h"
 
-#include "model/patch.h"
+#include "objects/patch.h"
 #include "wire/meta.h"
 
 void pod_patch_send(const struct client *client, struct call *call, const char *namespace,
@@ -13,11 +13,11 @@ void pod_patch_send(const struct client *client, struct call *call, const char *
     patch_write(&body, pod, verdict);
     client_send(client, call,
                 &(struct request){"PATCH", buffer_text(&path), ACCEPT_METADATA, PATCH_CONTENT_TYPE,
-                                  buffer_span(&body), .patience = PATIENCE});
+                                  buffer_span(&body), .idle_timeout = REQUEST_TIMEOUT});
 }
 
-bool pod_patch_read(const struct reply *reply, const struct verdict *verdict, uint64_t *version,
-                    struct error *err)
+bool pod_patch_read(const struct reply *reply, const struct verdict *verdict,
+                    uint64_t *resource_version, struct error *err)
 {
     SCOPED(arena_free) struct arena arena = {0};
     struct meta meta = {0};
@@ -26,12 +26,14 @@ bool pod_patch_read(const struct reply *reply, const struct verdict *verdict, ui
         return false;
 
     /* A mutating webhook can accept a patch and undo it in the same breath. */
-    struct marks marks = marks_read(meta.annotations.items, meta.annotations.count);
+    struct pod_annotations annotations =
+        pod_annotations_read(meta.annotations.items, meta.annotations.count);
 
-    if (marks.listed != verdict->keys || marks_held(&marks) != verdict->keys || marks.odd_marker)
+    if (annotations.listed != verdict->keys || held_keys(&annotations) != verdict->keys ||
+        annotations.odd_marker)
         return error_set(err, ERROR_REFUSED,
                          "the server accepted the patch and did not store it; an admission webhook "
                          "or policy undoes it");
-    *version = version_of(meta.version);
+    *resource_version = resource_version_of(meta.resource_version);
     return true;
 }

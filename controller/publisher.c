@@ -12,7 +12,7 @@ static millis due_time(const struct publisher *publisher)
         return NEVER;
 
     millis wanted = MIN(publisher->dirty ? publisher->quiet_until : NEVER, publisher->next_beat);
-    millis allowed = pace_due(&publisher->pace, publisher->stored.version);
+    millis allowed = pace_due(&publisher->pace, publisher->stored.resource_version);
 
     return MAX(MAX(wanted, allowed), publisher->kind->ready_at(publisher));
 }
@@ -72,7 +72,8 @@ static void on_applied(struct call *call, const struct reply *reply)
     struct error err;
 
     if (reply_read(reply, meta_only_fields, &meta, &arena, &err)) {
-        pace_written(&publisher->pace, controller->clock, version_of(meta.version));
+        pace_written(&publisher->pace, controller->clock,
+                     resource_version_of(meta.resource_version));
         trouble_note_success(&controller->troubles, "patch", "configmaps");
         controller->counters.writes[OPERATION_STATUS]++;
         if (pace_reset(&publisher->pace))
@@ -98,7 +99,7 @@ static void on_deleted(struct call *call, const struct reply *reply)
 
     if (reply->error.kind != ERROR_NONE)
         on_failed(publisher, "delete", &reply->error, reply->retry_after);
-    else if (publisher->stored.version == publisher->sent_version)
+    else if (publisher->stored.resource_version == publisher->sent_version)
         pace_written(&publisher->pace, publisher->controller->clock, publisher->sent_version + 1);
     end_write(publisher);
 }
@@ -117,13 +118,13 @@ static void send_write(struct publisher *publisher, const struct status_data *da
     else
         configmap_write_apply(&body, publisher->namespace, publisher->kind->name,
                               &publisher->stored, data);
-    publisher->sent_version = publisher->stored.version;
+    publisher->sent_version = publisher->stored.resource_version;
     publisher->call.on_reply = replace ? on_deleted : on_applied;
     client_send(publisher->controller->client, &publisher->call,
                 &(struct request){replace ? "DELETE" : "PATCH", buffer_text(&path),
                                   replace ? JSON_TYPE : ACCEPT_METADATA,
                                   replace ? JSON_TYPE : APPLY_CONTENT_TYPE, buffer_span(&body),
-                                  .patience = PATIENCE});
+                                  .idle_timeout = REQUEST_TIMEOUT});
 }
 
 /* How long the stored heartbeat is still fresh. One from the future is as wrong as an old one. */
@@ -190,7 +191,7 @@ static bool start_write(struct job *job)
         plan(publisher);
         return false;
     }
-    if (publisher->stored.version != 0 && !publisher->stored.ours)
+    if (publisher->stored.resource_version != 0 && !publisher->stored.ours)
         return stand_back(
             publisher,
             "a ConfigMap of this name is someone else's; delete it, or label it " MANAGED_BY_KEY

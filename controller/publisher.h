@@ -4,7 +4,7 @@
 
 #include "controller/pace.h"
 #include "kube/workqueue.h"
-#include "model/configmap.h"
+#include "reports/configmap.h"
 
 struct controller;
 struct publisher;

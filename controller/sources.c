@@ -3,7 +3,7 @@
 #include "controller/log.h"
 #include "controller/node_source.h"
 #include "controller/status.h"
-#include "model/namespace.h"
+#include "objects/namespace.h"
 
 /* An older server builds a whole unpaged list in memory. */
 enum { MINOR_WITH_STREAMED_LISTS = 33 };
@@ -13,7 +13,7 @@ static struct ledger *ledger_of(const struct reflector *reflector)
     return &((struct controller *)reflector->owner)->ledger;
 }
 
-void sources_on_trouble(struct reflector *reflector, const char *verb, const struct error *err)
+void sources_on_error(struct reflector *reflector, const char *verb, const struct error *err)
 {
     struct controller *controller = reflector->owner;
     const char *resource = reflector->kind->resource;
@@ -57,12 +57,12 @@ static void listed_namespaces(struct reflector *reflector)
     note_listed(reflector);
 }
 
-static void log_policy(const struct account *account)
+static void log_policy(const struct namespace_record *record)
 {
-    const struct policy *policy = &account->policy;
+    const struct policy *policy = &record->policy;
     const char *const words[] = {"policy",
                                  "namespace",
-                                 account->name,
+                                 record->name,
                                  "state",
                                  policy_state_name(policy_state(policy)),
                                  "message",
@@ -75,17 +75,17 @@ static void log_policy(const struct account *account)
 static bool put_namespace(struct reflector *reflector, const void *body, struct error *err UNUSED)
 {
     struct controller *controller = reflector->owner;
-    struct namespace_view view = namespace_view_of(&controller->viewer, body);
-    const struct account *account = ledger_find(&controller->ledger, view.name);
-    uint64_t before = account ? account->fingerprint : 0;
+    struct namespace_view view = namespace_view_of(&controller->scratch, body);
+    const struct namespace_record *record = ledger_find(&controller->ledger, view.name);
+    uint64_t before = record ? record->fingerprint : 0;
 
     controller_keep_time(controller);
     ledger_put_namespace(&controller->ledger, &view);
     controller_keep_time(controller);
 
-    account = ledger_find(&controller->ledger, view.name);
-    if (account->in_scope && account->fingerprint != before)
-        log_policy(account);
+    record = ledger_find(&controller->ledger, view.name);
+    if (record->in_scope && record->fingerprint != before)
+        log_policy(record);
     return true;
 }
 
@@ -100,7 +100,7 @@ static void listing_pods(struct reflector *reflector)
 
     ledger_begin_pods(&controller->ledger);
     if (reflector->synced)
-        version_poll_now(&controller->version); /* an upgrade is one cause of a relist */
+        server_version_poll_now(&controller->version); /* an upgrade is one cause of a relist */
 }
 
 static void listed_pods(struct reflector *reflector)
@@ -114,7 +114,7 @@ static bool put_pod(struct reflector *reflector, const void *body, struct error 
     struct controller *controller = reflector->owner;
     struct pod_view view;
 
-    if (!pod_view_of(&controller->viewer, body, controller->version.minor, &view, err))
+    if (!pod_view_of(&controller->scratch, body, controller->version.minor, &view, err))
         return false;
     controller_keep_time(controller);
     ledger_put_pod(&controller->ledger, &view);
@@ -183,19 +183,19 @@ static void drop_cluster(struct reflector *reflector, const struct meta *meta UN
 static const struct reflector_kind kinds[SOURCE_NODES] = {
     [SOURCE_NAMESPACES] = {"namespaces", NULL, meta_only_fields, sizeof(struct meta),
                            listing_namespaces, listed_namespaces, put_namespace, drop_namespace,
-                           sources_on_trouble},
+                           sources_on_error},
     [SOURCE_PODS] = {"pods", UNFINISHED_PODS, pod_fields, sizeof(struct pod_body), listing_pods,
-                     listed_pods, put_pod, drop_pod, sources_on_trouble},
+                     listed_pods, put_pod, drop_pod, sources_on_error},
     [SOURCE_STATUSES] = {"configmaps", BY_NAME(STATUS_NAME), configmap_fields,
                          sizeof(struct configmap_body), listing_statuses, listed_statuses,
-                         put_status, drop_status, sources_on_trouble},
+                         put_status, drop_status, sources_on_error},
     [SOURCE_CLUSTER] = {"configmaps", BY_NAME(CLUSTER_NAME), configmap_fields,
                         sizeof(struct configmap_body), listing_cluster, listed_cluster, put_cluster,
-                        drop_cluster, sources_on_trouble},
+                        drop_cluster, sources_on_error},
 };
 
 /* How requests add up depends on the version, so pods wait for it and are read again with it. */
-static void on_version(struct version_poll *poll)
+static void on_version(struct server_version_poll *poll)
 {
     struct controller *controller = OWNER_OF(poll, struct controller, version);
     SCOPED(buffer_free) struct buffer version = {0};
@@ -214,7 +214,7 @@ static void on_version(struct version_poll *poll)
         reflector_start(&controller->sources[i]);
 }
 
-static void on_version_trouble(struct version_poll *poll, const struct error *err)
+static void on_version_error(struct server_version_poll *poll, const struct error *err)
 {
     struct controller *controller = OWNER_OF(poll, struct controller, version);
 
@@ -237,12 +237,12 @@ void sources_start(struct controller *controller)
             .namespace = i == SOURCE_CLUSTER ? controller->options->system_namespace : NULL,
             .owner = controller,
         };
-    controller->version = (struct version_poll){
+    controller->version = (struct server_version_poll){
         .client = controller->client,
         .changed = on_version,
-        .trouble = on_version_trouble,
+        .on_error = on_version_error,
     };
-    version_poll_now(&controller->version);
+    server_version_poll_now(&controller->version);
 }
 
 bool sources_are_healthy(const struct controller *controller)
@@ -256,9 +256,9 @@ bool sources_are_healthy(const struct controller *controller)
 
 void sources_free(struct controller *controller)
 {
-    version_poll_stop(&controller->version);
+    server_version_poll_stop(&controller->version);
     for (int i = 0; i < SOURCE_COUNT; i++)
         reflector_free(&controller->sources[i]);
-    viewer_free(&controller->viewer);
+    decode_scratch_free(&controller->scratch);
     timer_set(controller->clock, &controller->node_wait, NEVER);
 }

@@ -14,11 +14,11 @@
 #include "controller/counters.h"
 #include "controller/publisher.h"
 #include "controller/trouble.h"
-#include "core/ledger.h"
 #include "kube/election.h"
 #include "kube/reflector.h"
-#include "kube/version.h"
-#include "model/pod.h"
+#include "kube/server_version.h"
+#include "ledger/ledger.h"
+#include "objects/pod.h"
 
 /* With --once, how often a read or a write is tried. */
 enum { ONCE_ATTEMPTS = 3 };
@@ -40,9 +40,9 @@ struct controller {
     struct clock *clock;
     millis started;
 
-    struct version_poll version;
+    struct server_version_poll version;
     struct reflector sources[SOURCE_COUNT];
-    struct viewer viewer;
+    struct decode_scratch scratch;
     struct timer node_wait; /* how long the start waits for nodes */
     bool nodes_settled;     /* the start waits for them no longer */
     unsigned node_denials;  /* in a row */
@@ -72,11 +72,11 @@ struct controller {
 /* The controller's side of an account. */
 struct tenant {
     struct controller *controller;
-    struct account *account;
+    struct namespace_record *namespace;
     struct lane lane;
     struct list releasing, failing; /* of tasks; the first is in order of time */
     struct confirmation {
-        uint64_t version; /* of the Namespace, as a consistent read gave it */
+        uint64_t resource_version; /* of the Namespace, as a consistent read gave it */
         millis asked, answered;
     } confirmation;
     struct publisher status;
@@ -84,7 +84,7 @@ struct tenant {
 };
 
 /* Creates it if need be. It lives as long as the account. */
-struct tenant *tenant_of(struct controller *controller, struct account *account);
+struct tenant *tenant_of(struct controller *controller, struct namespace_record *record);
 
 /* Brings the ledger's time up to the clock's. */
 void controller_keep_time(struct controller *controller);

@@ -13,9 +13,9 @@ static const struct tenant *tenant_behind(const struct publisher *publisher)
     return OWNER_OF(publisher, const struct tenant, status);
 }
 
-static bool is_published(const struct account *account)
+static bool is_published(const struct namespace_record *record)
 {
-    return account->in_scope && !account->terminating;
+    return record->in_scope && !record->terminating;
 }
 
 static bool has_reached(const struct controller *controller, enum stage stage)
@@ -26,12 +26,12 @@ static bool has_reached(const struct controller *controller, enum stage stage)
 
 bool status_is_unpublished(const struct tenant *tenant)
 {
-    return is_published(tenant->account) && tenant->status.pace.failure;
+    return is_published(tenant->namespace) && tenant->status.pace.failure;
 }
 
 bool status_is_live(const struct tenant *tenant)
 {
-    return has_reached(tenant->controller, STAGE_STATUSES) && is_published(tenant->account);
+    return has_reached(tenant->controller, STAGE_STATUSES) && is_published(tenant->namespace);
 }
 
 static millis tenant_ready_at(const struct publisher *publisher)
@@ -40,8 +40,8 @@ static millis tenant_ready_at(const struct publisher *publisher)
 
     if (!status_is_live(tenant))
         return NEVER;
-    return tenant->account->tally.counts[COUNT_TO_HOLD] > 0 ? publisher->dirty_since + HOLD_WAIT
-                                                            : 0;
+    return tenant->namespace->totals.counts[COUNT_TO_HOLD] > 0 ? publisher->dirty_since + HOLD_WAIT
+                                                               : 0;
 }
 
 static void render_tenant(const struct publisher *publisher, struct status_data *data,
@@ -70,11 +70,11 @@ static void render_cluster(const struct publisher *publisher, struct status_data
 {
     struct cluster_report report = {.ledger = &publisher->controller->ledger};
 
-    TABLE_EACH (const struct account, account, &report.ledger->accounts) {
-        const struct tenant *tenant = account->owner;
+    TABLE_EACH (const struct namespace_record, record, &report.ledger->namespaces) {
+        const struct tenant *tenant = record->owner;
 
         if (status_is_unpublished(tenant))
-            failures_add(&report.unpublished, account->name, tenant->status.pace.failure);
+            failures_add(&report.unpublished, record->name, tenant->status.pace.failure);
     }
     report_cluster(data, &report, updated);
 }
@@ -83,7 +83,7 @@ void status_open_tenant(struct tenant *tenant)
 {
     static const struct publisher_kind kind = {STATUS_NAME, false, tenant_ready_at, render_tenant};
 
-    publisher_init(&tenant->status, &kind, tenant->controller, tenant->account->name);
+    publisher_init(&tenant->status, &kind, tenant->controller, tenant->namespace->name);
     announcer_init(tenant);
 }
 
@@ -116,8 +116,8 @@ void status_touch(struct tenant *tenant)
 /* The cluster's goes last, so that a fresh heartbeat does not vouch for figures from before. */
 void status_touch_all(struct controller *controller)
 {
-    TABLE_EACH (struct account, account, &controller->ledger.accounts)
-        touch_tenant(tenant_of(controller, account));
+    TABLE_EACH (struct namespace_record, record, &controller->ledger.namespaces)
+        touch_tenant(tenant_of(controller, record));
     publisher_touch(&controller->cluster);
 }
 
@@ -125,44 +125,44 @@ void status_touch_all(struct controller *controller)
 void status_observe(struct controller *controller, struct span namespace,
                     const struct configmap_body *body)
 {
-    struct account *account = ledger_retain(&controller->ledger, namespace);
-    struct publisher *publisher = &tenant_of(controller, account)->status;
-    bool was_stored = publisher->stored.version != 0;
+    struct namespace_record *record = ledger_retain(&controller->ledger, namespace);
+    struct publisher *publisher = &tenant_of(controller, record)->status;
+    bool was_stored = publisher->stored.resource_version != 0;
 
     publisher_observe(publisher, body);
     if (was_stored)
-        ledger_release(&controller->ledger, account);
+        ledger_release(&controller->ledger, record);
     if (!body)
-        ledger_release(&controller->ledger, account);
+        ledger_release(&controller->ledger, record);
 }
 
 void status_recall_edits(struct controller *controller)
 {
-    TABLE_EACH (struct account, account, &controller->ledger.accounts) {
-        if (stored_status_shows_edit(&tenant_of(controller, account)->status.stored,
-                                     &account->policy, controller->clock->wall))
-            ledger_note_edit(account);
+    TABLE_EACH (struct namespace_record, record, &controller->ledger.namespaces) {
+        if (stored_status_shows_edit(&tenant_of(controller, record)->status.stored, &record->policy,
+                                     controller->clock->wall))
+            ledger_note_edit(record);
     }
 }
 
 void status_begin_list(struct controller *controller)
 {
-    TABLE_EACH (struct account, account, &controller->ledger.accounts)
-        tenant_of(controller, account)->status.listed = false;
+    TABLE_EACH (struct namespace_record, record, &controller->ledger.namespaces)
+        tenant_of(controller, record)->status.listed = false;
 }
 
 void status_sweep(struct controller *controller)
 {
-    TABLE_EACH (struct account, account, &controller->ledger.accounts) {
-        if (!tenant_of(controller, account)->status.listed)
-            status_observe(controller, entry_key(&account->entry), NULL);
+    TABLE_EACH (struct namespace_record, record, &controller->ledger.namespaces) {
+        if (!tenant_of(controller, record)->status.listed)
+            status_observe(controller, entry_key(&record->entry), NULL);
     }
 }
 
 bool status_tenants_are_settled(const struct controller *controller)
 {
-    TABLE_EACH (const struct account, account, &controller->ledger.accounts) {
-        const struct tenant *tenant = account->owner;
+    TABLE_EACH (const struct namespace_record, record, &controller->ledger.namespaces) {
+        const struct tenant *tenant = record->owner;
 
         if (tenant && !(publisher_is_settled(&tenant->status) && announcer_is_settled(tenant)))
             return false;

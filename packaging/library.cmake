@@ -5,9 +5,9 @@
 # executable's main() that seeds them. --no-undefined fails the link if a file is missing here.
 add_library(libholdfast SHARED
   lib/base/alloc.c lib/base/arena.c lib/base/buffer.c lib/base/error.c lib/base/quote.c
-  lib/base/span.c lib/core/labels.c lib/core/quantity.c lib/core/requests.c lib/core/selector.c
-  lib/core/selector_parse.c)
-target_include_directories(libholdfast PRIVATE $<TARGET_PROPERTY:core,INCLUDE_DIRECTORIES>)
+  lib/base/span.c lib/resources/labels.c lib/resources/quantity.c lib/resources/requests.c lib/resources/selector.c
+  lib/resources/selector_parse.c)
+target_include_directories(libholdfast PRIVATE $<TARGET_PROPERTY:resources,INCLUDE_DIRECTORIES>)
 target_compile_options(libholdfast PRIVATE -ffunction-sections -fno-semantic-interposition)
 target_link_options(libholdfast PRIVATE LINKER:--no-undefined LINKER:--gc-sections
                     LINKER:--version-script=${CMAKE_CURRENT_LIST_DIR}/libholdfast.map)

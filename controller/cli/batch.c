@@ -1,4 +1,4 @@
-#include "controller/cli/batch.h"
+#include "cli/batch.h"
 
 #include "controller/trouble.h"
 
@@ -78,9 +78,9 @@ static void send_get(void *context, size_t index UNUSED, const struct client *cl
 {
     const struct fetch *fetch = context;
 
-    client_send(
-        client, call,
-        &(struct request){"GET", fetch->path, wire_accept(client->format), .patience = PATIENCE});
+    client_send(client, call,
+                &(struct request){"GET", fetch->path, wire_accept(client->format),
+                                  .idle_timeout = REQUEST_TIMEOUT});
 }
 
 static void keep_reply(void *context, size_t index UNUSED, const struct reply *reply)

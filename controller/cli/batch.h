@@ -1,7 +1,7 @@
 /* Single requests for a command, several at a time, each tried again after a passing failure. */
 #pragma once
 
-#include "controller/cli/session.h"
+#include "cli/session.h"
 
 struct batch {
     size_t count;

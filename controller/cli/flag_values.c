@@ -2,17 +2,17 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "controller/cli/flags.h"
-#include "core/marks.h"
-#include "core/typed.h"
+#include "cli/flags.h"
+#include "policy/pod_annotations.h"
+#include "policy/user_input.h"
 
 enum { NAMESPACE_LIMIT = 63 };
 
 bool read_switch(const char *text, void *target, struct error *err)
 {
-    if (!typed_is_on(span_of(text)) && !typed_is_off(span_of(text)))
+    if (!input_is_on(span_of(text)) && !input_is_off(span_of(text)))
         return error_set(err, ERROR_INVALID, "use true or false");
-    *(bool *)target = typed_is_on(span_of(text));
+    *(bool *)target = input_is_on(span_of(text));
     return true;
 }
 
@@ -68,7 +68,7 @@ bool read_selector(const char *text, void *target, struct error *err)
     struct selector_flag *flag = target;
     struct holdfast_selector *selector = NULL;
 
-    if (typed_trim(span_of(text)).length > 0 && !typed_selector(span_of(text), &selector, err)) {
+    if (input_trim(span_of(text)).length > 0 && !input_selector(span_of(text), &selector, err)) {
         error_append(err, "; use a label selector such as team=ci");
         return false;
     }

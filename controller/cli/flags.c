@@ -1,10 +1,10 @@
-#include "controller/cli/flags.h"
+#include "cli/flags.h"
 
 #include <argp.h>
 
 #include "base/arena.h"
 #include "base/quote.h"
-#include "controller/cli/command.h"
+#include "cli/command.h"
 
 enum { KEY_HELP = 'h', KEY_VERSION = 256, KEY_FIRST_FLAG };
 

@@ -1,8 +1,8 @@
-#include "controller/cli/published.h"
+#include "cli/published.h"
 
 #include <stdlib.h>
 
-#include "controller/cli/batch.h"
+#include "cli/batch.h"
 #include "wire/json.h"
 
 #define HEARTBEAT_LIFE (3 * MINUTE)

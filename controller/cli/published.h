@@ -2,8 +2,8 @@
  * is not trusted. */
 #pragma once
 
-#include "controller/cli/session.h"
-#include "model/configmap.h"
+#include "cli/session.h"
+#include "reports/configmap.h"
 
 /* Everything is in the arena that it was read into. */
 struct published {
@@ -11,7 +11,7 @@ struct published {
     struct stored_status stored;
     struct array data; /* of struct pair */
     struct span json;
-    const char *doubt; /* why the heartbeat does not vouch for it; see vouching.h */
+    const char *stale_reason; /* why the heartbeat does not vouch for it; see vouching.h */
 };
 
 /* Appends those of that name that are holdfast's to `found`, an array of struct published, in order

@@ -1,8 +1,8 @@
-#include "controller/cli/session.h"
+#include "cli/session.h"
 
-#include "controller/cli/command.h"
+#include "cli/command.h"
 #include "controller/trouble.h"
-#include "kube/version.h"
+#include "kube/server_version.h"
 
 enum { ATTEMPTS = 3 };
 
@@ -47,7 +47,7 @@ void session_close(struct session *session)
 struct errand {
     struct session *session;
     const struct listing *listing;
-    struct version_poll poll;
+    struct server_version_poll poll;
     struct reflector reflector;
     struct progress progress;
     struct error err;
@@ -68,12 +68,12 @@ static MUST_USE bool await(struct errand *errand, struct error *err)
     return err->kind == ERROR_NONE;
 }
 
-static void on_version(struct version_poll *poll)
+static void on_version(struct server_version_poll *poll)
 {
     loop_stop(&OWNER_OF(poll, struct errand, poll)->session->loop);
 }
 
-static void on_version_trouble(struct version_poll *poll, const struct error *err)
+static void on_version_error(struct server_version_poll *poll, const struct error *err)
 {
     note_failure(OWNER_OF(poll, struct errand, poll), poll->failures, err);
 }
@@ -82,13 +82,13 @@ bool session_version(struct session *session, unsigned *minor, struct error *err
 {
     struct errand errand = {
         session,
-        .poll = {.client = &session->client, .changed = on_version, .trouble = on_version_trouble}};
+        .poll = {.client = &session->client, .changed = on_version, .on_error = on_version_error}};
 
-    version_poll_now(&errand.poll);
+    server_version_poll_now(&errand.poll);
 
     bool answered = await(&errand, err);
 
-    version_poll_stop(&errand.poll);
+    server_version_poll_stop(&errand.poll);
     *minor = errand.poll.minor;
     return answered;
 }
@@ -114,7 +114,7 @@ static void on_listed(struct reflector *reflector)
     loop_stop(&((struct errand *)reflector->owner)->session->loop);
 }
 
-static void on_list_trouble(struct reflector *reflector, const char *verb, const struct error *err)
+static void on_list_error(struct reflector *reflector, const char *verb, const struct error *err)
 {
     struct error described = trouble_describe(verb, reflector->kind->resource, err);
 
@@ -128,7 +128,7 @@ bool session_list(struct session *session, const struct listing *listing, struct
 {
     const struct reflector_kind kind = {
         listing->resource,     listing->field_selector, listing->fields, listing->body_size,
-        .listing = on_listing, .listed = on_listed,     .put = on_item,  .trouble = on_list_trouble,
+        .listing = on_listing, .listed = on_listed,     .put = on_item,  .on_error = on_list_error,
     };
     struct errand errand = {session, listing,
                             .reflector = {.kind = &kind,

@@ -1,7 +1,7 @@
 /* A command's connection to the cluster. */
 #pragma once
 
-#include "controller/cli/flags.h"
+#include "cli/flags.h"
 #include "kube/http.h"
 #include "kube/reflector.h"
 

@@ -1,13 +1,13 @@
-#include "controller/cli/settings.h"
+#include "cli/settings.h"
 
-#include "controller/cli/command.h"
-#include "core/typed.h"
+#include "cli/command.h"
+#include "policy/user_input.h"
 
 #define DEFAULT_SPOT_NODES "karpenter.sh/capacity-type=spot"
 
 static bool read_max_hold(const char *text, void *target, struct error *err)
 {
-    return typed_duration(span_of(text), target) ||
+    return input_duration(span_of(text), target) ||
            error_set(err, ERROR_INVALID,
                      "use a duration above zero such as 12h or 7d, or leave the flag out");
 }

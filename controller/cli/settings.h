@@ -2,8 +2,8 @@
  * controller has published, so that they agree with it. */
 #pragma once
 
-#include "controller/cli/published.h"
-#include "core/facts.h"
+#include "cli/published.h"
+#include "policy/facts.h"
 
 /* A zeroed one has no flag set. */
 struct settings_options {

@@ -1,9 +1,9 @@
-#include "controller/cli/snapshot.h"
+#include "cli/snapshot.h"
 
-#include "controller/cli/command.h"
-#include "model/namespace.h"
-#include "model/node.h"
-#include "model/pod.h"
+#include "cli/command.h"
+#include "objects/namespace.h"
+#include "objects/node.h"
+#include "objects/pod.h"
 
 bool snapshot_connect(struct snapshot *snapshot, const struct connection_options *connection,
                       struct error *err)
@@ -30,7 +30,7 @@ static void begin_namespaces(void *context)
 static bool put_namespace(void *context, const void *body, struct error *err UNUSED)
 {
     struct snapshot *snapshot = context;
-    struct namespace_view view = namespace_view_of(&snapshot->viewer, body);
+    struct namespace_view view = namespace_view_of(&snapshot->scratch, body);
 
     ledger_put_namespace(&snapshot->ledger, &view);
     return true;
@@ -55,7 +55,7 @@ static void begin_nodes(void *context)
 static bool put_node(void *context, const void *body, struct error *err UNUSED)
 {
     struct snapshot *snapshot = context;
-    struct node_view view = node_view_of(&snapshot->viewer, body);
+    struct node_view view = node_view_of(&snapshot->scratch, body);
 
     ledger_put_node(&snapshot->ledger, &view);
     return true;
@@ -92,7 +92,7 @@ static bool put_pod(void *context, const void *body, struct error *err)
     struct snapshot *snapshot = context;
     struct pod_view view;
 
-    if (!pod_view_of(&snapshot->viewer, body, snapshot->minor, &view, err))
+    if (!pod_view_of(&snapshot->scratch, body, snapshot->minor, &view, err))
         return false;
     ledger_put_pod(&snapshot->ledger, &view);
     return true;
@@ -112,6 +112,6 @@ bool snapshot_read_pods(struct snapshot *snapshot, const char *namespace, struct
 void snapshot_close(struct snapshot *snapshot)
 {
     ledger_free(&snapshot->ledger);
-    viewer_free(&snapshot->viewer);
+    decode_scratch_free(&snapshot->scratch);
     session_close(&snapshot->session);
 }

@@ -1,16 +1,16 @@
 /* One look at the cluster, through the same ledger that the controller keeps. */
 #pragma once
 
-#include "controller/cli/settings.h"
-#include "core/ledger.h"
-#include "model/viewer.h"
+#include "cli/settings.h"
+#include "ledger/ledger.h"
+#include "objects/decode_scratch.h"
 
 struct snapshot {
     struct session session;
     unsigned minor; /* the server's */
     struct settings settings;
     struct ledger ledger;
-    struct viewer viewer;
+    struct decode_scratch scratch;
 };
 
 /* Close the snapshot afterwards, whatever the result. */

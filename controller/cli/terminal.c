@@ -1,4 +1,4 @@
-#include "controller/cli/terminal.h"
+#include "cli/terminal.h"
 
 #include <stdio.h>
 #include <stdlib.h>

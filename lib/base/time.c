@@ -87,15 +87,15 @@ struct time_text duration_format(millis duration)
     static const struct {
         const char *name;
         millis size;
-    } parts[] = {{"h", HOUR}, {"m", MINUTE}, {"s", SECOND}, {"ms", 1}};
+    } breakdown[] = {{"h", HOUR}, {"m", MINUTE}, {"s", SECOND}, {"ms", 1}};
     struct time_text out = {"0s"};
     size_t used = 0;
 
-    for (size_t i = 0; i < COUNT_OF(parts); i++) {
-        if (duration >= parts[i].size)
+    for (size_t i = 0; i < COUNT_OF(breakdown); i++) {
+        if (duration >= breakdown[i].size)
             used += (size_t)snprintf(out.text + used, sizeof out.text - used, "%" PRId64 "%s",
-                                     duration / parts[i].size, parts[i].name);
-        duration %= parts[i].size;
+                                     duration / breakdown[i].size, breakdown[i].name);
+        duration %= breakdown[i].size;
     }
     return out;
 }
@@ -190,9 +190,9 @@ struct time_text time_format(millis instant)
 {
     time_t seconds = instant / SECOND;
     struct time_text out = {""};
-    struct tm parts;
+    struct tm breakdown;
 
-    if (gmtime_r(&seconds, &parts))
-        strftime(out.text, sizeof out.text, "%Y-%m-%dT%H:%M:%SZ", &parts);
+    if (gmtime_r(&seconds, &breakdown))
+        strftime(out.text, sizeof out.text, "%Y-%m-%dT%H:%M:%SZ", &breakdown);
     return out;
 }

@@ -4,8 +4,8 @@
 #define RENEW_DEADLINE (10 * SECOND)
 #define RENEW_INTERVAL (2 * SECOND)
 #define POLL_INTERVAL SECOND
-#define LEASE_PATIENCE (4 * SECOND) /* leaves time for a second try on a fresh connection */
-#define RESIGN_PATIENCE (2 * SECOND)
+#define LEASE_TIMEOUT (4 * SECOND) /* leaves time for a second try on a fresh connection */
+#define RESIGN_TIMEOUT (2 * SECOND)
 
 static struct clock *clock_of(const struct election *election)
 {
@@ -37,7 +37,8 @@ static void send_request(struct election *election, struct span body,
     election->call.on_reply = on_reply;
     client_send(election->client, &election->call,
                 &(struct request){body.data ? "PUT" : "GET", buffer_text(&path), JSON_TYPE,
-                                  body.data ? JSON_TYPE : NULL, body, .patience = LEASE_PATIENCE});
+                                  body.data ? JSON_TYPE : NULL, body,
+                                  .idle_timeout = LEASE_TIMEOUT});
 }
 
 /* Keeps the Lease in a reply. */
@@ -54,7 +55,7 @@ static MUST_USE bool observe(struct election *election, const struct reply *repl
         err->kind = ERROR_TRANSIENT;
         return error_wrap(err, "cannot read the reply");
     }
-    if (!span_equal(lease.meta.version, election->lease.meta.version))
+    if (!span_equal(lease.meta.resource_version, election->lease.meta.resource_version))
         election->seen_changing = clock_of(election)->now;
 
     struct arena old = election->arena;
@@ -81,7 +82,7 @@ static void fail(struct election *election, const char *verb, const struct error
     if (err->kind == ERROR_STALE)
         return;
     election->failures++;
-    election->trouble(election, verb, err);
+    election->on_error(election, verb, err);
 }
 
 static void end_resignation(struct election *election)
@@ -97,7 +98,7 @@ static void on_written(struct call *call, const struct reply *reply)
 
     if (!observe(election, reply, &err)) {
         /* The loser of a race to create the Lease gets a 422. */
-        if (reply->status == 422 && election->lease.meta.version.length == 0)
+        if (reply->status == 422 && election->lease.meta.resource_version.length == 0)
             err.kind = ERROR_STALE;
         fail(election, "update", &err, reply->retry_after);
         if (election->resigning && err.kind == ERROR_STALE)
@@ -118,7 +119,7 @@ static void write_lease(struct election *election)
 
     if (!is_holder(election)) {
         lease.transitions =
-            lease.meta.version.length > 0 ? MIN(lease.transitions, INT32_MAX - 1) + 1 : 0;
+            lease.meta.resource_version.length > 0 ? MIN(lease.transitions, INT32_MAX - 1) + 1 : 0;
         lease.acquired.set = false;
     }
     lease.meta.name = span_of(election->name);
@@ -145,7 +146,7 @@ static void on_read(struct call *call, const struct reply *reply)
 
     /* A Lease that was deleted still binds us: its holder may not know yet. */
     if (reply->error.kind == ERROR_MISSING) {
-        election->lease.meta.version = (struct span){0};
+        election->lease.meta.resource_version = (struct span){0};
     } else if (!observe(election, reply, &err)) {
         fail(election, "get", &err, reply->retry_after);
         return;
@@ -209,7 +210,7 @@ void election_resign(struct election *election)
     set_lead(election, 0);
     if (election->may_hold)
         timer_set(clock, &election->next, 0);
-    timer_set(clock, &election->deadline, election->may_hold ? clock->now + RESIGN_PATIENCE : 0);
+    timer_set(clock, &election->deadline, election->may_hold ? clock->now + RESIGN_TIMEOUT : 0);
 }
 
 void election_free(struct election *election)

@@ -13,7 +13,7 @@ struct election {
     const struct client *client; /* one of its own, so that a backlog cannot delay a renewal */
     const char *namespace, *name, *identity;
     void (*changed)(struct election *election); /* `leads_until` or `lease.holder` has */
-    void (*trouble)(struct election *election, const char *verb, const struct error *err);
+    void (*on_error)(struct election *election, const char *verb, const struct error *err);
     void (*resigned)(struct election *election);
 
     /* Others may read these. */

@@ -21,7 +21,7 @@ struct exchange {
     CURL *easy;
     struct curl_slist *headers;
     struct timer deadline;
-    millis patience, heard;
+    millis idle_timeout, heard;
     bool streaming;
     struct buffer body;
     struct reply reply;
@@ -157,15 +157,15 @@ static void on_deadline(struct timer *timer)
     struct clock *clock = clock_of(exchange);
 
     if (exchange->call && exchange->reply.error.kind == ERROR_NONE) {
-        if (clock->now < exchange->heard + exchange->patience) {
-            timer_set(clock, timer, exchange->heard + exchange->patience);
+        if (clock->now < exchange->heard + exchange->idle_timeout) {
+            timer_set(clock, timer, exchange->heard + exchange->idle_timeout);
             return;
         }
         exchange->http->last_silence = clock->now;
         error_format(&exchange->reply.error, ERROR_TRANSIENT, "%s has been silent for %s",
                      exchange->waiter.link.list ? "the exec plugin"
                                                 : buffer_text(&exchange->http->endpoint->server),
-                     duration_format(exchange->patience).text);
+                     duration_format(exchange->idle_timeout).text);
     }
     finish(exchange);
 }
@@ -251,12 +251,12 @@ static void http_send(struct transport *transport, struct call *call, const stru
         .bulk = request->bulk,
         .easy = must(curl_easy_init()),
         .deadline.fire = on_deadline,
-        .patience = request->patience,
+        .idle_timeout = request->idle_timeout,
         .heard = clock->now,
     };
     call->exchange = exchange;
     list_append(&http->exchanges, &exchange->link);
-    timer_set(clock, &exchange->deadline, clock->now + request->patience);
+    timer_set(clock, &exchange->deadline, clock->now + request->idle_timeout);
     set_request_options(exchange, request);
     auth_wait(http->auth, &exchange->waiter);
 }

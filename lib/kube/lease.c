@@ -47,7 +47,7 @@ bool lease_read(struct lease *lease, struct span json, struct arena *arena, stru
 
     stream_free(&finder.stream);
     lease->raw_meta = finder.found;
-    return read && (version_of(lease->meta.version) != 0 ||
+    return read && (resource_version_of(lease->meta.resource_version) != 0 ||
                     error_set(err, ERROR_INVALID, "it is not a Lease"));
 }
 
@@ -69,7 +69,7 @@ void lease_write(struct buffer *out, const struct lease *lease, millis renewed)
     write_object(&writer, NULL);
     write_text(&writer, "apiVersion", "coordination.k8s.io/v1");
     write_text(&writer, "kind", "Lease");
-    if (lease->meta.version.length > 0) {
+    if (lease->meta.resource_version.length > 0) {
         write_raw(&writer, "metadata", lease->raw_meta);
     } else {
         write_object(&writer, "metadata");

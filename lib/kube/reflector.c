@@ -43,7 +43,7 @@ static void add_list_query(struct buffer *path, const struct reflector *reflecto
         add_escaped(path, buffer_span(&reflector->next_page));
     } else if (reflector->from_cache && !reflector->cache_unfit && !reflector->cache_too_slow) {
         buffer_printf(path, "resourceVersionMatch=NotOlderThan&resourceVersion=%" PRIu64,
-                      reflector->version);
+                      reflector->resource_version);
     } else {
         buffer_printf(path, "limit=%d", PAGE_SIZE);
     }
@@ -53,7 +53,7 @@ static void send_step(struct timer *timer)
 {
     struct reflector *reflector = OWNER_OF(timer, struct reflector, timer);
     struct request request = {"GET", .accept = wire_accept(reflector->client->format),
-                              .patience = WATCH_LENGTH + WATCH_GRACE,
+                              .idle_timeout = WATCH_LENGTH + WATCH_GRACE,
                               .bulk = reflector->step == STEP_LIST};
     SCOPED(buffer_free) struct buffer path = {0};
 
@@ -68,7 +68,7 @@ static void send_step(struct timer *timer)
         buffer_printf(&path,
                       "watch=true&allowWatchBookmarks=true&resourceVersion=%" PRIu64
                       "&timeoutSeconds=%" PRId64,
-                      reflector->version,
+                      reflector->resource_version,
                       clock_jitter(reflector->client->clock, WATCH_LENGTH) / SECOND);
     else if (reflector->step == STEP_LIST)
         add_list_query(&path, reflector);
@@ -77,7 +77,7 @@ static void send_step(struct timer *timer)
 
     request.path = buffer_text(&path);
     reflector->sent = reflector->client->clock->now;
-    reflector->page_version = 0;
+    reflector->page_resource_version = 0;
     reflector->heard = false;
     client_send(reflector->client, &reflector->call, &request);
 }
@@ -132,7 +132,7 @@ static MUST_USE bool on_list_meta(struct reflector *reflector, struct span bytes
 
     if (!read_frame(reflector, bytes, list_meta_fields, &meta, err))
         return false;
-    reflector->page_version = version_of(meta.version);
+    reflector->page_resource_version = resource_version_of(meta.resource_version);
     buffer_clear(&reflector->next_page);
     if (reflector->step == STEP_LIST)
         buffer_add(&reflector->next_page, meta.next_page);
@@ -141,10 +141,10 @@ static MUST_USE bool on_list_meta(struct reflector *reflector, struct span bytes
 
 static bool on_error_event(struct reflector *reflector, struct span bytes, struct error *err)
 {
-    struct failure failure = {0};
+    struct api_status api_status = {0};
 
-    if (read_frame(reflector, bytes, failure_fields, &failure, err))
-        failure_interpret(&failure, err);
+    if (read_frame(reflector, bytes, api_status_fields, &api_status, err))
+        api_status_interpret(&api_status, err);
     return false;
 }
 
@@ -159,15 +159,16 @@ static MUST_USE bool on_object(struct reflector *reflector, enum frame_kind kind
 
     if (!read_frame(reflector, bytes, reflector->kind->fields, meta, err))
         return false;
-    if (version_of(meta->version) == 0 || (kind != FRAME_BOOKMARK && meta->name.length == 0))
+    if (resource_version_of(meta->resource_version) == 0 ||
+        (kind != FRAME_BOOKMARK && meta->name.length == 0))
         return error_set(err, ERROR_INVALID, "an object has no name or no resourceVersion");
 
     if (kind == FRAME_DELETED)
         reflector->kind->drop(reflector, meta);
     else if (kind != FRAME_BOOKMARK && !reflector->kind->put(reflector, meta, &unusable))
-        reflector->kind->trouble(reflector, "read", &unusable);
+        reflector->kind->on_error(reflector, "read", &unusable);
     if (kind != FRAME_ITEM) {
-        reflector->version = version_of(meta->version);
+        reflector->resource_version = resource_version_of(meta->resource_version);
         reflector->heard = true;
         reflector->failures = 0;
     }
@@ -188,7 +189,7 @@ static bool on_frame(struct stream *stream, enum frame_kind kind, struct span by
     } else if (kind == FRAME_OVERSIZED) {
         error_format(&oversized, ERROR_INVALID, "an object is larger than %zu MiB",
                      FRAME_LIMIT >> 20);
-        reflector->kind->trouble(reflector, "read", &oversized);
+        reflector->kind->on_error(reflector, "read", &oversized);
     } else if (reflector->step != STEP_PROBE) {
         handled = on_object(reflector, kind, bytes, err);
     }
@@ -225,7 +226,7 @@ static void on_failure(struct reflector *reflector, const struct error *err, mil
     reflector->healthy = false;
     reflector->cache_too_slow |=
         reflector->step == STEP_LIST && reflector->list_active - reflector->sent > CACHE_LIST_LIMIT;
-    reflector->kind->trouble(reflector, reflector->step == STEP_WATCH ? "watch" : "list", err);
+    reflector->kind->on_error(reflector, reflector->step == STEP_WATCH ? "watch" : "list", err);
     if (reflector->step == STEP_LIST)
         list_again(reflector, delay);
     else if (err->kind == ERROR_STALE || err->kind == ERROR_INVALID)
@@ -240,7 +241,7 @@ static void after_page(struct reflector *reflector)
         go(reflector, STEP_LIST, 0);
         return;
     }
-    reflector->version = reflector->page_version;
+    reflector->resource_version = reflector->page_resource_version;
     reflector->synced = reflector->healthy = true;
     reflector->cache_unfit = false;
     reflector->failures = 0;
@@ -262,13 +263,14 @@ static MUST_USE bool check_end(const struct reflector *reflector, struct error *
 {
     if (!stream_finish(&reflector->stream, err))
         return false;
-    if (reflector->step != STEP_WATCH && reflector->page_version == 0)
+    if (reflector->step != STEP_WATCH && reflector->page_resource_version == 0)
         return error_set(err, ERROR_TRANSIENT, "the list has no resourceVersion");
-    if (reflector->step == STEP_PROBE && reflector->page_version < reflector->version)
+    if (reflector->step == STEP_PROBE &&
+        reflector->page_resource_version < reflector->resource_version)
         return error_set(err, ERROR_STALE,
                          "the server went back from resourceVersion %" PRIu64 " to %" PRIu64
                          ", as after a restore",
-                         reflector->version, reflector->page_version);
+                         reflector->resource_version, reflector->page_resource_version);
     return true;
 }
 

@@ -22,7 +22,7 @@ struct reflector_kind {
     void (*drop)(struct reflector *reflector, const struct meta *meta);
 
     /* `verb` is "list" or "watch"; or "read", when one object was passed over. */
-    void (*trouble)(struct reflector *reflector, const char *verb, const struct error *err);
+    void (*on_error)(struct reflector *reflector, const char *verb, const struct error *err);
 };
 
 enum reflector_step {
@@ -47,9 +47,9 @@ struct reflector {
     millis heard_at;   /* when a list or a watch last showed life */
 
     enum reflector_step step;
-    uint64_t version;
+    uint64_t resource_version;
     struct buffer next_page;
-    uint64_t page_version;
+    uint64_t page_resource_version;
     bool cache_unfit;    /* until a list is whole */
     bool cache_too_slow; /* for good */
     bool heard;          /* this watch has brought an event or a bookmark */

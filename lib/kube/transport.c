@@ -23,29 +23,29 @@ void client_drop_writes(const struct client *client)
     client->transport->drop_writes(client->transport);
 }
 
-static bool has_cause(const struct failure *failure, const char *reason)
+static bool has_cause(const struct api_status *api_status, const char *reason)
 {
-    ARRAY_EACH (const struct failure_cause, cause, failure->causes) {
+    ARRAY_EACH (const struct api_status_cause, cause, api_status->causes) {
         if (span_is(cause->reason, reason))
             return true;
     }
     return false;
 }
 
-static enum error_kind kind_of(const struct failure *failure)
+static enum error_kind kind_of(const struct api_status *api_status)
 {
-    switch (failure->code) {
+    switch (api_status->code) {
     case 404:
         return ERROR_MISSING;
     case 409:
     case 410:
         return ERROR_STALE;
     case 422: /* a JSON patch whose test fails gives no causes; validation does */
-        return failure->causes.count == 0 ? ERROR_STALE : ERROR_REFUSED;
+        return api_status->causes.count == 0 ? ERROR_STALE : ERROR_REFUSED;
     case 403: /* the watch of namespaces is about to say so */
-        return has_cause(failure, "NamespaceTerminating") ? ERROR_STALE : ERROR_REFUSED;
+        return has_cause(api_status, "NamespaceTerminating") ? ERROR_STALE : ERROR_REFUSED;
     case 504:
-        return has_cause(failure, "ResourceVersionTooLarge") ? ERROR_STALE : ERROR_TRANSIENT;
+        return has_cause(api_status, "ResourceVersionTooLarge") ? ERROR_STALE : ERROR_TRANSIENT;
     case 401:
     case 408:
     case 429:
@@ -67,11 +67,11 @@ static struct span gist(struct span message)
     return text_clip(span_trim(line), MESSAGE_LIMIT);
 }
 
-void failure_interpret(const struct failure *failure, struct error *err)
+void api_status_interpret(const struct api_status *api_status, struct error *err)
 {
-    error_format(err, kind_of(failure), "%.*s (HTTP %d)", SPAN_ARGS(gist(failure->message)),
-                 (int)failure->code);
-    if (failure->code == 401)
+    error_format(err, kind_of(api_status), "%.*s (HTTP %d)", SPAN_ARGS(gist(api_status->message)),
+                 (int)api_status->code);
+    if (api_status->code == 401)
         error_append(err, "; the credentials are wrong or have expired");
 }
 
@@ -79,7 +79,7 @@ void reply_interpret(struct reply *reply, int status, struct span content_type, 
 {
     SCOPED(arena_free) struct arena arena = {0};
     bool known = wire_format_of(content_type, &reply->format);
-    struct failure failure = {0};
+    struct api_status api_status = {0};
 
     reply->status = status;
     reply->body = body;
@@ -88,9 +88,10 @@ void reply_interpret(struct reply *reply, int status, struct span content_type, 
         return;
 
     if (known &&
-        wire_read_body(reply->format, body, failure_fields, &failure, &arena, &reply->error) &&
-        failure.code == status)
-        failure_interpret(&failure, &reply->error);
+        wire_read_body(reply->format, body, api_status_fields, &api_status, &arena,
+                       &reply->error) &&
+        api_status.code == status)
+        api_status_interpret(&api_status, &reply->error);
     else if (status == 429)
         error_format(&reply->error, ERROR_TRANSIENT, "the server is too busy (HTTP 429)");
     else

@@ -9,8 +9,8 @@ struct request {
     const char *method, *path, *accept;
     const char *content_type; /* NULL when there is no body */
     struct span body;
-    millis patience; /* the longest silence; nothing else detects a frozen server */
-    bool bulk;       /* the reply may be long, and a moment's delay in reading it does no harm */
+    millis idle_timeout; /* the longest silence; nothing else detects a frozen server */
+    bool bulk; /* the reply may be long, and a moment's delay in reading it does no harm */
 };
 
 struct reply {
@@ -51,7 +51,7 @@ struct client {
 };
 
 /* For a request that the server answers at once. Admission webhooks may take 30 seconds. */
-#define PATIENCE (35 * SECOND)
+#define REQUEST_TIMEOUT (35 * SECOND)
 
 void client_send(const struct client *client, struct call *call, const struct request *request);
 void client_cancel(const struct client *client, struct call *call);
@@ -61,8 +61,8 @@ void client_drop_writes(const struct client *client);
 void reply_interpret(struct reply *reply, int status, struct span content_type, struct span body);
 
 /* The error that a Status stands for, such as the one in a watch's ERROR event. */
-struct failure;
-void failure_interpret(const struct failure *failure, struct error *err);
+struct api_status;
+void api_status_interpret(const struct api_status *failure, struct error *err);
 
 /* Decodes the body of a successful reply, or else passes its error on. */
 MUST_USE bool reply_read(const struct reply *reply, const struct field *fields, void *target,

@@ -10,7 +10,7 @@ const struct field meta_fields[] = {
     FIELD_TEXT("name", 1, struct meta, name),
     FIELD_TEXT("namespace", 3, struct meta, namespace),
     FIELD_TEXT("uid", 5, struct meta, uid),
-    FIELD_TEXT("resourceVersion", 6, struct meta, version),
+    FIELD_TEXT("resourceVersion", 6, struct meta, resource_version),
     FIELD_TIME("deletionTimestamp", 9, struct meta, deleted),
     FIELD_MAP("labels", 11, struct meta, labels),
     FIELD_MAP("annotations", 12, struct meta, annotations),
@@ -21,33 +21,33 @@ const struct field meta_fields[] = {
 const struct field meta_only_fields[] = {FIELD_GROUP("metadata", 1, meta_fields), {0}};
 
 const struct field list_meta_fields[] = {
-    FIELD_TEXT("resourceVersion", 2, struct list_meta, version),
+    FIELD_TEXT("resourceVersion", 2, struct list_meta, resource_version),
     FIELD_TEXT("continue", 3, struct list_meta, next_page),
     {0},
 };
 
 static const struct field cause_fields[] = {
-    FIELD_TEXT("reason", 1, struct failure_cause, reason),
+    FIELD_TEXT("reason", 1, struct api_status_cause, reason),
     {0},
 };
 
 static const struct field details_fields[] = {
-    FIELD_LIST("causes", 4, struct failure, causes, struct failure_cause, cause_fields),
+    FIELD_LIST("causes", 4, struct api_status, causes, struct api_status_cause, cause_fields),
     {0},
 };
 
-const struct field failure_fields[] = {
-    FIELD_TEXT("message", 3, struct failure, message),
+const struct field api_status_fields[] = {
+    FIELD_TEXT("message", 3, struct api_status, message),
     FIELD_GROUP("details", 5, details_fields),
-    FIELD_INTEGER("code", 6, struct failure, code),
+    FIELD_INTEGER("code", 6, struct api_status, code),
     {0},
 };
 
-uint64_t version_of(struct span text)
+uint64_t resource_version_of(struct span text)
 {
-    int64_t version;
+    int64_t resource_version;
 
-    return span_to_integer(text, &version) ? (uint64_t)version : 0;
+    return span_to_integer(text, &resource_version) ? (uint64_t)resource_version : 0;
 }
 
 const struct span *pairs_find(struct array pairs, const char *key)

@@ -10,7 +10,7 @@ struct owner {
 };
 
 struct meta {
-    struct span name, namespace, uid, version;
+    struct span name, namespace, uid, resource_version;
     struct moment deleted;
     struct array labels, annotations; /* of struct pair */
     struct array owners;              /* of struct owner */
@@ -22,25 +22,25 @@ extern const struct field meta_fields[];
 extern const struct field meta_only_fields[];
 
 struct list_meta {
-    struct span version, next_page;
+    struct span resource_version, next_page;
 };
 
 extern const struct field list_meta_fields[];
 
-struct failure {
+struct api_status {
     struct span message;
     int64_t code;
-    struct array causes; /* of struct failure_cause */
+    struct array causes; /* of struct api_status_cause */
 };
 
-struct failure_cause {
+struct api_status_cause {
     struct span reason;
 };
 
-extern const struct field failure_fields[];
+extern const struct field api_status_fields[];
 
 /* A resourceVersion as a number, for ordering within one kind; 0 if the text is not one. */
-uint64_t version_of(struct span text);
+uint64_t resource_version_of(struct span text);
 
 /* The value under `key` in an array of struct pair, or NULL. */
 const struct span *pairs_find(struct array pairs, const char *key);

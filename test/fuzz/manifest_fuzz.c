@@ -1,7 +1,7 @@
 #include <string.h>
 
 #include "fuzz.h"
-#include "model/estimate.h"
+#include "manifests/estimate.h"
 
 void fuzz(struct span input)
 {

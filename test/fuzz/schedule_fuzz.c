@@ -1,6 +1,6 @@
 /* The input is an RFC 3339 time on its first line, and then the windows. */
-#include "core/schedule.h"
 #include "fuzz.h"
+#include "policy/schedule.h"
 
 void fuzz(struct span input)
 {

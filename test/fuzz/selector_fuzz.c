@@ -1,6 +1,6 @@
 /* The input is two selectors and then labels, a line each. */
-#include "core/labels.h"
 #include "fuzz.h"
+#include "resources/labels.h"
 
 static void check_pair(struct holdfast_selector *const sides[2], struct span rest)
 {

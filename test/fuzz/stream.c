@@ -1,16 +1,16 @@
 #include "stream.h"
 
 #include "fuzz.h"
-#include "model/patch.h"
-#include "model/pod.h"
-#include "model/report.h"
+#include "objects/patch.h"
+#include "objects/pod.h"
+#include "reports/report.h"
 #include "wire/json.h"
 
 enum { SMALL_FRAME_LIMIT = 3000 };
 
 struct reader {
     struct stream stream;
-    struct viewer viewer;
+    struct decode_scratch scratch;
     struct ledger_observer observer;
     struct ledger ledger;
     unsigned minor;
@@ -32,7 +32,7 @@ static void record_json(struct reader *reader, const struct buffer *json)
 }
 
 static void on_pod_decided(struct ledger_observer *observer, struct pod *pod,
-                           const struct marks *before UNUSED)
+                           const struct pod_annotations *before UNUSED)
 {
     SCOPED(buffer_free) struct buffer patch = {0};
 
@@ -44,7 +44,8 @@ static void on_pod(struct ledger_observer *observer UNUSED, struct pod *pod UNUS
 {
 }
 
-static void on_account(struct ledger_observer *observer UNUSED, struct account *account UNUSED)
+static void on_namespace(struct ledger_observer *observer UNUSED,
+                         struct namespace_record *record UNUSED)
 {
 }
 
@@ -58,7 +59,7 @@ static bool on_frame(struct stream *stream, enum frame_kind kind, struct span by
 
     buffer_printf(reader->transcript, "%d %zu\n", kind, bytes.length);
     if (wire_read_frame(stream->format, bytes, pod_fields, &body, &arena, err) &&
-        pod_view_of(&reader->viewer, &body, reader->minor, &view, err)) {
+        pod_view_of(&reader->scratch, &body, reader->minor, &view, err)) {
         view.namespace = SPAN("ci");
         ledger_put_pod(&reader->ledger, &view);
     }
@@ -72,7 +73,7 @@ static void read_stream(enum wire_format format, enum stream_shape shape, struct
         .autoscalers = KEY_OF(KARPENTER), .max_hold = HOUR, .scope_text = "", .spot_text = ""};
     struct reader reader = {
         .stream.handler = on_frame,
-        .observer = {on_pod_decided, on_pod, on_account, on_account},
+        .observer = {on_pod_decided, on_pod, on_namespace, on_namespace},
         .minor = input.length % 2 ? 34 : 37,
         .transcript = transcript,
     };
@@ -93,11 +94,11 @@ static void read_stream(enum wire_format format, enum stream_shape shape, struct
 
     report_namespace(
         &data,
-        &(struct namespace_report){&settings, .account = ledger_find(&reader.ledger, SPAN("ci"))},
+        &(struct namespace_report){&settings, .namespace = ledger_find(&reader.ledger, SPAN("ci"))},
         0);
     record_json(&reader, &data.values[KEY_JSON]);
     ledger_free(&reader.ledger);
-    viewer_free(&reader.viewer);
+    decode_scratch_free(&reader.scratch);
     stream_free(&reader.stream);
 }
 

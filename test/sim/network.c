@@ -12,7 +12,7 @@ struct exchange {
     struct call *call; /* NULL once the client has lost interest */
     struct buffer path, body;
     struct query query;
-    millis patience;
+    millis idle_timeout;
 
     struct timer at_server, at_client, deadline;
     bool arrived, frozen, started, complete;
@@ -98,7 +98,7 @@ static void at_client(struct timer *timer)
     struct clock *clock = &exchange->port->replica->clock;
     struct reply reply = {.retry_after = exchange->status == 429 ? SECOND : 0};
 
-    timer_set(clock, &exchange->deadline, clock->now + exchange->patience);
+    timer_set(clock, &exchange->deadline, clock->now + exchange->idle_timeout);
     if (exchange->status == 200 && exchange->call->on_bytes &&
         !stream_out(exchange, &reply.error)) {
         give_error(exchange, &reply.error);
@@ -201,11 +201,11 @@ static bool answer_from_belief(struct exchange *exchange)
         query->body.length > 0)
         return false;
 
-    const struct account *account =
+    const struct namespace_record *record =
         ledger_find(&controller->ledger, span_of(names_of(query->first).name));
 
     buffer_printf(&exchange->out, "{\"metadata\":{\"resourceVersion\":\"%" PRIu64 "\"}}",
-                  account ? account->version : 0);
+                  record ? record->resource_version : 0);
     exchange->status = 200;
     return true;
 }
@@ -285,7 +285,7 @@ static void port_send(struct transport *transport, struct call *call, const stru
 
     exchange->port = port;
     exchange->call = call;
-    exchange->patience = request->patience;
+    exchange->idle_timeout = request->idle_timeout;
     exchange->content_type = JSON_TYPE;
     exchange->at_server.fire = at_server;
     exchange->at_client.fire = at_client;
@@ -298,7 +298,7 @@ static void port_send(struct transport *transport, struct call *call, const stru
     list_append(&sim->exchanges, &exchange->link);
     timer_set(&sim->world.clock, &exchange->at_server, after_latency(sim));
     timer_set(&port->replica->clock, &exchange->deadline,
-              port->replica->clock.now + request->patience);
+              port->replica->clock.now + request->idle_timeout);
 
     if (request->body.length > 0 && exchange->query.resource != R_LEASES) {
         sim->writes += exchange->query.first != SLOT_CLUSTER;

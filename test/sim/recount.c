@@ -83,14 +83,16 @@ static bool is_status_right(const struct sim *sim, int namespace, struct recount
 static bool is_ledger_right(const struct controller *controller, const struct object *namespace,
                             int slot, struct recount sums)
 {
-    const struct account *account = ledger_find(&controller->ledger, span_of(names_of(slot).name));
+    const struct namespace_record *record =
+        ledger_find(&controller->ledger, span_of(names_of(slot).name));
 
-    if (!account || namespace->version == 0)
-        return !account && namespace->version == 0;
-    return account->version == namespace->version &&
-           account->tally.counts[COUNT_PODS] == sums.pods &&
-           account->tally.counts[COUNT_PROTECTED] == sums.protected &&
-           parts_total(&tally_row(&account->tally, SPAN("cpu"))->parts) == sums.cpu * 1000;
+    if (!record || namespace->version == 0)
+        return !record && namespace->version == 0;
+    return record->resource_version == namespace->version &&
+           record->totals.counts[COUNT_PODS] == sums.pods &&
+           record->totals.counts[COUNT_PROTECTED] == sums.protected &&
+           breakdown_total(&resource_total(&record->totals, SPAN("cpu"))->breakdown) ==
+               sums.cpu * 1000;
 }
 
 struct node_recount {
@@ -125,14 +127,15 @@ static bool is_node_right(const struct sim *sim, const struct controller *contro
     if (!node || object->version == 0)
         return object->version == 0 && (!node || (!node->known && node->pins.count == 0));
 
-    const struct tally_row *cpu = tally_row(&node->tally, SPAN("cpu"));
+    const struct resource_total *cpu = resource_total(&node->totals, SPAN("cpu"));
 
     ARRAY_EACH (const struct pin, pin, node->pins) {
-        if (pin->protected != sums.protected[pin->account->name[1] - '0'])
+        if (pin->protected != sums.protected[pin->namespace->name[1] - '0'])
             return false;
     }
     return node->pins.count == (unsigned)sums.pinners &&
-           parts_total(&cpu->parts) == sums.cpu * 1000 && cpu->daemons == sums.daemons * 1000 &&
+           breakdown_total(&cpu->breakdown) == sums.cpu * 1000 &&
+           cpu->daemons == sums.daemons * 1000 &&
            node_idle(node, SPAN("cpu")) == MAX(object->cpu - sums.cpu, 0) * 1000;
 }
 

@@ -4,7 +4,7 @@
 #include <string.h>
 #include <yajl/yajl_tree.h>
 
-#include "model/configmap.h"
+#include "reports/configmap.h"
 #include "sim.h"
 
 enum { PAGE_SIZE = 5 };

@@ -1,7 +1,7 @@
 #include "sim.h"
 
 #include "base/hash.h"
-#include "core/ledger.h"
+#include "ledger/ledger.h"
 
 enum mutation mutation;
 

@@ -4,8 +4,8 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "core/policy.h"
-#include "model/configmap.h"
+#include "policy/policy.h"
+#include "reports/configmap.h"
 #include "wire/writer.h"
 
 unsigned roll(struct world *world, unsigned bound)

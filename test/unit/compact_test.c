@@ -1,7 +1,7 @@
 /* The compact forms in a pod's record give back what went in. */
-#include "core/labels.h"
-#include "core/traits.h"
 #include "harness.h"
+#include "ledger/selector_inputs.h"
+#include "resources/labels.h"
 
 static const struct {
     const char *text;
@@ -43,24 +43,24 @@ START_TEST(traits_come_back_after_any_edit)
 {
     SCOPED(buffer_free) struct buffer packed = {0}, scratch = {0};
     struct pair pairs[PAIRS_MAX];
-    struct kept_traits kept = {0};
+    struct stored_selector_inputs kept = {0};
     struct pool pool = {0};
 
     for (size_t i = 0; i < 2 * COUNT_OF(label_sets); i++) {
         const char *labels = label_sets[i % 2 ? i / 2 : (size_t)_i];
-        struct pod_traits traits = {labels_pack(&packed, pairs, pairs_of(labels, pairs)),
-                                    i % 3 ? SPAN("J\0b") : SPAN(""),
-                                    i % 4 ? SPAN("\0where") : SPAN("")};
+        struct selector_inputs inputs = {labels_pack(&packed, pairs, pairs_of(labels, pairs)),
+                                         i % 3 ? SPAN("J\0b") : SPAN(""),
+                                         i % 4 ? SPAN("\0where") : SPAN("")};
 
-        traits_keep(&kept, traits, &pool, &scratch);
+        selector_inputs_store(&kept, inputs, &pool, &scratch);
 
-        struct pod_traits back = traits_recall(&kept, &scratch);
+        struct selector_inputs back = selector_inputs_load(&kept, &scratch);
 
-        ck_assert(span_equal(back.labels, traits.labels));
-        ck_assert(span_equal(back.owner_kind, traits.owner_kind));
-        ck_assert(span_equal(back.placement, traits.placement));
+        ck_assert(span_equal(back.labels, inputs.labels));
+        ck_assert(span_equal(back.owner_kind, inputs.owner_kind));
+        ck_assert(span_equal(back.placement, inputs.placement));
     }
-    traits_free(&kept, &pool);
+    selector_inputs_free(&kept, &pool);
     ck_assert_uint_eq(pool.table.count, 0);
     pool_free(&pool);
 }

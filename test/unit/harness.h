@@ -3,7 +3,7 @@
 
 #include <check.h>
 
-#include "core/policy.h"
+#include "policy/policy.h"
 
 void add_tests(TCase *tests);
 

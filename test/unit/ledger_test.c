@@ -1,8 +1,8 @@
 #include <stdio.h>
 
-#include "core/ledger.h"
 #include "harness.h"
-#include "model/report.h"
+#include "ledger/ledger.h"
+#include "reports/report.h"
 
 enum { NAMESPACES = 3, PODS = 12 };
 
@@ -12,7 +12,7 @@ static const char *const names[] = {"a", "b", "c", "d", "e", "f", "g", "h", "i",
 static int decisions;
 
 static void on_pod_decided(struct ledger_observer *observer UNUSED, struct pod *pod UNUSED,
-                           const struct marks *before UNUSED)
+                           const struct pod_annotations *before UNUSED)
 {
     decisions++;
 }
@@ -21,11 +21,12 @@ static void on_pod(struct ledger_observer *observer UNUSED, struct pod *pod UNUS
 {
 }
 
-static void on_account(struct ledger_observer *observer UNUSED, struct account *account UNUSED)
+static void on_namespace(struct ledger_observer *observer UNUSED,
+                         struct namespace_record *record UNUSED)
 {
 }
 
-static struct ledger_observer observer = {on_pod_decided, on_pod, on_account, on_account};
+static struct ledger_observer observer = {on_pod_decided, on_pod, on_namespace, on_namespace};
 
 /* Every property of the pod follows from `seed`. */
 static void put_pod(struct ledger *ledger, unsigned namespace, unsigned name, uint64_t seed)
@@ -38,11 +39,12 @@ static void put_pod(struct ledger *ledger, unsigned namespace, unsigned name, ui
     struct pod_view view = {.namespace = span_of(names[namespace]), .name = span_of(names[name])};
     struct pair pairs[PAIRS_MAX];
 
-    view.facts.marks = marks_read(pairs, pairs_of(annotations[pick(&seed, 4)], pairs));
+    view.facts.annotations =
+        pod_annotations_read(pairs, pairs_of(annotations[pick(&seed, 4)], pairs));
     view.facts.started = pick(&seed, 300) * SECOND;
     view.facts.scheduled = pick(&seed, 2);
-    view.traits.labels = pick(&seed, 2) ? SPAN("a\0b\0") : SPAN("");
-    view.traits.owner_kind = pick(&seed, 2) ? SPAN("Job") : SPAN("");
+    view.inputs.labels = pick(&seed, 2) ? SPAN("a\0b\0") : SPAN("");
+    view.inputs.owner_kind = pick(&seed, 2) ? SPAN("Job") : SPAN("");
     view.finished = pick(&seed, 10) == 0;
     ck_assert(uid_parse(span_of(names[pick(&seed, 3)]), &view.facts.uid));
     for (unsigned count = pick(&seed, 4); count > 0; count--) {
@@ -126,10 +128,10 @@ static void describe(struct buffer *out, const struct ledger *ledger)
 {
     for (unsigned n = 0; n < NAMESPACES; n++) {
         struct namespace_report report = {&settings,
-                                          .account = ledger_find(ledger, span_of(names[n]))};
+                                          .namespace = ledger_find(ledger, span_of(names[n]))};
         SCOPED(status_data_free) struct status_data data = {0};
 
-        if (report.account)
+        if (report.namespace)
             report_namespace(&data, &report, 0);
         buffer_add(out, buffer_span(&data.values[KEY_JSON]));
     }
@@ -155,7 +157,7 @@ START_TEST(any_history_gives_the_figures_of_a_fresh_count)
         ledger_free(&fresh);
     }
     list_world(&ledger, &(struct world){0});
-    ck_assert(ledger.accounts.count == 0 && ledger.pool.table.count == 0);
+    ck_assert(ledger.namespaces.count == 0 && ledger.pool.table.count == 0);
     ledger_free(&ledger);
 }
 END_TEST
@@ -195,9 +197,9 @@ START_TEST(remembers_that_an_edit_and_not_time_ended_a_hold)
     const struct pod *pod =
         TABLE_FIND(&ledger_find(&ledger, SPAN("a"))->pods, struct pod, SPAN("a"));
 
-    ck_assert(pod->verdict.ran_out && pod->cut_short);
+    ck_assert(pod->verdict.ran_out && pod->expired_by_edit);
     ledger_advance(&ledger, 12 * MINUTE);
-    ck_assert(pod->verdict.ran_out && !pod->cut_short);
+    ck_assert(pod->verdict.ran_out && !pod->expired_by_edit);
     ledger_free(&ledger);
 }
 END_TEST

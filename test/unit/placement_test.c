@@ -1,9 +1,9 @@
 /* May a pod that has no node yet land on one that a selector matches? */
 #include <string.h>
 
-#include "core/placement.h"
 #include "harness.h"
-#include "model/pod.h"
+#include "objects/pod.h"
+#include "policy/placement.h"
 #include "wire/yaml.h"
 
 #define REQUIRED(terms)                                                          \
@@ -49,7 +49,7 @@ static bool may_land(const char *spec, const char *selector_text)
 {
     SCOPED(buffer_free) struct buffer text = {0};
     SCOPED(arena_free) struct arena arena = {0};
-    SCOPED(viewer_free) struct viewer viewer = {0};
+    SCOPED(decode_scratch_free) struct decode_scratch scratch = {0};
     struct holdfast_selector *selector =
         holdfast_selector_parse(selector_text, strlen(selector_text), NULL, 0);
     struct pod_body body = {0};
@@ -58,10 +58,10 @@ static bool may_land(const char *spec, const char *selector_text)
 
     buffer_printf(&text, "{metadata: {uid: u}, spec: {%s}}", spec);
     if (!yaml_read(buffer_span(&text), pod_fields, &body, &arena, &err) ||
-        !pod_view_of(&viewer, &body, 34, &view, &err))
+        !pod_view_of(&scratch, &body, 34, &view, &err))
         ck_abort_msg("%s", err.text);
 
-    bool may = placement_may_match(view.traits.placement, selector);
+    bool may = placement_may_match(view.inputs.placement, selector);
 
     holdfast_selector_free(selector);
     return may;

@@ -6,8 +6,8 @@
 #include "base/alloc.h"
 #include "base/file.h"
 #include "harness.h"
-#include "model/figures.h"
-#include "model/pod.h"
+#include "objects/pod.h"
+#include "reports/resource_columns.h"
 #include "wire/stream.h"
 
 #define BUILD "ci/build held=4 scheduled started=2026-01-05T09:30:00Z cpu=2750m memory=1224Mi\n"
@@ -29,7 +29,7 @@ static const struct {
 
 struct reader {
     struct stream stream;
-    struct viewer viewer;
+    struct decode_scratch scratch;
     struct buffer records;
     struct buffer identities; /* what differs from one recording to the next */
 };
@@ -39,9 +39,9 @@ static void describe_pod(struct reader *reader, const struct pod_view *pod)
     const struct pod_facts *facts = &pod->facts;
 
     buffer_printf(&reader->identities, "%s %" PRIu64 "\n", uid_format(&facts->uid).text,
-                  facts->version);
+                  facts->resource_version);
     buffer_printf(&reader->records, " %.*s/%.*s held=%d%s%s%s", SPAN_ARGS(pod->namespace),
-                  SPAN_ARGS(pod->name), marks_held(&facts->marks),
+                  SPAN_ARGS(pod->name), held_keys(&facts->annotations),
                   facts->terminating ? " terminating" : "", facts->scheduled ? " scheduled" : "",
                   facts->daemon ? " daemon" : "");
     if (facts->started != NEVER)
@@ -61,7 +61,7 @@ static bool on_frame(struct stream *stream, enum frame_kind kind, struct span by
                                         "deleted", "bookmark", "error", "oversized"};
     struct reader *reader = OWNER_OF(stream, struct reader, stream);
     SCOPED(arena_free) struct arena arena = {0};
-    struct failure failure = {0};
+    struct api_status failure = {0};
     struct pod_body body = {0};
     struct pod_view view;
 
@@ -70,12 +70,12 @@ static bool on_frame(struct stream *stream, enum frame_kind kind, struct span by
         return true;
     buffer_add_text(&reader->records, kinds[kind]);
     if (kind == FRAME_ERROR) {
-        if (!wire_read_frame(stream->format, bytes, failure_fields, &failure, &arena, err))
+        if (!wire_read_frame(stream->format, bytes, api_status_fields, &failure, &arena, err))
             return false;
         buffer_printf(&reader->records, " %d", (int)failure.code);
     } else if (kind >= FRAME_ITEM && kind <= FRAME_DELETED) {
         if (!wire_read_frame(stream->format, bytes, pod_fields, &body, &arena, err) ||
-            !pod_view_of(&reader->viewer, &body, 34, &view, err))
+            !pod_view_of(&reader->scratch, &body, 34, &view, err))
             return false;
         describe_pod(reader, &view);
     }
@@ -86,7 +86,7 @@ static bool on_frame(struct stream *stream, enum frame_kind kind, struct span by
 static void reader_free(struct reader *reader)
 {
     stream_free(&reader->stream);
-    viewer_free(&reader->viewer);
+    decode_scratch_free(&reader->scratch);
     buffer_free(&reader->records);
     buffer_free(&reader->identities);
 }

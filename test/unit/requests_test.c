@@ -1,8 +1,8 @@
 /* The rules by version. No server from 1.35 on is at hand, so those rows follow the source of
  * PodRequests; the end-to-end tests compare the rest with the quota controller. */
-#include "core/parts.h"
 #include "harness.h"
-#include "model/pod.h"
+#include "objects/pod.h"
+#include "resources/breakdown.h"
 #include "wire/yaml.h"
 
 #define CPU(amount) "resources: {requests: {cpu: " #amount "}}"
@@ -60,7 +60,7 @@ static void check_row(int row, unsigned minor, const char *expected)
 {
     SCOPED(buffer_free) struct buffer text = {0};
     SCOPED(arena_free) struct arena arena = {0};
-    SCOPED(viewer_free) struct viewer viewer = {0};
+    SCOPED(decode_scratch_free) struct decode_scratch scratch = {0};
     struct pod_body body = {0};
     struct pod_view view;
     struct error err;
@@ -68,7 +68,7 @@ static void check_row(int row, unsigned minor, const char *expected)
     buffer_printf(&text, "{metadata: {uid: u}, spec: {%s}, status: {%s}}", rows[row].spec,
                   rows[row].status);
     if (!yaml_read(buffer_span(&text), pod_fields, &body, &arena, &err) ||
-        !pod_view_of(&viewer, &body, minor, &view, &err))
+        !pod_view_of(&scratch, &body, minor, &view, &err))
         ck_abort_msg("%s", err.text);
 
     buffer_clear(&text);

@@ -1,8 +1,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/labels.h"
 #include "harness.h"
+#include "resources/labels.h"
 
 static struct holdfast_selector *parse(const char *text)
 {

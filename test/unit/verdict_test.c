@@ -1,9 +1,9 @@
 /* The hold decision: a namespace's annotations and a pod's in, a verdict out. */
 #include <string.h>
 
-#include "core/labels.h"
-#include "core/verdict.h"
 #include "harness.h"
+#include "policy/verdict.h"
+#include "resources/labels.h"
 
 #define K DO_NOT_DISRUPT_KEY
 #define CA "cluster-autoscaler.kubernetes.io/safe-to-evict"
@@ -29,7 +29,7 @@ static const struct row {
     enum action action;
     enum reason reason;
     bool protected;
-    int traits;
+    int inputs;
     const char *started, *revisit, *labels, *owner;
     const char *node; /* its labels, if it is known */
     millis max_hold;
@@ -67,13 +67,13 @@ static const struct row {
      ACTION_KEEP, REASON_WANTED, .protected = true},
     {"and goes with the release", "", CA "=false|" MARKER_KEY "=" CA, ACTION_RELEASE,
      REASON_POLICY_OFF, .protected = false},
-    {"a DaemonSet pod is not held", ON, "", ACTION_KEEP, REASON_DAEMON, .traits = DAEMON},
-    {"nor kept held", ON, HELD, ACTION_RELEASE, REASON_DAEMON, true, .traits = DAEMON},
-    {"a mirror pod is not held", ON, "", ACTION_KEEP, REASON_MIRROR, .traits = MIRROR},
+    {"a DaemonSet pod is not held", ON, "", ACTION_KEEP, REASON_DAEMON, .inputs = DAEMON},
+    {"nor kept held", ON, HELD, ACTION_RELEASE, REASON_DAEMON, true, .inputs = DAEMON},
+    {"a mirror pod is not held", ON, "", ACTION_KEEP, REASON_MIRROR, .inputs = MIRROR},
     {"a terminating pod is neither patched nor protected", "", HELD, ACTION_KEEP,
-     REASON_TERMINATING, .traits = TERMINATING},
+     REASON_TERMINATING, .inputs = TERMINATING},
     {"nothing is written out of scope", "", HELD ",x", ACTION_KEEP, REASON_OUT_OF_SCOPE, true,
-     .traits = OUT_OF_SCOPE},
+     .inputs = OUT_OF_SCOPE},
     {"an own duration protects before the start", "", K "=1h", ACTION_KEEP, REASON_POLICY_OFF,
      .protected = true},
     {"and until it has run", "", K "=1h", ACTION_KEEP, REASON_POLICY_OFF, true,
@@ -119,9 +119,9 @@ static const struct row {
      .node = "cores=x"},
     {"no node yet", ON SMALL, "", ACTION_HOLD, REASON_WANTED, .protected = false},
     {"missing nodes block a release by node", ON SMALL, HELD, ACTION_KEEP, REASON_NODE_NOT_SELECTED,
-     true, .traits = NODES_MISSING, .node = "cores=33"},
+     true, .inputs = NODES_MISSING, .node = "cores=33"},
     {"and no other", ON SMALL BUILDS, HELD, ACTION_RELEASE, REASON_NOT_SELECTED, true,
-     .traits = NODES_MISSING},
+     .inputs = NODES_MISSING},
     {"every autoscaler must be kept away", ON, HELD, ACTION_HOLD, REASON_WANTED,
      .autoscalers = EVERY},
     {"an own value opts out of its key alone", ON, HELD "|" CA "=true|" DESCHEDULER_KEY "=",
@@ -129,7 +129,7 @@ static const struct row {
     {"the descheduler reads only the key", "", DESCHEDULER_KEY "=false", ACTION_KEEP,
      REASON_POLICY_OFF, true, .autoscalers = KEY_OF(DESCHEDULER)},
     {"Cluster Autoscaler passes over DaemonSet pods", "", CA "=false", ACTION_KEEP, REASON_DAEMON,
-     .traits = DAEMON, .autoscalers = KEY_OF(CLUSTER_AUTOSCALER)},
+     .inputs = DAEMON, .autoscalers = KEY_OF(CLUSTER_AUTOSCALER)},
 };
 
 static struct pod_facts facts_of(const struct row *row)
@@ -137,11 +137,11 @@ static struct pod_facts facts_of(const struct row *row)
     struct pair pairs[PAIRS_MAX];
 
     return (struct pod_facts){
-        .marks = marks_read(pairs, pairs_of(row->pod, pairs)),
+        .annotations = pod_annotations_read(pairs, pairs_of(row->pod, pairs)),
         .started = row->started ? time_of(row->started) : NEVER,
-        .daemon = row->traits & DAEMON,
-        .mirror = row->traits & MIRROR,
-        .terminating = row->traits & TERMINATING,
+        .daemon = row->inputs & DAEMON,
+        .mirror = row->inputs & MIRROR,
+        .terminating = row->inputs & TERMINATING,
     };
 }
 
@@ -153,16 +153,16 @@ START_TEST(decides)
                                       .max_hold = row->max_hold};
     SCOPED(buffer_free) struct buffer packed = {0}, node = {0};
     struct pair labels[PAIRS_MAX];
-    struct pod_traits traits = {labels_pack(&packed, labels, pairs_of(row->labels, labels)),
-                                .owner_kind = span_of(row->owner)};
-    struct pod_site site = {row->node, row->traits & NODES_MISSING,
+    struct selector_inputs inputs = {labels_pack(&packed, labels, pairs_of(row->labels, labels)),
+                                     .owner_kind = span_of(row->owner)};
+    struct pod_site site = {row->node, row->inputs & NODES_MISSING,
                             labels_pack(&node, labels, pairs_of(row->node, labels))};
     SCOPED(policy_free) struct policy policy = policy_at(row->namespace, NOW);
-    const struct policy *scope = row->traits & OUT_OF_SCOPE ? NULL : &policy;
+    const struct policy *scope = row->inputs & OUT_OF_SCOPE ? NULL : &policy;
     struct pod_facts pod = facts_of(row);
     millis revisit;
     struct verdict verdict =
-        verdict_for(&settings, scope, &pod, &traits, &site, time_of(NOW), &revisit);
+        verdict_for(&settings, scope, &pod, &inputs, &site, time_of(NOW), &revisit);
 
     ck_assert_msg(verdict.action == row->action && verdict.reason == row->reason &&
                       verdict.protected == row->protected && verdict.ran_out == row->ran_out,
@@ -171,9 +171,9 @@ START_TEST(decides)
     ck_assert_int_eq(revisit, row->revisit ? time_of(row->revisit) : NEVER);
 
     if (verdict.action != ACTION_KEEP)
-        marks_set_held(&pod.marks, verdict.keys);
+        set_held_keys(&pod.annotations, verdict.keys);
     ck_assert_int_eq(
-        verdict_for(&settings, scope, &pod, &traits, &site, time_of(NOW), &revisit).action,
+        verdict_for(&settings, scope, &pod, &inputs, &site, time_of(NOW), &revisit).action,
         ACTION_KEEP);
 }
 END_TEST

@@ -1,0 +1,226 @@
+/* holdfast explain */
+#include "base/quote.h"
+#include "cli/batch.h"
+#include "cli/settings.h"
+#include "cli/snapshot.h"
+#include "commands/commands.h"
+#include "objects/namespace.h"
+#include "objects/node.h"
+#include "reports/explanation.h"
+#include "reports/request_explanation.h"
+
+struct options {
+    const char *pod, *namespace;
+    bool json;
+    struct connection_options connection;
+    struct settings_options settings;
+};
+
+static bool is_name_byte(char c)
+{
+    return (c >= 'a' && c <= 'z') || is_digit(c) || c == '-' || c == '.';
+}
+
+/* kubectl's "pod/NAME" will do. */
+static bool read_pod(const char *text, void *target, struct error *err)
+{
+    struct span rest = span_of(text);
+
+    if (*(const char **)target)
+        return error_set(err, ERROR_INVALID, "name one pod");
+    if (!span_take_prefix(&rest, "pod/"))
+        span_take_prefix(&rest, "pods/");
+    *(const char **)target = rest.data;
+    if (span_starts_with(rest, ".") || span_take_while(&rest, is_name_byte).length == 0 ||
+        rest.length > 0)
+        return error_set(err, ERROR_INVALID,
+                         "that is not the name of a pod; its namespace goes after -n");
+    return true;
+}
+
+#define AT(member) offsetof(struct options, member)
+
+static const struct flag flags[] = {
+    {"", "POD", read_pod, AT(pod), NULL, 0},
+    {"namespace", "NS", read_namespace, AT(namespace), "Default: the context's", 'n'},
+    {"output", "FORMAT", read_json_output, AT(json), "json", 'o'},
+    {0},
+};
+
+const struct usage explain_usage = {
+    "explain",
+    "Says why a pod is or is not protected, until when, and how its request adds up. The "
+    "controller's settings default to those that it has published.",
+    "Examples:\n"
+    "  holdfast explain build-1042 -n ci\n"
+    "  holdfast explain build-1042 --max-hold=4h  With another setting",
+    {{flags, 0}, {settings_flags, AT(settings)}, {connection_flags, AT(connection)}},
+};
+
+/* A tenant may well not be allowed to. */
+static void read_node(struct snapshot *snapshot, struct span name, struct arena *arena)
+{
+    struct node_body body = {0};
+    struct error err;
+
+    if (session_get(&snapshot->session, "nodes", NULL, arena_copy(arena, name).data, node_fields,
+                    &body, arena, &err)) {
+        struct node_view view = node_view_of(&snapshot->scratch, &body);
+
+        ledger_put_node(&snapshot->ledger, &view);
+    } else if (err.kind != ERROR_MISSING) {
+        notice("the pod's node cannot be read, so its labels are unknown, and whether it is a spot "
+               "node");
+        return;
+    }
+    ledger_set_nodes_known(&snapshot->ledger, true);
+}
+
+static MUST_USE bool read_objects(const struct options *options, struct snapshot *snapshot,
+                                  struct pod_body *body, struct arena *arena, struct error *err)
+{
+    struct meta meta = {0};
+    struct pod_view view;
+
+    if (!session_get(&snapshot->session, "pods", options->namespace, options->pod, pod_fields, body,
+                     arena, err)) {
+        if (err->kind == ERROR_MISSING)
+            error_format(err, ERROR_MISSING,
+                         "there is no pod %s in the namespace %s; check the name, and -n",
+                         options->pod, options->namespace);
+        return false;
+    }
+    if (!session_get(&snapshot->session, "namespaces", NULL, options->namespace, meta_only_fields,
+                     &meta, arena, err))
+        return false;
+
+    struct namespace_view namespace = namespace_view_of(&snapshot->scratch, &meta);
+
+    ledger_put_namespace(&snapshot->ledger, &namespace);
+    if (body->node.length > 0)
+        read_node(snapshot, body->node, arena);
+    if (!pod_view_of(&snapshot->scratch, body, snapshot->minor, &view, err))
+        return false;
+    ledger_put_pod(&snapshot->ledger, &view);
+    return true;
+}
+
+static void write_json(struct buffer *out, const struct options *options,
+                       const struct explanation *explanation,
+                       const struct resource_columns *columns,
+                       const struct request_explanation *request)
+{
+    struct writer writer = {.out = out, .readable = true};
+
+    write_object(&writer, NULL);
+    write_text(&writer, "pod", options->pod);
+    write_text(&writer, "namespace", options->namespace);
+    write_flag(&writer, "protected", explanation->protected);
+    write_text(&writer, "reason", explanation->reason);
+    write_span(&writer, "message", buffer_span(&explanation->message));
+    write_text(&writer, "until",
+               explanation->until != NEVER ? time_format(explanation->until).text : NULL);
+    write_array(&writer, "warnings");
+    for (struct span rest = buffer_span(&explanation->warnings), line;
+         rest.length > 0 && span_take_piece(&rest, '\n', &line);)
+        write_span(&writer, NULL, line);
+    write_array_end(&writer);
+    columns_write_list(&writer, "requests", columns, SHARE_TOTAL);
+    columns_write_saturation(&writer, columns, SHARE_TOTAL);
+    columns_write_breakdown(&writer, columns);
+    request_explanation_write_json(&writer, request, columns);
+    write_object_end(&writer);
+}
+
+static void write_words(struct buffer *out, const struct options *options,
+                        const struct explanation *explanation)
+{
+    buffer_printf(out, "%s/%s is ", options->namespace, options->pod);
+    paint(out, explanation->protected ? COLOUR_GOOD : COLOUR_WARNING,
+          span_of(explanation->protected ? "protected" : "not protected"));
+    if (explanation->until != NEVER)
+        buffer_printf(out, " until %s", time_format(explanation->until).text);
+    buffer_printf(out, ": %s.\n", buffer_text(&explanation->message));
+    for (struct span rest = buffer_span(&explanation->warnings), line;
+         rest.length > 0 && span_take_piece(&rest, '\n', &line);) {
+        paint(out, COLOUR_WARNING, SPAN("Warning:"));
+        buffer_printf(out, " %.*s\n", SPAN_ARGS(line));
+    }
+}
+
+/* Why a write that is due may not come. */
+static void warn_of_controller(struct buffer *warnings, struct options *options)
+{
+    struct settings_options *learnt = &options->settings;
+    struct span failure =
+        learnt->status ? published_failure(learnt->status, span_of(options->pod), &learnt->arena)
+                       : (struct span){0};
+
+    if (learnt->controller_is_down) {
+        buffer_add_text(warnings,
+                        "The heartbeat is missing or stale; is the controller running?\n");
+    } else if (failure.length > 0) {
+        buffer_add_text(warnings, "The controller's write to this pod fails: ");
+        text_append_safely(warnings, failure);
+        buffer_add_byte(warnings, '\n');
+    }
+}
+
+static int print_explanation(struct options *options, struct snapshot *snapshot,
+                             const struct pod_body *body)
+{
+    const struct namespace_record *record =
+        ledger_find(&snapshot->ledger, span_of(options->namespace));
+    const struct pod *pod = TABLE_FIND(&record->pods, struct pod, span_of(options->pod));
+    SCOPED(explanation_free)
+    struct explanation explanation =
+        explanation_of(snapshot->ledger.settings, pod, body->meta.annotations);
+    SCOPED(request_explanation_free) struct request_explanation request = {0};
+    SCOPED(buffer_free) struct buffer out = {0};
+    struct resource_columns columns;
+
+    if (pod && (pod->verdict.action == ACTION_HOLD || pod->verdict.action == ACTION_RELEASE))
+        warn_of_controller(&explanation.warnings, options);
+
+    /* The account holds this pod alone, so its sums are the pod's. */
+    columns_choose(&columns, &record->totals,
+                   options->json ? RESOURCES_LISTED : TEXT_TABLE_COLUMNS - 1);
+    if (pod)
+        request_explanation_work_out(&request, body, snapshot->minor);
+    if (options->json) {
+        write_json(&out, options, &explanation, &columns, &request);
+    } else {
+        write_words(&out, options, &explanation);
+        if (pod)
+            request_explanation_write_table(&out, &request, &columns);
+    }
+    return print_result(buffer_span(&out));
+}
+
+static int explain(struct options *options)
+{
+    SCOPED(snapshot_close) struct snapshot snapshot;
+    SCOPED(arena_free) struct arena arena = {0};
+    struct pod_body body = {0};
+    struct error err;
+
+    if (!snapshot_connect(&snapshot, &options->connection, &err) ||
+        !session_namespace(&snapshot.session, &options->namespace, &err))
+        return fail(EXIT_FAILED, "%s", err.text);
+    snapshot_begin(&snapshot, &options->settings, options->namespace);
+    if (!read_objects(options, &snapshot, &body, &arena, &err))
+        return fail(EXIT_FAILED, "%s", err.text);
+    return print_explanation(options, &snapshot, &body);
+}
+
+int command_explain(int argc, char **argv)
+{
+    struct options options = {0};
+    int status;
+
+    if (flags_parse(&explain_usage, argc, argv, &options, &status))
+        status = options.pod ? explain(&options)
+                             : fail(EXIT_USAGE, "name a pod: holdfast explain POD [-n NS]");
+    settings_options_free(&options.settings);
+    return status;
+}

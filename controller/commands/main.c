@@ -1,0 +1,46 @@
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/random.h>
+
+#include "base/hash.h"
+#include "base/quote.h"
+#include "commands/commands.h"
+
+static int print_help(void)
+{
+    puts("Usage: holdfast COMMAND [OPTION...]\n"
+         "Carries a namespace's karpenter.sh/do-not-disrupt annotation to its pods, and\n"
+         "keeps each namespace's effective requests in a status ConfigMap.\n\n"
+         "Commands:");
+    for (const struct command *command = commands; command->usage; command++)
+        printf("  %-11s %s\n", command->usage->command, command->job);
+    puts("\nOptions:\n"
+         "  -h, --help     Show this help; after a command, that command's\n"
+         "      --version  Show the version");
+    return EXIT_DONE;
+}
+
+int main(int argc, char **argv)
+{
+    struct span word = span_of(argc > 1 ? argv[1] : NULL);
+    uint64_t key[2];
+
+    if (getentropy(key, sizeof key) != 0)
+        return fail(EXIT_FAILED, "the system gives no random numbers");
+    hash_set_key(key[0], key[1]);
+    signal(SIGPIPE, SIG_IGN);
+
+    for (const struct command *command = commands; command->usage; command++) {
+        if (span_is(word, command->usage->command))
+            return command->run(argc - 1, argv + 1);
+    }
+    if (span_is(word, "--help") || span_is(word, "-h") || span_is(word, "help"))
+        return print_help();
+    if (span_is(word, "--version") || span_is(word, "version"))
+        return print_version();
+    if (argc < 2)
+        return fail(EXIT_USAGE, "a command is needed; see `holdfast --help`");
+    return fail(EXIT_USAGE, "%s is not a command; the command comes first, see `holdfast --help`",
+                QUOTED(word));
+}

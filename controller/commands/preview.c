@@ -1,0 +1,208 @@
+/* holdfast preview */
+#include <inttypes.h>
+
+#include "cli/batch.h"
+#include "cli/snapshot.h"
+#include "commands/commands.h"
+#include "objects/namespace.h"
+#include "reports/report_parts.h"
+#include "reports/resource_columns.h"
+
+/* The namespace, then its edits. The data of an edit's value is NULL if it removes the key. */
+struct proposal {
+    const char *namespace;
+    struct array edits; /* of struct pair */
+    struct arena arena;
+};
+
+struct options {
+    struct proposal proposal;
+    bool json;
+    struct connection_options connection;
+    struct settings_options settings;
+};
+
+static bool read_proposal(const char *text, void *target, struct error *err)
+{
+    struct proposal *proposal = target;
+    struct pair edit = {.value = span_of(text)};
+
+    if (!proposal->namespace)
+        return read_namespace(text, &proposal->namespace, err);
+    span_take_piece(&edit.value, '=', &edit.key);
+    if (!edit.value.data && (edit.key.length == 0 || edit.key.data[--edit.key.length] != '-'))
+        return error_set(err, ERROR_INVALID, "write KEY=VALUE, or KEY- to remove one");
+    if (!span_starts_with(edit.key, "holdfast.sh/") && !span_starts_with(edit.key, "karpenter.sh/"))
+        return error_set(err, ERROR_INVALID,
+                         "holdfast reads " DO_NOT_DISRUPT_KEY " and the holdfast.sh/ keys");
+    *(struct pair *)array_push(&proposal->edits, &proposal->arena, sizeof edit) = edit;
+    return true;
+}
+
+#define AT(member) offsetof(struct options, member)
+
+static const struct flag flags[] = {
+    {"", "NS [KEY=VALUE | KEY-]...", read_proposal, AT(proposal), NULL, 0},
+    {"output", "FORMAT", read_json_output, AT(json), "json", 'o'},
+    {0},
+};
+
+const struct usage preview_usage = {
+    "preview",
+    "Says what the namespace would hold, release and pin with these changes to its annotations. It "
+    "writes nothing. The controller's settings default to those that it has published.",
+    "Examples:\n"
+    "  holdfast preview ci karpenter.sh/do-not-disrupt=4h\n"
+    "  holdfast preview ci holdfast.sh/owner-kinds=Job holdfast.sh/pods-",
+    {{flags, 0}, {settings_flags, AT(settings)}, {connection_flags, AT(connection)}},
+};
+
+static void apply_edit(struct array *annotations, const struct pair *edit, struct arena *arena)
+{
+    struct array kept = {0};
+
+    ARRAY_EACH (const struct pair, annotation, *annotations) {
+        if (!span_equal(annotation->key, edit->key))
+            *(struct pair *)array_push(&kept, arena, sizeof *annotation) = *annotation;
+    }
+    if (edit->value.data)
+        *(struct pair *)array_push(&kept, arena, sizeof *edit) = *edit;
+    *annotations = kept;
+}
+
+static MUST_USE bool read_cluster(struct proposal *proposal, struct snapshot *snapshot,
+                                  struct error *err)
+{
+    struct meta meta = {0};
+
+    if (!session_get(&snapshot->session, "namespaces", NULL, proposal->namespace, meta_only_fields,
+                     &meta, &proposal->arena, err))
+        return false;
+    ARRAY_EACH (const struct pair, edit, proposal->edits)
+        apply_edit(&meta.annotations, edit, &proposal->arena);
+
+    struct namespace_view view = namespace_view_of(&snapshot->scratch, &meta);
+
+    ledger_put_namespace(&snapshot->ledger, &view);
+    if (!snapshot_read_pods(snapshot, NULL, err)) {
+        if (err->kind != ERROR_REFUSED || !snapshot_read_pods(snapshot, proposal->namespace, err))
+            return false;
+        notice(
+            "other namespaces' pods cannot be read, so every pinned node counts as pinned alone");
+    }
+    return snapshot_try_nodes(snapshot, err);
+}
+
+struct outcome {
+    int64_t hold, release, nodes;
+    holdfast_quantity cpu; /* that the holds would come to protect */
+};
+
+static holdfast_quantity protected_cpu(const struct namespace_record *record)
+{
+    return resource_total(&record->totals, SPAN("cpu"))->protected;
+}
+
+/* Carries out every verdict in the ledger alone. */
+static struct outcome play_out(struct ledger *ledger, struct namespace_record *record)
+{
+    struct outcome outcome = {0};
+
+    TABLE_EACH (struct pod, pod, &record->pods) {
+        holdfast_quantity before = protected_cpu(record);
+
+        outcome.hold += pod->verdict.action == ACTION_HOLD;
+        outcome.release += pod->verdict.action == ACTION_RELEASE;
+        ledger_suppose_written(ledger, pod);
+        outcome.cpu += MAX(protected_cpu(record) - before, 0);
+    }
+    TABLE_EACH (const struct node, node, &ledger->nodes)
+        outcome.nodes += node->known;
+    return outcome;
+}
+
+static void write_json(struct buffer *out, const struct namespace_record *record,
+                       const struct outcome *outcome)
+{
+    struct writer writer = {.out = out, .readable = true};
+    struct resource_columns columns;
+
+    columns_choose(&columns, &record->totals, RESOURCES_LISTED);
+    write_object(&writer, NULL);
+    report_write_policy(&writer, &record->policy);
+    write_flag(&writer, "inScope", record->in_scope);
+    write_integer(&writer, "hold", outcome->hold);
+    write_text(&writer, "holdCpu", amount_format(SPAN("cpu"), outcome->cpu).text);
+    write_integer(&writer, "release", outcome->release);
+    write_object(&writer, "protected");
+    columns_write_share(&writer, &columns, SHARE_PROTECTED);
+    write_object_end(&writer);
+    report_write_nodes(&writer, record);
+    write_object_end(&writer);
+}
+
+static void write_words(struct buffer *out, const struct namespace_record *record,
+                        const struct outcome *outcome)
+{
+    const struct policy *policy = &record->policy;
+    struct resource_columns columns;
+    struct text_table table = {0};
+
+    buffer_add_text(out, "The policy would be ");
+    paint(out, policy->invalid ? COLOUR_WARNING : COLOUR_BOLD,
+          span_of(policy_state_name(policy_state(policy))));
+    if (policy->next_change != NEVER)
+        buffer_printf(out, " until %s", time_format(policy->next_change).text);
+    buffer_printf(out, ".%s%s\n", policy->message.length > 0 ? " " : "",
+                  buffer_text(&policy->message));
+    if (!record->in_scope)
+        buffer_add_text(out, "The namespace is outside the controller's --namespaces, so nothing "
+                             "would be written.\n");
+    buffer_add_text(out, "This would hold ");
+    summary_add_count(out, outcome->hold, "more pod");
+    buffer_add_text(out, " and ");
+    text_table_format_amount(out, SPAN("cpu"), outcome->cpu);
+    buffer_printf(out, " cpu, and release %" PRId64 ". The namespace would pin %" PRId64,
+                  outcome->release, record->nodes_pinned);
+    if (outcome->nodes > 0)
+        buffer_printf(out, " of %" PRId64, outcome->nodes);
+    buffer_printf(out, " nodes, %" PRId64 " of them alone.\n\n", record->nodes_pinned_alone);
+
+    columns_choose(&columns, &record->totals, SUMMARY_RESOURCES);
+    summary_add_shares(&table, &columns);
+    text_table_finish(&table, out);
+}
+
+static int preview(struct options *options)
+{
+    SCOPED(snapshot_close) struct snapshot snapshot;
+    SCOPED(buffer_free) struct buffer out = {0};
+    const char *namespace = options->proposal.namespace;
+    struct error err;
+
+    if (!snapshot_connect(&snapshot, &options->connection, &err))
+        return fail(EXIT_FAILED, "%s", err.text);
+    snapshot_begin(&snapshot, &options->settings, namespace);
+    if (!read_cluster(&options->proposal, &snapshot, &err))
+        return fail(EXIT_FAILED, "%s", err.text);
+
+    struct namespace_record *record = ledger_find(&snapshot.ledger, span_of(namespace));
+    struct outcome outcome = play_out(&snapshot.ledger, record);
+
+    (options->json ? write_json : write_words)(&out, record, &outcome);
+    return print_result(buffer_span(&out));
+}
+
+int command_preview(int argc, char **argv)
+{
+    struct options options = {0};
+    int status;
+
+    if (flags_parse(&preview_usage, argc, argv, &options, &status))
+        status = options.proposal.namespace
+                     ? preview(&options)
+                     : fail(EXIT_USAGE, "name a namespace: holdfast preview NS [KEY=VALUE...]");
+    arena_free(&options.proposal.arena);
+    settings_options_free(&options.settings);
+    return status;
+}

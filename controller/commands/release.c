@@ -1,0 +1,244 @@
+/* holdfast release */
+#include <stdio.h>
+
+#include "cli/batch.h"
+#include "cli/published.h"
+#include "cli/settings.h"
+#include "commands/commands.h"
+#include "controller/pod_patch.h"
+#include "controller/trouble.h"
+#include "objects/pod.h"
+
+/* A patch that loses a race is decided again from a new list, this often at most. */
+enum { ROUNDS = 5 };
+
+struct options {
+    const char *namespace;
+    bool everywhere, dry_run;
+    key_set autoscalers;
+    struct connection_options connection;
+};
+
+#define AT(member) offsetof(struct options, member)
+
+static const struct flag flags[] = {
+    {"namespace", "NS", read_namespace, AT(namespace), "The namespace to release", 'n'},
+    {"all-namespaces", NULL, read_switch, AT(everywhere), "Release every namespace", 'A'},
+    {"autoscaler", "LIST", read_autoscalers, AT(autoscalers),
+     "Take off only these autoscalers' keys, and keep the ConfigMaps", 0},
+    {"dry-run", NULL, read_switch, AT(dry_run), "List what would be done, and do nothing", 0},
+    {0},
+};
+
+const struct usage release_usage = {
+    "release",
+    "Takes off every hold, from finished pods too, and deletes the status ConfigMaps. Values that "
+    "pods' owners wrote stay. Stop the controller first, or it will put the holds back.",
+    "Examples:\n"
+    "  holdfast release -A --dry-run\n"
+    "  holdfast release -A --autoscaler=descheduler  After disabling that one",
+    {{flags, 0}, {connection_flags, AT(connection)}},
+};
+
+struct target {
+    const char *namespace, *name;
+    struct pod_facts facts;
+    struct verdict verdict;
+};
+
+struct release {
+    const struct options *options;
+    struct arena arena;
+    struct array targets;    /* of struct target */
+    struct array configmaps; /* of struct published */
+    const char *configmap_name;
+    bool is_last_round, must_repeat;
+    size_t failures;
+};
+
+static void report(struct release *release, const char *kind, struct span namespace,
+                   const char *name, const char *done, const struct error *err)
+{
+    release->failures += err != NULL;
+    if (err)
+        notice("%s %.*s/%s: %s", kind, SPAN_ARGS(namespace), name, err->text);
+    else
+        printf("%s %.*s/%s %s%s\n", kind, SPAN_ARGS(namespace), name, done,
+               release->options->dry_run ? " (dry run)" : "");
+}
+
+static void begin_round(void *context)
+{
+    ((struct release *)context)->targets.count = 0;
+}
+
+static bool consider_pod(void *context, const void *body, struct error *err)
+{
+    const struct meta *meta = body;
+    struct release *release = context;
+    key_set chosen = release->options->autoscalers;
+    struct target target = {.verdict = {.action = ACTION_RELEASE, .reason = REASON_POLICY_OFF}};
+
+    if (!pod_facts_of(meta, &target.facts, err))
+        return false;
+
+    key_set held = held_keys(&target.facts.annotations);
+
+    if (chosen != 0 ? (held & chosen) == 0 : !target.facts.annotations.has_marker)
+        return true;
+    target.verdict.keys = chosen != 0 ? held & (key_set)~chosen : 0;
+    target.namespace = arena_copy(&release->arena, meta->namespace).data;
+    target.name = arena_copy(&release->arena, meta->name).data;
+    *(struct target *)array_push(&release->targets, &release->arena, sizeof target) = target;
+    return true;
+}
+
+static void send_patch(void *context, size_t index, const struct client *client, struct call *call)
+{
+    const struct target *target =
+        (const struct target *)((struct release *)context)->targets.items + index;
+
+    pod_patch_send(client, call, target->namespace, target->name, &target->facts, &target->verdict);
+}
+
+static void on_patched(void *context, size_t index, const struct reply *reply)
+{
+    struct release *release = context;
+    const struct target *target = (const struct target *)release->targets.items + index;
+    struct error err;
+    uint64_t resource_version;
+
+    if (pod_patch_read(reply, &target->verdict, &resource_version, &err)) {
+        report(release, "pod", span_of(target->namespace), target->name, "released", NULL);
+    } else if (err.kind == ERROR_STALE && !release->is_last_round) {
+        release->must_repeat = true;
+    } else if (err.kind != ERROR_MISSING) {
+        err = trouble_describe("patch", "pods", &err);
+        report(release, "pod", span_of(target->namespace), target->name, NULL, &err);
+    }
+}
+
+static MUST_USE bool release_pods(struct release *release, struct session *session,
+                                  struct error *err)
+{
+    const struct listing listing = {"pods",
+                                    release->options->namespace,
+                                    NULL,
+                                    meta_only_fields,
+                                    sizeof(struct meta),
+                                    begin_round,
+                                    consider_pod,
+                                    release};
+
+    release->must_repeat = true;
+    for (int round = 1; release->must_repeat; round++) {
+        if (!session_list(session, &listing, err))
+            return false;
+        release->is_last_round = round == ROUNDS;
+        release->must_repeat = false;
+        release->failures = 0; /* a pod that failed is in this round again */
+        if (!release->options->dry_run) {
+            batch_run(session,
+                      &(struct batch){release->targets.count, send_patch, on_patched, release});
+            continue;
+        }
+        ARRAY_EACH (const struct target, target, release->targets)
+            report(release, "pod", span_of(target->namespace), target->name, "released", NULL);
+    }
+    return true;
+}
+
+static const struct published *configmap_at(const struct release *release, size_t index)
+{
+    return (const struct published *)release->configmaps.items + index;
+}
+
+static void send_delete(void *context, size_t index, const struct client *client, struct call *call)
+{
+    const struct release *release = context;
+    SCOPED(buffer_free) struct buffer path = {0};
+
+    buffer_printf(&path, "/api/v1/namespaces/%s/configmaps/%s",
+                  configmap_at(release, index)->namespace.data, release->configmap_name);
+    client_send(client, call,
+                &(struct request){"DELETE", buffer_text(&path), JSON_TYPE,
+                                  .idle_timeout = REQUEST_TIMEOUT});
+}
+
+static void on_deleted(void *context, size_t index, const struct reply *reply)
+{
+    struct release *release = context;
+    struct error err = trouble_describe("delete", "configmaps", &reply->error);
+    bool gone = err.kind == ERROR_NONE || err.kind == ERROR_MISSING;
+
+    report(release, "configmap", configmap_at(release, index)->namespace, release->configmap_name,
+           "deleted", gone ? NULL : &err);
+}
+
+static MUST_USE bool delete_configmaps(struct release *release, struct session *session,
+                                       const char *name, struct error *err)
+{
+    release->configmaps = (struct array){0};
+    release->configmap_name = name;
+    if (!published_find(session, name, release->options->namespace, &release->configmaps,
+                        &release->arena, err))
+        return false;
+    if (!release->options->dry_run) {
+        batch_run(session,
+                  &(struct batch){release->configmaps.count, send_delete, on_deleted, release});
+        return true;
+    }
+    ARRAY_EACH (const struct published, configmap, release->configmaps)
+        report(release, "configmap", configmap->namespace, name, "deleted", NULL);
+    return true;
+}
+
+static void warn_of_controller(struct session *session, struct arena *arena)
+{
+    const struct published *cluster;
+    struct error ignored;
+
+    if (published_cluster(session, NULL, &cluster, arena, &ignored) &&
+        published_is_fresh(cluster, session->loop.clock.wall))
+        notice("warning: a controller's last heartbeat was at %s; if it still runs, it will put "
+               "back the holds that it wants",
+               time_format(cluster->stored.heartbeat.at).text);
+}
+
+static MUST_USE bool release_all(struct release *release, struct error *err)
+{
+    const struct options *options = release->options;
+    SCOPED(session_close) struct session session;
+
+    if (!session_open(&session, &options->connection, WIRE_PROTOBUF, err))
+        return false;
+    warn_of_controller(&session, &release->arena);
+    if (!release_pods(release, &session, err))
+        return false;
+    return options->autoscalers != 0 ||
+           (delete_configmaps(release, &session, STATUS_NAME, err) &&
+            (!options->everywhere || delete_configmaps(release, &session, CLUSTER_NAME, err)));
+}
+
+int command_release(int argc, char **argv)
+{
+    struct options options = {0};
+    struct release release = {.options = &options};
+    struct error err;
+    int status;
+
+    if (!flags_parse(&release_usage, argc, argv, &options, &status))
+        return status;
+    if (options.everywhere == (options.namespace != NULL))
+        return fail(EXIT_USAGE, "say what to release: either -n NS or -A");
+
+    bool released = release_all(&release, &err);
+
+    arena_free(&release.arena);
+    if (!released)
+        return fail(EXIT_FAILED, "%s", err.text);
+    if (release.failures > 0)
+        return fail(EXIT_FAILED, "%zu could not be written; the lines above say why",
+                    release.failures);
+    return print_result(SPAN(""));
+}

@@ -1,0 +1,264 @@
+/* holdfast status */
+#include <inttypes.h>
+
+#include "base/quote.h"
+#include "cli/freshness.h"
+#include "commands/commands.h"
+#include "reports/text_table.h"
+#include "wire/json.h"
+#include "wire/writer.h"
+
+struct options {
+    const char *namespace, *system_namespace;
+    bool everywhere, json;
+    struct connection_options connection;
+};
+
+#define AT(member) offsetof(struct options, member)
+
+static const struct flag flags[] = {
+    {"namespace", "NS", read_namespace, AT(namespace), "Default: the context's", 'n'},
+    {"all-namespaces", NULL, read_switch, AT(everywhere), "A row for every namespace", 'A'},
+    {"output", "FORMAT", read_json_output, AT(json), "json", 'o'},
+    {"system-namespace", "NS", read_namespace, AT(system_namespace),
+     "Where the controller's heartbeat is (default: look for it)", 0},
+    {0},
+};
+
+const struct usage status_usage = {
+    "status",
+    "Shows what the controller has published: each namespace's policy, its requests, and how much "
+    "of them is protected.",
+    "Examples:\n"
+    "  holdfast status -A\n"
+    "  holdfast status -n ci -o json",
+    {{flags, 0}, {connection_flags, AT(connection)}},
+};
+
+enum freshness { FRESH, STALE, UNKNOWN };
+
+struct heartbeat {
+    enum freshness freshness;
+    const struct published *cluster; /* NULL if there is none to read */
+    struct moment at;
+};
+
+static struct heartbeat read_heartbeat(struct session *session, const struct options *options,
+                                       struct arena *arena)
+{
+    const struct published *cluster;
+    struct error err;
+
+    if (!published_cluster(session, options->system_namespace, &cluster, arena, &err))
+        return (struct heartbeat){.freshness = err.kind == ERROR_MISSING ? STALE : UNKNOWN};
+    return (struct heartbeat){published_is_fresh(cluster, session->loop.clock.wall) ? FRESH : STALE,
+                              cluster, cluster->stored.heartbeat};
+}
+
+static void warn_of_heartbeat(const struct heartbeat *heartbeat)
+{
+    if (heartbeat->freshness == UNKNOWN)
+        notice("freshness is unknown, since the heartbeat in " CLUSTER_NAME " cannot be read");
+    else if (!heartbeat->cluster)
+        notice("warning: there is no heartbeat, so any figures are stale; is the controller "
+               "running?");
+    else if (heartbeat->freshness == STALE)
+        notice("warning: the heartbeat is stale (%s), and so are these figures; is the controller "
+               "running?",
+               heartbeat->at.set ? time_format(heartbeat->at.at).text : "not a time");
+}
+
+static struct span value_of(const struct published *status, const char *key)
+{
+    const struct span *value = pairs_find(status->data, key);
+
+    return value ? *value : SPAN("?");
+}
+
+static bool is_doubtful(const struct published *status, const struct heartbeat *heartbeat)
+{
+    return heartbeat->freshness != FRESH || status->stale_reason;
+}
+
+static bool is_safe(const struct published *status, const struct heartbeat *heartbeat)
+{
+    return !is_doubtful(status, heartbeat) && span_is(value_of(status, "safe-to-disrupt"), "true");
+}
+
+static void add_amount(struct text_table *table, const struct published *status, const char *key,
+                       struct span resource)
+{
+    struct span text = value_of(status, key);
+    holdfast_quantity amount;
+
+    if (holdfast_quantity_parse(text.data, text.length, &amount))
+        text_table_add_amount(table, resource, amount);
+    else
+        text_table_add(table, SPAN("?"));
+}
+
+static void add_notes(struct text_table *table, const struct published *status)
+{
+    const struct stored_status *stored = &status->stored;
+    SCOPED(buffer_free) struct buffer notes = {0};
+
+    if (status->stale_reason)
+        buffer_printf(&notes, ", %s", status->stale_reason);
+    if (stored->event_state.failing)
+        buffer_add_text(&notes, ", writes fail");
+    if (stored->event_state.releasing)
+        buffer_add_text(&notes, ", releasing");
+    if (stored->event_state.ineffective)
+        buffer_add_text(&notes, ", ineffective values");
+    if (stored->next_change.set)
+        buffer_printf(&notes, ", changes at %s", time_format(stored->next_change.at).text);
+
+    struct span text = buffer_span(&notes);
+
+    text_table_add(table, span_take_prefix(&text, ", ") ? text : SPAN("-"));
+}
+
+static void add_row(struct text_table *table, const struct published *status,
+                    const struct heartbeat *heartbeat)
+{
+    enum { VALUE_LIMIT = 20 };
+
+    text_table_add(table, status->namespace);
+    text_table_add(table, text_clip(value_of(status, "pods"), VALUE_LIMIT));
+    text_table_add(table, text_clip(value_of(status, "protected.pods"), VALUE_LIMIT));
+    add_amount(table, status, "requests.cpu", SPAN("cpu"));
+    add_amount(table, status, "protected.requests.cpu", SPAN("cpu"));
+    add_amount(table, status, "requests.memory", SPAN("memory"));
+    add_amount(table, status, "protected.requests.memory", SPAN("memory"));
+    text_table_add(table, text_clip(value_of(status, "policy"), VALUE_LIMIT));
+    text_table_add(table, span_of(is_doubtful(status, heartbeat) ? "unknown"
+                                  : is_safe(status, heartbeat)   ? "yes"
+                                                                 : "no"));
+    add_notes(table, status);
+    text_table_end_row(table);
+}
+
+static void write_table(struct buffer *out, struct array statuses,
+                        const struct heartbeat *heartbeat)
+{
+    static const char *const headings[] = {"NAMESPACE",       "PODS",   "PROTECTED", "CPU",
+                                           "PROTECTED",       "MEMORY", "PROTECTED", "POLICY",
+                                           "SAFE-TO-DISRUPT", "NOTES"};
+    SCOPED(buffer_free) struct buffer text = {0};
+    struct text_table table = {.first_text_column = 7};
+
+    for (size_t i = 0; i < COUNT_OF(headings); i++)
+        text_table_add(&table, span_of(headings[i]));
+    text_table_end_row(&table);
+    ARRAY_EACH (const struct published, status, statuses)
+        add_row(&table, status, heartbeat);
+    text_table_finish(&table, &text);
+
+    struct span rest = buffer_span(&text), line;
+
+    for (size_t row = 0; rest.length > 0 && span_take_piece(&rest, '\n', &line); row++) {
+        const struct event_state *event_state =
+            row > 0 ? &((const struct published *)statuses.items)[row - 1].stored.event_state
+                    : NULL;
+
+        paint(out,
+              !event_state                                                   ? COLOUR_BOLD
+              : event_state->failing || event_state->state == POLICY_INVALID ? COLOUR_WARNING
+                                                                             : COLOUR_NONE,
+              line);
+        buffer_add_byte(out, '\n');
+    }
+}
+
+/* The stored JSON on one line, and safe for a terminal; null if someone has broken it. White space
+ * between its tokens is all that a JSON text can hold unescaped below U+0020. */
+static void write_stored_json(struct writer *writer, const char *key, struct span json)
+{
+    static const struct field no_fields[] = {{0}};
+    SCOPED(buffer_free) struct buffer line = {0};
+    struct error ignored;
+
+    if (!json_read(json, no_fields, &line, NULL, &ignored)) {
+        write_text(writer, key, NULL);
+        return;
+    }
+    while (json.length > 0) {
+        text_append_safely(&line, span_take_while(&json, is_not_space));
+
+        struct span gap = span_take_while(&json, is_space);
+
+        for (size_t i = 0; i < gap.length; i++)
+            buffer_add_byte(&line, ' ');
+    }
+    write_raw(writer, key, span_trim(buffer_span(&line)));
+}
+
+static void write_json(struct buffer *out, struct array statuses, const struct heartbeat *heartbeat)
+{
+    static const char *const names[] = {
+        [FRESH] = "fresh", [STALE] = "stale", [UNKNOWN] = "unknown"};
+    struct writer writer = {.out = out, .readable = true};
+
+    write_object(&writer, NULL);
+    write_text(&writer, "freshness", names[heartbeat->freshness]);
+    write_text(&writer, "heartbeat", heartbeat->at.set ? time_format(heartbeat->at.at).text : NULL);
+    write_array(&writer, "namespaces");
+    ARRAY_EACH (const struct published, status, statuses) {
+        write_object(&writer, NULL);
+        write_span(&writer, "namespace", status->namespace);
+        write_flag(&writer, "safeToDisrupt", is_safe(status, heartbeat));
+        write_text(&writer, "doubt", status->stale_reason);
+        write_stored_json(&writer, "status", status->json);
+        write_object_end(&writer);
+    }
+    write_array_end(&writer);
+    write_object_end(&writer);
+}
+
+static int show_status(struct options *options)
+{
+    SCOPED(session_close) struct session session;
+    SCOPED(arena_free) struct arena arena = {0};
+    SCOPED(buffer_free) struct buffer out = {0};
+    struct array statuses = {0};
+    struct error err;
+
+    if (!session_open(&session, &options->connection, WIRE_PROTOBUF, &err) ||
+        !session_namespace(&session, &options->namespace, &err))
+        return fail(EXIT_FAILED, "%s", err.text);
+
+    /* The heartbeat comes first, so that the statuses are at least as new as it. */
+    const char *namespace = options->everywhere ? NULL : options->namespace;
+    struct heartbeat heartbeat = read_heartbeat(&session, options, &arena);
+
+    if (!published_find(&session, STATUS_NAME, namespace, &statuses, &arena, &err))
+        return fail(EXIT_FAILED, "%s", err.text);
+    if (statuses.count == 0 && !options->everywhere)
+        return fail(EXIT_FAILED,
+                    "there is no " STATUS_NAME
+                    " of holdfast's in the namespace %s; check the name, and that the controller "
+                    "runs and has it in --namespaces",
+                    options->namespace);
+    warn_of_heartbeat(&heartbeat);
+    if (heartbeat.freshness == FRESH)
+        freshness_check(&session, heartbeat.cluster, namespace, statuses, &arena);
+    if (options->json)
+        write_json(&out, statuses, &heartbeat);
+    else if (statuses.count > 0)
+        write_table(&out, statuses, &heartbeat);
+    else
+        notice("no namespace has a " STATUS_NAME);
+    return print_result(buffer_span(&out));
+}
+
+int command_status(int argc, char **argv)
+{
+    struct options options = {0};
+    int status;
+
+    if (!flags_parse(&status_usage, argc, argv, &options, &status))
+        return status;
+    if (options.namespace && options.everywhere)
+        return fail(EXIT_USAGE, "give -n or -A, not both");
+    return show_status(&options);
+}

@@ -1,0 +1,132 @@
+#include "metrics/metrics.h"
+
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "controller/leadership.h"
+
+enum { STATM_LIMIT = 4096 };
+
+static const char *const operation_names[OPERATION_COUNT] = {
+    [OPERATION_HOLD] = "hold",     [OPERATION_RELEASE] = "release", [OPERATION_TIDY] = "marker",
+    [OPERATION_STATUS] = "status", [OPERATION_EVENT] = "event",     [OPERATION_LEASE] = "lease",
+    [OPERATION_READ] = "read",
+};
+
+static const char *const watch_names[SOURCE_COUNT] = {
+    [SOURCE_NAMESPACES] = "namespaces", [SOURCE_PODS] = "pods",   [SOURCE_STATUSES] = STATUS_NAME,
+    [SOURCE_CLUSTER] = CLUSTER_NAME,    [SOURCE_NODES] = "nodes",
+};
+
+static void write_histogram(struct exposition *exposition, const char *pods,
+                            const struct histogram *histogram)
+{
+    exposition->suffix = "_bucket";
+    for (int i = 0; i < HISTOGRAM_BOUNDS; i++)
+        expose_integer(exposition,
+                       LABELS("pods", pods, "le", decimal_format(histogram_bounds[i]).text),
+                       histogram->within[i]);
+    expose_integer(exposition, LABELS("pods", pods, "le", "+Inf"), histogram->count);
+    exposition->suffix = "_sum";
+    expose_thousandths(exposition, LABELS("pods", pods), histogram->sum);
+    exposition->suffix = "_count";
+    expose_integer(exposition, LABELS("pods", pods), histogram->count);
+}
+
+static void write_counters(struct exposition *exposition, const struct counters *counters)
+{
+    expose_family(exposition, "holdfast_writes_total", "counter", "Writes that were stored.");
+    for (int i = 0; i < WRITE_OPERATIONS; i++)
+        expose_integer(exposition, LABELS("operation", operation_names[i]), counters->writes[i]);
+    expose_family(exposition, "holdfast_errors_total", "counter",
+                  "Requests that failed, lost races aside.");
+    for (int i = 0; i < OPERATION_COUNT; i++)
+        expose_integer(exposition, LABELS("operation", operation_names[i]), counters->errors[i]);
+    expose_family(exposition, "holdfast_time_to_hold_seconds", "histogram",
+                  "From seeing that a pod needs a hold to the hold being stored.");
+    write_histogram(exposition, "new", &counters->hold_new);
+    write_histogram(exposition, "existing", &counters->hold_existing);
+}
+
+static void write_watches(struct exposition *exposition, const struct controller *controller)
+{
+    expose_family(exposition, "holdfast_relists_total", "counter",
+                  "Lists that were begun after the first.");
+    for (int i = 0; i < SOURCE_COUNT; i++)
+        expose_integer(exposition, LABELS("watch", watch_names[i]),
+                       MAX(controller->sources[i].lists - 1, 0));
+    expose_family(exposition, "holdfast_server_silence_seconds", "gauge",
+                  "Time since the API server was last heard on a watch.");
+    for (int i = 0; i < SOURCE_COUNT; i++)
+        expose_thousandths(exposition, LABELS("watch", watch_names[i]),
+                           controller->clock->now -
+                               MAX(controller->sources[i].heard_at, controller->started));
+}
+
+static void write_heartbeat(struct exposition *exposition, const struct controller *controller)
+{
+    const struct stored_status *stored = &controller->cluster.stored;
+
+    expose_family(exposition, "holdfast_heartbeat_age_seconds", "gauge",
+                  "Time since the stored heartbeat, or since the start if there is none.");
+    expose_thousandths(exposition, NULL,
+                       stored->ours && stored->heartbeat.set
+                           ? controller->clock->wall - stored->heartbeat.at
+                           : controller->clock->now - controller->started);
+}
+
+static MUST_USE bool read_resident_pages(int64_t *pages)
+{
+    SCOPED(buffer_free) struct buffer statm = {0};
+    struct error err;
+
+    if (!file_read("/proc/self/statm", STATM_LIMIT, &statm, &err))
+        return false;
+
+    struct span rest = buffer_span(&statm), piece;
+
+    span_take_piece(&rest, ' ', &piece);
+    return span_take_piece(&rest, ' ', &piece) && span_to_integer(piece, pages);
+}
+
+static millis millis_of(struct timeval time)
+{
+    return time.tv_sec * SECOND + time.tv_usec / 1000;
+}
+
+static void write_process(struct exposition *exposition)
+{
+    struct rusage usage;
+    int64_t pages;
+
+    if (getrusage(RUSAGE_SELF, &usage) == 0) {
+        expose_family(exposition, "process_cpu_seconds_total", "counter",
+                      "Processor time that has been used.");
+        expose_thousandths(exposition, NULL, millis_of(usage.ru_utime) + millis_of(usage.ru_stime));
+    }
+    if (read_resident_pages(&pages))
+        expose_gauge(exposition, "process_resident_memory_bytes", "Memory that is in use.",
+                     pages * sysconf(_SC_PAGESIZE));
+}
+
+void metrics_write(const struct controller *controller, struct buffer *out)
+{
+    struct exposition exposition = {.out = out};
+    bool leads = controller->synced && leadership_is_ours(controller);
+
+    expose_family(&exposition, "holdfast_build_info", "gauge", "Always 1.");
+    expose_integer(&exposition, LABELS("version", HOLDFAST_VERSION), 1);
+    expose_gauge(&exposition, "holdfast_synced", "1 once the first lists are complete.",
+                 controller->synced);
+    expose_gauge(&exposition, "holdfast_leader", "1 on the replica that writes.", leads);
+    write_counters(&exposition, &controller->counters);
+    write_watches(&exposition, controller);
+    write_process(&exposition);
+
+    /* From one replica only, so that a sum over all that are scraped counts each pod once. */
+    if (leads) {
+        write_heartbeat(&exposition, controller);
+        metrics_write_cluster(controller, &exposition);
+    }
+}

@@ -1,0 +1,10 @@
+/* The content of /metrics. */
+#pragma once
+
+#include "controller/controller.h"
+#include "metrics/exposition.h"
+
+void metrics_write(const struct controller *controller, struct buffer *out);
+
+/* A part of that: the figures of namespaces and nodes. */
+void metrics_write_cluster(const struct controller *controller, struct exposition *exposition);

@@ -1,0 +1,113 @@
+/* Everything holdfast knows of the cluster: a small record and a verdict for each pod, and the sums
+ * for each namespace and node. A pod's event costs the same however large its namespace is.
+ *
+ * Others may read these structs. Only the ledger writes them, apart from the two `owner` fields. */
+#pragma once
+
+#include "base/heap.h"
+#include "ledger/node.h"
+#include "ledger/selector_inputs.h"
+
+/* One namespace. It exists while the namespace, a pod in it or a reference to it does; the
+ * watches do not agree on which comes first. */
+struct namespace_record {
+    struct policy policy;
+    struct totals totals;
+    struct table pods;
+    int64_t nodes_pinned, nodes_pinned_alone;
+    uint64_t resource_version, fingerprint;
+    bool known; /* the Namespace object has been seen, and is not gone */
+    bool in_scope, terminating;
+    uint32_t generation;
+    struct heap_handle revisit;
+    size_t references;
+    void *owner; /* the observer's */
+    struct entry entry;
+    char name[];
+};
+
+/* There is one for each pod in the cluster, so every byte counts. */
+struct pod {
+    struct pod_facts facts;
+    struct stored_selector_inputs inputs;
+    struct namespace_record *namespace;
+    struct shared *requests; /* see requests_pack */
+    struct node *node;       /* NULL while it is pending */
+    struct ring on_node;
+    void *owner; /* the observer's */
+    struct heap_handle revisit;
+    count_set counts;
+    struct verdict verdict;
+    bool expired_by_edit; /* verdict.ran_out is the work of an edit to the policy, not of time */
+    bool listed;          /* put since the last list began */
+    struct entry entry;
+    char name[];
+};
+
+/* Called during a change. An observer must not change the ledger from inside a call. */
+struct ledger_observer {
+    /* `before` is what the pod carried until now; NULL if it is new to the ledger. */
+    void (*pod_decided)(struct ledger_observer *, struct pod *,
+                        const struct pod_annotations *before);
+    void (*pod_closing)(struct ledger_observer *, struct pod *);
+    void (*namespace_changed)(struct ledger_observer *,
+                              struct namespace_record *); /* policy or sums */
+    void (*namespace_closing)(struct ledger_observer *, struct namespace_record *);
+};
+
+struct ledger {
+    const struct settings *settings;
+    struct ledger_observer *observer;
+    struct table namespaces, nodes;
+    bool nodes_known; /* every Node is, so a name that is not among them is gone */
+    struct pool pool;
+    struct heap pod_revisits, namespace_revisits;
+    struct buffer scratch, node_scratch;
+    millis now;
+    uint32_t namespace_generation, node_generation;
+};
+
+/* `settings` and `observer` must outlive the ledger. `observer` may be NULL. */
+void ledger_init(struct ledger *ledger, const struct settings *settings,
+                 struct ledger_observer *observer);
+void ledger_free(struct ledger *ledger);
+
+/* Sets the wall-clock time that decisions are made at, and makes those that fall due. The time may
+ * go backwards. */
+void ledger_advance(struct ledger *ledger, millis now);
+
+/* When ledger_advance next has something to do; NEVER if it has not. */
+millis ledger_next_change(const struct ledger *ledger);
+
+/* Puts down to an edit what has run out in the account so far. See `expired_by_edit`. */
+void ledger_note_edit(struct namespace_record *record);
+
+/* A finished pod is dropped. A new UID under a known name is a new pod. */
+void ledger_put_pod(struct ledger *ledger, const struct pod_view *view);
+void ledger_drop_pod(struct ledger *ledger, struct span namespace, struct span name);
+
+/* For a preview: changes the pod as its verdict's patch would. */
+void ledger_suppose_written(struct ledger *ledger, struct pod *pod);
+
+void ledger_put_namespace(struct ledger *ledger, const struct namespace_view *view);
+void ledger_drop_namespace(struct ledger *ledger, struct span name);
+
+/* Returns whether the labels or allocatable have changed. */
+bool ledger_put_node(struct ledger *ledger, const struct node_view *view);
+void ledger_drop_node(struct ledger *ledger, struct span name);
+void ledger_set_nodes_known(struct ledger *ledger, bool known);
+
+/* A relist: begin, put all that exists, and sweep away the rest. One may be abandoned midway. */
+void ledger_begin_pods(struct ledger *ledger);
+void ledger_sweep_pods(struct ledger *ledger);
+void ledger_begin_namespaces(struct ledger *ledger);
+void ledger_sweep_namespaces(struct ledger *ledger);
+void ledger_begin_nodes(struct ledger *ledger);
+void ledger_sweep_nodes(struct ledger *ledger);
+
+/* NULL if there is no such account. */
+struct namespace_record *ledger_find(const struct ledger *ledger, struct span name);
+
+/* Takes a reference to an account, creating it if need be, and gives it back. */
+struct namespace_record *ledger_retain(struct ledger *ledger, struct span name);
+void ledger_release(struct ledger *ledger, struct namespace_record *record);

@@ -1,0 +1,80 @@
+#include "ledger/node.h"
+
+#include <stdlib.h>
+
+#include "base/alloc.h"
+#include "ledger/ledger.h"
+
+/* The one account that pins the node, if there is just one. */
+static struct namespace_record *sole_pinner(const struct node *node)
+{
+    return node->pins.count == 1 ? ((const struct pin *)node->pins.items)->namespace : NULL;
+}
+
+/* A node has room for a few hundred pods, so a search beats a table. There can be a pin for nearly
+ * every pod, so the array grows by just one. */
+static struct pin *open_pin(struct array *pins, struct namespace_record *record)
+{
+    ARRAY_EACH (struct pin, pin, *pins) {
+        if (pin->namespace == record)
+            return pin;
+    }
+    if (pins->count == pins->capacity)
+        pins->items = must(reallocarray(pins->items, ++pins->capacity, sizeof(struct pin)));
+
+    struct pin *added = (struct pin *)pins->items + pins->count++;
+
+    *added = (struct pin){.namespace = record};
+    record->nodes_pinned++;
+    return added;
+}
+
+struct namespace_record *node_pin(struct node *node, struct namespace_record *record,
+                                  bool protected, int sign)
+{
+    struct namespace_record *before = sole_pinner(node);
+    struct pin *pin = open_pin(&node->pins, record);
+
+    pin->pods += sign;
+    pin->protected += protected ? sign : 0;
+    if (pin->pods == 0) {
+        *pin = ((struct pin *)node->pins.items)[--node->pins.count];
+        record->nodes_pinned--;
+    }
+
+    struct namespace_record *after = sole_pinner(node);
+
+    if (before)
+        before->nodes_pinned_alone--;
+    if (after)
+        after->nodes_pinned_alone++;
+
+    struct namespace_record *other = before ? before : after;
+
+    return before != after && other != record ? other : NULL;
+}
+
+struct span node_labels(const struct node *node, struct buffer *buffer)
+{
+    return node->inputs.common ? selector_inputs_load(&node->inputs, buffer).labels
+                               : (struct span){0};
+}
+
+holdfast_quantity node_allocatable(const struct node *node, struct span resource)
+{
+    struct span packed = shared_span(node->allocatable), name;
+
+    for (struct breakdown breakdown; requests_unpack(&packed, &name, &breakdown);) {
+        if (span_equal(name, resource))
+            return breakdown_total(&breakdown);
+    }
+    return 0;
+}
+
+holdfast_quantity node_idle(const struct node *node, struct span resource)
+{
+    holdfast_quantity idle = node_allocatable(node, resource) -
+                             breakdown_total(&resource_total(&node->totals, resource)->breakdown);
+
+    return MAX(idle, 0);
+}

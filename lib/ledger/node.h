@@ -1,0 +1,43 @@
+/* The ledger's record of a node, and who pins it. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/ring.h"
+#include "ledger/selector_inputs.h"
+#include "ledger/totals.h"
+
+struct namespace_record;
+
+/* It exists while the Node does, or a pod names it. */
+struct node {
+    bool known; /* the Node object has been seen, and is not gone */
+    bool spot;
+    uint32_t generation;
+    uint64_t resource_version;
+    struct stored_selector_inputs inputs; /* its labels */
+    struct shared *allocatable;           /* see requests_pack */
+    struct ring pods;
+    struct totals totals; /* of all its pods, in any namespace */
+    struct array pins;    /* of struct pin, in no order; the node's own, and in no arena */
+    struct entry entry;
+    char name[];
+};
+
+/* One namespace's pods that keep an autoscaler from the node. */
+struct pin {
+    struct namespace_record *namespace;
+    int32_t pods, protected; /* the two differ only with several autoscalers */
+};
+
+/* Adds or subtracts a pinning pod, and keeps the accounts' counts of nodes. Returns the other
+ * account whose count that has changed, or NULL. */
+struct namespace_record *node_pin(struct node *node, struct namespace_record *record,
+                                  bool protected, int sign);
+
+/* They are put together in `buffer`. */
+struct span node_labels(const struct node *node, struct buffer *buffer);
+
+holdfast_quantity node_allocatable(const struct node *node, struct span resource);
+
+/* Allocatable less requests, and never below zero. */
+holdfast_quantity node_idle(const struct node *node, struct span resource);

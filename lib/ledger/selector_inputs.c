@@ -1,0 +1,69 @@
+#include "ledger/selector_inputs.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "resources/labels.h"
+
+/* What is shared is this, then the kind, the placement and the keys. */
+struct lengths {
+    size_t owner_kind, placement;
+};
+
+static void add_texts(struct buffer *out, struct span labels, bool values)
+{
+    for (struct holdfast_label label; labels_take(&labels, &label);)
+        labels_pack_text(out, span_of(values ? label.value : label.key));
+}
+
+void selector_inputs_store(struct stored_selector_inputs *kept, struct selector_inputs inputs,
+                           struct pool *pool, struct buffer *scratch)
+{
+    struct lengths lengths = {inputs.owner_kind.length, inputs.placement.length};
+
+    buffer_clear(scratch);
+    buffer_add(scratch, (struct span){(const char *)&lengths, sizeof lengths});
+    buffer_add(scratch, inputs.owner_kind);
+    buffer_add(scratch, inputs.placement);
+    add_texts(scratch, inputs.labels, false);
+    pool_assign(pool, &kept->common, buffer_span(scratch));
+
+    buffer_clear(scratch);
+    add_texts(scratch, inputs.labels, true);
+    free(kept->values);
+    kept->values = NULL;
+    if (scratch->length > 0)
+        kept->values = span_copy((struct span){scratch->data, scratch->length - 1});
+}
+
+static struct span join_labels(struct buffer *labels, struct span keys, const char *value)
+{
+    buffer_clear(labels);
+    for (struct span key; keys.length > 0 && span_take_piece(&keys, '\0', &key);) {
+        labels_pack_text(labels, key);
+        labels_pack_text(labels, span_of(value));
+        value += strlen(value) + 1;
+    }
+    return buffer_span(labels);
+}
+
+struct selector_inputs selector_inputs_load(const struct stored_selector_inputs *kept,
+                                            struct buffer *labels)
+{
+    struct span rest = shared_span(kept->common);
+    struct selector_inputs inputs = {0};
+    struct lengths lengths;
+
+    memcpy(&lengths, span_take(&rest, sizeof lengths).data, sizeof lengths);
+    inputs.owner_kind = span_take(&rest, lengths.owner_kind);
+    inputs.placement = span_take(&rest, lengths.placement);
+    if (labels)
+        inputs.labels = join_labels(labels, rest, kept->values);
+    return inputs;
+}
+
+void selector_inputs_free(struct stored_selector_inputs *kept, struct pool *pool)
+{
+    pool_put(pool, kept->common);
+    free(kept->values);
+}

@@ -1,0 +1,24 @@
+/* A pod's traits as the ledger keeps them. Pods that are alike share their owner's kind, their
+ * placement and the keys of their labels. The values are each pod's own: one is often unique.
+ * A node's labels are kept in the same way. */
+#pragma once
+
+#include "base/pool.h"
+#include "policy/facts.h"
+
+/* Zeroed, it holds nothing yet. */
+struct stored_selector_inputs {
+    struct shared *common;
+    char *values; /* one terminated text for each key */
+};
+
+/* Replaces what is kept. */
+void selector_inputs_store(struct stored_selector_inputs *kept, struct selector_inputs inputs,
+                           struct pool *pool, struct buffer *scratch);
+
+/* Valid until `kept` changes. The labels are put together in `labels`, or left out if that is NULL.
+ */
+struct selector_inputs selector_inputs_load(const struct stored_selector_inputs *kept,
+                                            struct buffer *labels);
+
+void selector_inputs_free(struct stored_selector_inputs *kept, struct pool *pool);

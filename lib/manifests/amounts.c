@@ -1,0 +1,201 @@
+#include "manifests/amounts.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/quote.h"
+
+#define NO_COMMAS "write a decimal point and no commas, as in 0.5 or 1500"
+
+enum { NAME_LIMIT = 317, NUMBER_SHOWN = 24, UNIT = 1000 };
+
+bool resource_is_huge_pages(struct span name)
+{
+    return span_starts_with(name, "hugepages-");
+}
+
+bool resource_is_extended(struct span name)
+{
+    return span_contains(name, "/") && !span_contains(name, "kubernetes.io/");
+}
+
+/* To kubectl an unquoted 1_000, 0x10 or 010 is an integer of YAML 1.1, and the last one octal. */
+static bool read_yaml_integer(struct span text, holdfast_quantity *value)
+{
+    char digits[32] = {0}, *end;
+    size_t length = 0;
+
+    if (place_of(text)->quoted || text.length >= sizeof digits || text.data[0] == '_')
+        return false;
+    for (size_t i = 0; i < text.length; i++) {
+        if (text.data[i] != '_')
+            digits[length++] = text.data[i];
+    }
+    errno = 0;
+    *value = (holdfast_quantity)strtoll(digits, &end, 0) * UNIT;
+    return errno == 0 && length > 0 && end == digits + length;
+}
+
+static MUST_USE bool read_number(struct span text, holdfast_quantity *value)
+{
+    struct span trimmed = span_trim(text);
+
+    return read_yaml_integer(text, value) ||
+           holdfast_quantity_parse(trimmed.data, trimmed.length, value);
+}
+
+static bool is_part_of_number(char c)
+{
+    return is_digit(c) || c == '.';
+}
+
+/* The decimal suffix that begins with this letter in either case, or NULL. */
+static const char *suffix_like(char letter)
+{
+    static const char *const suffixes[] = {"k", "M", "G", "T", "P"};
+
+    for (size_t i = 0; i < COUNT_OF(suffixes); i++) {
+        if (to_lower(letter) == to_lower(suffixes[i][0]))
+            return suffixes[i];
+    }
+    return NULL;
+}
+
+static void append_fix(struct error *err, struct span text, bool bytes)
+{
+    struct span rest = span_trim(text);
+    struct span number = span_take_while(&rest, is_part_of_number);
+    struct span unit = span_trim(rest);
+    bool has_both = number.length > 0 && number.length <= NUMBER_SHOWN && unit.length > 0;
+    const char *suffix = has_both ? suffix_like(unit.data[0]) : NULL;
+
+    if (span_contains(text, "{{"))
+        error_append(err, RENDER_FIRST);
+    else if (span_contains(text, "$"))
+        error_append(err, SUBSTITUTE_FIRST);
+    else if (span_contains(text, ","))
+        error_append(err, NO_COMMAS);
+    else if (bytes && suffix)
+        error_append(err, "write %.*s%s, or %.*s%si for powers of 1024", SPAN_ARGS(number), suffix,
+                     SPAN_ARGS(number), *suffix == 'k' ? "K" : suffix);
+    else
+        error_append(err, "write one such as %s", bytes ? "512Mi or 2G" : "250m, 0.5 or 2");
+}
+
+static bool is_part_of_name(char c)
+{
+    return is_letter(c) || is_digit(c) || c == '-' || c == '_' || c == '.' || c == '/';
+}
+
+static MUST_USE bool check_name(struct span name, struct error *err)
+{
+    struct span rest = name;
+
+    /* In {cpu: 0,5} the comma ends the value. */
+    if (span_take_while(&rest, is_digit).length > 0 && rest.length <= strlen("Mi"))
+        return place_error(place_of(name), err, NO_COMMAS);
+    span_take_while(&rest, is_part_of_name);
+    if (rest.length == 0 && name.length <= NAME_LIMIT &&
+        (span_is(name, "cpu") || span_is(name, "memory") || span_is(name, "ephemeral-storage") ||
+         resource_is_huge_pages(name) || span_contains(name, "/")))
+        return true;
+    return place_error(place_of(name), err,
+                       "there is no such resource; use cpu, memory, ephemeral-storage, "
+                       "hugepages-SIZE or a name with a domain, such as nvidia.com/gpu");
+}
+
+static MUST_USE bool read_value(struct span text, struct amount *amount, struct warnings *warnings,
+                                struct error *err)
+{
+    bool bytes = holdfast_resource_is_bytes(amount->name.data, amount->name.length);
+
+    amount->place = place_of(text);
+    if (!read_number(text, &amount->value)) {
+        error_format(err, ERROR_INVALID, "%s is not a quantity; ", QUOTED(text));
+        append_fix(err, text, bytes);
+        place_prefix(amount->place, err);
+        return false;
+    }
+    if (amount->value < 0)
+        return place_error(amount->place, err, "%s is negative; write 0 or more", QUOTED(text));
+    if (resource_is_extended(amount->name) && amount->value % UNIT != 0)
+        return place_error(amount->place, err, "%s is a fraction; write a whole number",
+                           QUOTED(text));
+    if (bytes && amount->value > 0 && text.data[text.length - 1] == 'm')
+        warnings_add(warnings, amount->place,
+                     "%s is in thousandths of a byte; %.*sMi is probably meant", QUOTED(text),
+                     (int)MIN(text.length - 1, NUMBER_SHOWN), text.data);
+    return true;
+}
+
+bool amounts_read(struct array *list, struct arena *arena, struct warnings *warnings,
+                  struct error *err)
+{
+    struct array amounts = {0};
+
+    ARRAY_EACH (const struct pair, pair, *list) {
+        struct amount *amount = array_push(&amounts, arena, sizeof *amount);
+
+        /* The server reads a null as zero, which no default then replaces. */
+        *amount = (struct amount){.name = pair->key, .place = place_of(pair->key)};
+        if (amounts.count > AMOUNTS_LIMIT)
+            return place_error(amount->place->parent, err, "more than %d resources in one list",
+                               AMOUNTS_LIMIT);
+        if (!check_name(pair->key, err) ||
+            (pair->value.data && !read_value(pair->value, amount, warnings, err)))
+            return false;
+    }
+    *list = amounts;
+    return true;
+}
+
+const struct amount *amounts_find(struct array list, struct span name)
+{
+    ARRAY_EACH (const struct amount, amount, list) {
+        if (span_equal(amount->name, name))
+            return amount;
+    }
+    return NULL;
+}
+
+void amounts_offer(struct array *list, const struct amount *amount, struct arena *arena)
+{
+    if (!amounts_find(*list, amount->name))
+        *(struct amount *)array_push(list, arena, sizeof *amount) = *amount;
+}
+
+void amounts_fill(struct array *list, struct array defaults, struct arena *arena)
+{
+    ARRAY_EACH (const struct amount, amount, defaults)
+        amounts_offer(list, amount, arena);
+}
+
+bool amounts_equal(struct array a, struct array b)
+{
+    ARRAY_EACH (const struct amount, amount, a) {
+        const struct amount *other = amounts_find(b, amount->name);
+
+        if (!other || other->value != amount->value)
+            return false;
+    }
+    return a.count == b.count;
+}
+
+bool count_read(struct span text, int64_t *count, struct error *err)
+{
+    holdfast_quantity value;
+
+    if (!text.data)
+        return true;
+    if (span_contains(text, "{{"))
+        return place_error(place_of(text), err, RENDER_FIRST);
+    if (place_of(text)->quoted || !read_number(text, &value) ||
+        !is_part_of_number(text.data[text.length - 1]) || value < 0 || value % UNIT != 0 ||
+        value / UNIT > INT32_MAX)
+        return place_error(place_of(text), err,
+                           "%s is not a count; write a whole number from 0 to %d, without quotes",
+                           QUOTED(text), INT32_MAX);
+    *count = (int64_t)(value / UNIT);
+    return true;
+}

@@ -1,0 +1,45 @@
+/* What a set of manifests would request on one cluster: by workload, namespace and NodePool. */
+#pragma once
+
+#include "ledger/totals.h"
+#include "manifests/admission.h"
+
+struct workload_estimate {
+    const struct manifest *manifest;
+    struct totals per_pod, total;
+};
+
+/* A namespace, in which a DaemonSet counts as one pod, or one node of a pool. */
+struct group_estimate {
+    struct span name;
+    struct totals total;
+    struct array daemon_sets; /* of a pool: struct span, "NAMESPACE/NAME", sorted */
+};
+
+struct estimate {
+    struct cluster_rules rules;
+    struct array workloads;         /* of struct workload_estimate, in the order of the input */
+    struct array namespaces, pools; /* of struct group_estimate, by name */
+    size_t owned;                   /* workloads that are left out, since their owners count */
+    struct warnings warnings;
+    struct arena arena;
+};
+
+/* Fills a zeroed estimate, which is to be freed even on failure, and before the manifests. */
+MUST_USE bool estimate_make(struct estimate *estimate, const struct manifests *manifests,
+                            const struct cluster_rules *rules, struct error *err);
+
+void estimate_free(struct estimate *estimate);
+
+/* Of two estimates of the same manifests: the workload of `before` that `workload` is in `after`,
+ * or NULL if a pod requests the same in both. */
+const struct workload_estimate *estimate_changed(const struct estimate *before,
+                                                 const struct estimate *after,
+                                                 const struct workload_estimate *workload);
+
+/* These append the result. With a `before`, which may be NULL, only changed workloads are listed.
+ */
+void estimate_write_json(struct buffer *out, const struct estimate *before,
+                         const struct estimate *estimate);
+void estimate_write_tables(struct buffer *out, const struct estimate *before,
+                           const struct estimate *estimate);

@@ -1,0 +1,18 @@
+/* The labels that the nodes of a NodePool can have, as a selector. All text must be terminated. */
+#pragma once
+
+#include "manifests/constraints.h"
+
+/* Today's name for a key such as beta.kubernetes.io/arch; any other key as it is. */
+struct span node_label_current(struct span key);
+
+/* Narrows the selector. False if the expression is malformed. */
+bool node_labels_require(struct holdfast_selector *selector, const struct expression *expression);
+
+/* What the pool defines, and what every node gets. For holdfast_selector_free. */
+struct holdfast_selector *node_labels_of(const struct node_pool *pool);
+
+/* A selector allows anything under a key that it does not name. This says, of each key that a pod
+ * asks about and that nothing would put on the pool's nodes, that it is absent. */
+void node_labels_close(struct holdfast_selector *nodes, const struct node_pool *pool,
+                       struct array node_selector, const struct node_affinity *affinity);

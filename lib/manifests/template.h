@@ -1,0 +1,32 @@
+/* The spec of a pod in a manifest, before the API server has added anything to it. */
+#pragma once
+
+#include "manifests/amounts.h"
+#include "manifests/constraints.h"
+#include "wire/yaml.h"
+
+enum { CONTAINERS_LIMIT = 1000 };
+
+struct resources {
+    struct array requests, limits; /* of struct amount */
+};
+
+struct template_container {
+    struct span restart_policy;
+    struct resources resources;
+};
+
+struct pod_template {
+    struct array containers, init_containers; /* of struct template_container */
+    struct resources resources;
+    struct array overhead; /* of struct amount */
+    struct span runtime_class;
+    struct scheduling_constraints constraints; /* only as much as bears on the result */
+};
+
+/* Fills the zeroed template from the pod spec under `path`. Of a `daemon` it matters where it
+ * lands.
+ */
+MUST_USE bool template_read(const struct yaml_value *object, const char *const *path, bool daemon,
+                            struct pod_template *template, struct arena *arena,
+                            struct warnings *warnings, struct error *err);

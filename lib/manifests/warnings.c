@@ -1,0 +1,19 @@
+#include "manifests/warnings.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "base/quote.h"
+
+void warnings_add(struct warnings *warnings, const struct place *place, const char *format, ...)
+{
+    struct error remark = {0};
+    va_list arguments;
+
+    va_start(arguments, format);
+    vsnprintf(remark.text, sizeof remark.text, format, arguments);
+    va_end(arguments);
+    place_prefix(place, &remark);
+    text_append_safely(&warnings->lines, span_of(remark.text));
+    buffer_add_byte(&warnings->lines, '\n');
+}

@@ -1,9 +1,0 @@
-#pragma once
-
-#include "core/facts.h"
-#include "model/viewer.h"
-#include "wire/meta.h"
-
-/* All that matters of a Namespace is in its metadata. The view lives no longer than `meta`, and
- * until the viewer's next use. */
-struct namespace_view namespace_view_of(struct viewer *viewer, const struct meta *meta);

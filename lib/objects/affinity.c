@@ -1,0 +1,98 @@
+#include "objects/affinity.h"
+
+#include "policy/placement.h"
+
+const struct field expression_fields[] = {
+    FIELD_TEXT("key", 1, struct expression, key),
+    FIELD_TEXT("operator", 2, struct expression, op),
+    FIELD_TEXTS("values", 3, struct expression, values),
+    {0},
+};
+
+static const struct field term_fields[] = {
+    FIELD_LIST("matchExpressions", 1, struct term, expressions, struct expression,
+               expression_fields),
+    FIELD_LIST("matchFields", 2, struct term, fields, struct expression, expression_fields),
+    {0},
+};
+
+static const struct field required_fields[] = {
+    FIELD_LIST("nodeSelectorTerms", 1, struct node_affinity, terms, struct term, term_fields),
+    {0},
+};
+
+static const struct field node_affinity_fields[] = {
+    FIELD("requiredDuringSchedulingIgnoredDuringExecution", 1, KIND_OPTIONAL, 0, required_fields,
+          0),
+    {0},
+};
+
+const struct field affinity_fields[] = {FIELD_GROUP("nodeAffinity", 1, node_affinity_fields), {0}};
+
+bool expression_operator(const struct expression *expression, enum holdfast_operator *op)
+{
+    static const char *const names[] = {
+        [HOLDFAST_IN] = "In",         [HOLDFAST_NOT_IN] = "NotIn",
+        [HOLDFAST_EXISTS] = "Exists", [HOLDFAST_DOES_NOT_EXIST] = "DoesNotExist",
+        [HOLDFAST_GT] = "Gt",         [HOLDFAST_LT] = "Lt",
+        [HOLDFAST_GTE] = "Gte",       [HOLDFAST_LTE] = "Lte",
+    };
+
+    for (enum holdfast_operator known = 0; known < COUNT_OF(names); known++) {
+        if (span_is(expression->op, names[known])) {
+            *op = known;
+            return true;
+        }
+    }
+    return false;
+}
+
+/* An operator that pods do not have yet is left out, so a pod may land in more places, not fewer.
+ */
+static void add_expression(struct buffer *packed, const struct expression *expression)
+{
+    enum holdfast_operator op;
+
+    if (expression_operator(expression, &op) && op <= HOLDFAST_LT)
+        placement_add(packed, op, expression->key, expression->values.items,
+                      expression->values.count);
+}
+
+/* An empty term matches nothing. matchFields name a node and say nothing of its labels. */
+static size_t add_terms(struct buffer *packed, struct array terms)
+{
+    size_t count = 0;
+
+    ARRAY_EACH (const struct term, term, terms) {
+        if (term->expressions.count + term->fields.count == 0)
+            continue;
+        placement_add_term(packed);
+        ARRAY_EACH (const struct expression, expression, term->expressions)
+            add_expression(packed, expression);
+        count += MAX(term->expressions.count, 1);
+    }
+
+    /* No term is left, and that must not pack to nothing, which means anywhere. */
+    if (count == 0) {
+        placement_add_term(packed);
+        placement_add(packed, HOLDFAST_IN, SPAN(""), NULL, 0);
+    }
+    return count;
+}
+
+struct span affinity_pack(struct buffer *packed, struct array node_selector,
+                          const struct node_affinity *affinity)
+{
+    size_t count = node_selector.count;
+
+    buffer_clear(packed);
+    ARRAY_EACH (const struct pair, label, node_selector)
+        placement_add(packed, HOLDFAST_IN, label->key, &label->value, 1);
+    if (affinity->present)
+        count += add_terms(packed, affinity->terms);
+    else if (count > 0)
+        placement_add_term(packed);
+    if (count > PLACEMENT_REQUIREMENTS || packed->length > PLACEMENT_BYTES)
+        buffer_clear(packed);
+    return buffer_span(packed);
+}

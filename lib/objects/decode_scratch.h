@@ -1,0 +1,23 @@
+/* Working memory for turning one decoded object after another into the core's view of it. */
+#pragma once
+
+#include <holdfast/requests.h>
+
+#include "base/arena.h"
+#include "base/buffer.h"
+
+/* A zeroed one is ready for use. */
+struct decode_scratch {
+    struct holdfast_pod *pod;
+    struct arena arena;
+    struct buffer labels, placement;
+};
+
+/* Ends the life of the last view, and returns an empty pod to describe. */
+struct holdfast_pod *decode_scratch_begin(struct decode_scratch *scratch);
+
+/* Adds a decoded resource list, an array of struct pair, to that pod. */
+void decode_scratch_add_list(struct decode_scratch *scratch, size_t container,
+                             enum holdfast_source source, struct array list);
+
+void decode_scratch_free(struct decode_scratch *scratch);

@@ -1,0 +1,222 @@
+#include "objects/pod.h"
+
+#include <stdlib.h>
+
+#include "base/quote.h"
+#include "resources/labels.h"
+
+#define MIRROR_KEY "kubernetes.io/config.mirror"
+
+struct container_status {
+    struct span name;
+    struct array allocated;
+    struct requirements resources;
+};
+
+struct condition {
+    struct span type, reason;
+};
+
+static const struct field requirements_fields[] = {
+    FIELD_QUANTITIES("requests", 2, struct requirements, requests),
+    {0},
+};
+
+static const struct field container_fields[] = {
+    FIELD_TEXT("name", 1, struct container, name),
+    FIELD_OPTIONAL("resources", 8, struct container, resources, requirements_fields),
+    FIELD_TEXT("restartPolicy", 24, struct container, restart_policy),
+    {0},
+};
+
+static const struct field spec_fields[] = {
+    FIELD_LIST("containers", 2, struct pod_body, containers, struct container, container_fields),
+    FIELD_MAP("nodeSelector", 7, struct pod_body, node_selector),
+    FIELD_TEXT("nodeName", 10, struct pod_body, node),
+    FIELD_OBJECT("affinity", 18, struct pod_body, affinity, affinity_fields),
+    FIELD_LIST("initContainers", 20, struct pod_body, init_containers, struct container,
+               container_fields),
+    FIELD_QUANTITIES("overhead", 32, struct pod_body, overhead),
+    FIELD_OPTIONAL("resources", 40, struct pod_body, spec_resources, requirements_fields),
+    {0},
+};
+
+static const struct field container_status_fields[] = {
+    FIELD_TEXT("name", 1, struct container_status, name),
+    FIELD_QUANTITIES("allocatedResources", 10, struct container_status, allocated),
+    FIELD_OPTIONAL("resources", 11, struct container_status, resources, requirements_fields),
+    {0},
+};
+
+static const struct field condition_fields[] = {
+    FIELD_TEXT("type", 1, struct condition, type),
+    FIELD_TEXT("reason", 5, struct condition, reason),
+    {0},
+};
+
+static const struct field status_fields[] = {
+    FIELD_TEXT("phase", 1, struct pod_body, phase),
+    FIELD_LIST("conditions", 2, struct pod_body, conditions, struct condition, condition_fields),
+    FIELD_TIME("startTime", 7, struct pod_body, started),
+    FIELD_LIST("containerStatuses", 8, struct pod_body, statuses, struct container_status,
+               container_status_fields),
+    FIELD_LIST("initContainerStatuses", 10, struct pod_body, init_statuses, struct container_status,
+               container_status_fields),
+    FIELD_QUANTITIES("allocatedResources", 19, struct pod_body, allocated),
+    FIELD_OPTIONAL("resources", 20, struct pod_body, status_resources, requirements_fields),
+    {0},
+};
+
+const struct field pod_fields[] = {
+    FIELD_OBJECT("metadata", 1, struct pod_body, meta, meta_fields),
+    FIELD_GROUP("spec", 2, spec_fields),
+    FIELD_GROUP("status", 3, status_fields),
+    {0},
+};
+
+/* Where a container's name leads. Sorted by name, these join statuses to containers. */
+struct slot {
+    struct span name;
+    size_t container;
+    const struct container_status *status;
+};
+
+static void add_status(struct decode_scratch *scratch, size_t container,
+                       const struct requirements *resources, struct array allocated)
+{
+    if (resources->present)
+        holdfast_pod_set_reported(scratch->pod, container);
+    decode_scratch_add_list(scratch, container, HOLDFAST_SOURCE_ACTUAL, resources->requests);
+    decode_scratch_add_list(scratch, container, HOLDFAST_SOURCE_ALLOCATED, allocated);
+}
+
+enum holdfast_role container_role(const struct container *container, bool init)
+{
+    if (!init)
+        return HOLDFAST_ROLE_CONTAINER;
+    return span_is(container->restart_policy, "Always") ? HOLDFAST_ROLE_SIDECAR
+                                                        : HOLDFAST_ROLE_INIT;
+}
+
+static void add_containers(struct decode_scratch *scratch, struct array containers, bool init,
+                           struct array *slots)
+{
+    ARRAY_EACH (const struct container, container, containers) {
+        struct slot *slot = array_push(slots, &scratch->arena, sizeof *slot);
+
+        slot->name = container->name;
+        slot->container = holdfast_pod_add_container(scratch->pod, container_role(container, init));
+        decode_scratch_add_list(scratch, slot->container, HOLDFAST_SOURCE_SPEC,
+                                container->resources.requests);
+    }
+}
+
+static int compare_slots(const void *a, const void *b)
+{
+    return span_compare(((const struct slot *)a)->name, ((const struct slot *)b)->name);
+}
+
+/* A status is not validated, so it can name a container twice. The last one counts. */
+static void match_statuses(struct array slots, struct array statuses)
+{
+    ARRAY_EACH (const struct container_status, status, statuses) {
+        struct slot key = {.name = status->name};
+        struct slot *slot = bsearch(&key, slots.items, slots.count, sizeof key, compare_slots);
+
+        if (slot)
+            slot->status = status;
+    }
+}
+
+static void add_statuses(struct decode_scratch *scratch, const struct pod_body *body,
+                         struct array slots)
+{
+    if (slots.count == 0)
+        return;
+    array_sort(slots, sizeof(struct slot), compare_slots);
+    match_statuses(slots, body->statuses);
+    match_statuses(slots, body->init_statuses);
+    ARRAY_EACH (const struct slot, slot, slots) {
+        if (slot->status)
+            add_status(scratch, slot->container, &slot->status->resources, slot->status->allocated);
+    }
+}
+
+static bool is_resize_infeasible(const struct pod_body *body)
+{
+    ARRAY_EACH (const struct condition, condition, body->conditions) {
+        if (span_is(condition->type, "PodResizePending"))
+            return span_is(condition->reason, "Infeasible");
+    }
+    return false;
+}
+
+static const struct holdfast_requests *requests_of(struct decode_scratch *scratch,
+                                                   const struct pod_body *body, unsigned minor)
+{
+    struct holdfast_pod *pod = decode_scratch_begin(scratch);
+    struct array slots = {0};
+
+    add_containers(scratch, body->containers, false, &slots);
+    add_containers(scratch, body->init_containers, true, &slots);
+    add_statuses(scratch, body, slots);
+    decode_scratch_add_list(scratch, HOLDFAST_WHOLE_POD, HOLDFAST_SOURCE_SPEC,
+                            body->spec_resources.requests);
+    decode_scratch_add_list(scratch, HOLDFAST_WHOLE_POD, HOLDFAST_SOURCE_OVERHEAD, body->overhead);
+    add_status(scratch, HOLDFAST_WHOLE_POD, &body->status_resources, body->allocated);
+    if (is_resize_infeasible(body))
+        holdfast_pod_set_infeasible(pod);
+    return holdfast_pod_compute(pod, minor);
+}
+
+/* Empty for a bare pod. */
+static struct span controller_kind(const struct meta *meta)
+{
+    ARRAY_EACH (const struct owner, owner, meta->owners) {
+        if (owner->controller)
+            return owner->kind;
+    }
+    return (struct span){0};
+}
+
+bool pod_facts_of(const struct meta *meta, struct pod_facts *facts, struct error *err)
+{
+    struct uid uid;
+
+    if (!uid_parse(meta->uid, &uid))
+        return error_set(err, ERROR_INVALID, "the UID of pod %s is not a UUID", QUOTED(meta->name));
+    *facts = (struct pod_facts){
+        .resource_version = resource_version_of(meta->resource_version),
+        .started = NEVER,
+        .annotations = pod_annotations_read(meta->annotations.items, meta->annotations.count),
+        .terminating = meta->deleted.set,
+        .daemon = span_is(controller_kind(meta), "DaemonSet"),
+        .mirror = pairs_find(meta->annotations, MIRROR_KEY),
+        .uid = uid,
+    };
+    return true;
+}
+
+bool pod_view_of(struct decode_scratch *scratch, const struct pod_body *body, unsigned minor,
+                 struct pod_view *view, struct error *err)
+{
+    const struct meta *meta = &body->meta;
+    struct pod_facts facts;
+
+    if (!pod_facts_of(meta, &facts, err))
+        return false;
+    facts.started = body->started.set ? body->started.at : NEVER;
+    facts.scheduled = body->node.length > 0;
+    *view = (struct pod_view){
+        .namespace = meta->namespace,
+        .name = meta->name,
+        .node = body->node,
+        .facts = facts,
+        .inputs = {labels_pack(&scratch->labels, meta->labels.items, meta->labels.count),
+                   controller_kind(meta),
+                   affinity_pack(&scratch->placement, body->node_selector, &body->affinity)},
+        .finished = span_is(body->phase, "Succeeded") || span_is(body->phase, "Failed"),
+        .requests = requests_of(scratch, body, minor),
+    };
+    return true;
+}

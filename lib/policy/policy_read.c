@@ -1,0 +1,215 @@
+/* From annotations to a policy, and to the words for what is wrong with them. */
+#include "policy/policy.h"
+
+#include "base/hash.h"
+#include "base/quote.h"
+#include "policy/user_input.h"
+#include "resources/labels.h"
+
+#define OWN_PREFIX "holdfast.sh/"
+#define DO_NOT_EVICT_KEY "karpenter.sh/do-not-evict"
+
+enum { VALUE_LIMIT = 256, UNKNOWN_KEYS_NAMED = 5 };
+
+static bool has_switch_as_label(const struct namespace_view *namespace)
+{
+    struct span rest = namespace->labels;
+
+    for (struct holdfast_label label; labels_take(&rest, &label);) {
+        if (span_is(span_of(label.key), DO_NOT_DISRUPT_KEY))
+            return true;
+    }
+    return false;
+}
+
+uint64_t policy_fingerprint(const struct namespace_view *namespace)
+{
+    uint64_t fingerprint = has_switch_as_label(namespace);
+
+    for (size_t i = 0; i < namespace->annotation_count; i++) {
+        struct pair annotation = namespace->annotations[i];
+
+        if (span_starts_with(annotation.key, OWN_PREFIX) ||
+            span_is(annotation.key, DO_NOT_DISRUPT_KEY) ||
+            span_is(annotation.key, DO_NOT_EVICT_KEY))
+            fingerprint += (hash_bytes(annotation.key) | 1) * hash_bytes(annotation.value);
+    }
+    return fingerprint;
+}
+
+static const struct span *annotation_value(const struct namespace_view *namespace, const char *key)
+{
+    for (size_t i = 0; i < namespace->annotation_count; i++) {
+        if (span_is(namespace->annotations[i].key, key))
+            return &namespace->annotations[i].value;
+    }
+    return NULL;
+}
+
+/* The message, ready for another sentence. */
+static struct buffer *note(struct policy *policy)
+{
+    if (policy->message.length > 0)
+        buffer_add_byte(&policy->message, ' ');
+    return &policy->message;
+}
+
+static MUST_USE bool read_switch(struct policy *policy, struct span value, struct error *err)
+{
+    policy->on = input_is_on(value) || input_duration(value, &policy->duration);
+    return policy->on || input_is_off(value) ||
+           error_set(err, ERROR_INVALID, "it is not understood");
+}
+
+static MUST_USE bool read_pods(struct policy *policy, struct span value, struct error *err)
+{
+    return input_selector(value, &policy->pods, err);
+}
+
+static MUST_USE bool read_nodes(struct policy *policy, struct span value, struct error *err)
+{
+    return input_selector(value, &policy->nodes, err);
+}
+
+/* Names that people use for workloads, and that no pod's owner has. Taking one at its word would
+ * select nothing, and release every pod. */
+static const struct {
+    const char *typed[5], *meant;
+} mistaken_kinds[] = {
+    {{"Deployment", "Deployments", "deploy", "ReplicaSets", "rs"}, "ReplicaSet"},
+    {{"CronJob", "CronJobs", "cj", "Jobs"}, "Job"},
+    {{"StatefulSets", "sts"}, "StatefulSet"},
+    {{"ReplicationControllers", "rc"}, "ReplicationController"},
+    {{"DaemonSets", "ds"}, "DaemonSet"},
+    {{"Nodes", "no"}, "Node"},
+    {{"Pods", "po", "bare"}, "None"},
+};
+
+static bool is_kind_byte(char c)
+{
+    return is_letter(c) || is_digit(c);
+}
+
+static MUST_USE bool check_kind(struct span kind, struct error *err)
+{
+    struct span rest = kind;
+
+    if (span_take_while(&rest, is_kind_byte).length == 0 || rest.length > 0 || is_digit(*kind.data))
+        return error_set(err, ERROR_INVALID, "%s is not the name of a kind", QUOTED(kind));
+    for (size_t i = 0; i < COUNT_OF(mistaken_kinds); i++) {
+        for (size_t j = 0; j < COUNT_OF(mistaken_kinds[i].typed); j++) {
+            if (span_is_any_case(kind, mistaken_kinds[i].typed[j]))
+                return error_set(err, ERROR_INVALID,
+                                 "no pod's owner is of the kind %s; write %s for those pods",
+                                 QUOTED(kind), mistaken_kinds[i].meant);
+        }
+    }
+    return true;
+}
+
+static MUST_USE bool read_owner_kinds(struct policy *policy, struct span value, struct error *err)
+{
+    for (struct span kind; span_take_piece(&value, ',', &kind);) {
+        kind = input_trim(kind);
+        if (!check_kind(kind, err)) {
+            buffer_free(&policy->owner_kinds);
+            return false;
+        }
+        buffer_printf(&policy->owner_kinds, "%s%.*s", policy->owner_kinds.length > 0 ? "," : "",
+                      SPAN_ARGS(kind));
+    }
+    return true;
+}
+
+static MUST_USE bool read_until(struct policy *policy, struct span value, struct error *err)
+{
+    value = input_trim(value);
+    policy->ends = time_parse(value, &policy->until) || date_parse(value, &policy->until);
+    return policy->ends ||
+           error_set(err, ERROR_INVALID, "it is not a date, or a time with its offset");
+}
+
+static MUST_USE bool read_windows(struct policy *policy, struct span value, struct error *err)
+{
+    return schedule_parse(&policy->windows, value, err);
+}
+
+/* The first is the switch, and the others narrow it. */
+static const struct annotation {
+    const char *key;
+    size_t limit;
+    bool (*read)(struct policy *policy, struct span value, struct error *err);
+    const char *accepted;
+} annotations[] = {
+    {DO_NOT_DISRUPT_KEY, VALUE_LIMIT, read_switch,
+     "true, false or a duration such as 30m, 1h30m or 7d"},
+    {PODS_KEY, SELECTOR_LIMIT, read_pods, "a label selector such as tier=build or app in (a,b)"},
+    {OWNER_KINDS_KEY, 1024, read_owner_kinds, "a list such as Job,StatefulSet,None"},
+    {NODES_KEY, SELECTOR_LIMIT, read_nodes,
+     "a label selector such as pool=ci or example.com/cores<=32"},
+    {UNTIL_KEY, VALUE_LIMIT, read_until, "2027-01-05 or 2027-01-05T09:30:00Z"},
+    {WINDOW_KEY, 4096, read_windows,
+     "a window such as 0 2 * * mon,wed,fri for 2h in Europe/Berlin"},
+};
+
+static void read_annotation(struct policy *policy, const struct annotation *annotation,
+                            struct span value)
+{
+    struct error err;
+
+    if (value.length > annotation->limit)
+        error_format(&err, ERROR_INVALID, "it is longer than %zu bytes", annotation->limit);
+    else if (input_trim(value).length == 0)
+        error_format(&err, ERROR_INVALID, "it is empty");
+    else if (annotation->read(policy, value, &err))
+        return;
+    policy->invalid = true;
+    buffer_printf(note(policy), "%s is %s: %s. Use %s.", annotation->key, QUOTED(value), err.text,
+                  annotation->accepted);
+}
+
+static bool is_unknown(struct span key)
+{
+    for (size_t i = 0; i < COUNT_OF(annotations); i++) {
+        if (span_is(key, annotations[i].key))
+            return false;
+    }
+    return span_starts_with(key, OWN_PREFIX);
+}
+
+static void note_idle_keys(struct policy *policy, const struct namespace_view *namespace)
+{
+    size_t unknown = 0;
+
+    if (has_switch_as_label(namespace))
+        buffer_printf(note(policy), "The label %s has no effect; set it as an annotation.",
+                      DO_NOT_DISRUPT_KEY);
+    if (annotation_value(namespace, DO_NOT_EVICT_KEY))
+        buffer_printf(note(policy), "%s has no effect; use %s.", DO_NOT_EVICT_KEY,
+                      DO_NOT_DISRUPT_KEY);
+    for (size_t i = 0; i < namespace->annotation_count; i++) {
+        struct span key = namespace->annotations[i].key;
+
+        if (is_unknown(key) && unknown++ < UNKNOWN_KEYS_NAMED)
+            buffer_printf(note(policy), "%s is not a namespace annotation, and has no effect.",
+                          QUOTED(key));
+    }
+    if (unknown > UNKNOWN_KEYS_NAMED)
+        buffer_printf(note(policy), "Nor do %zu more.", unknown - UNKNOWN_KEYS_NAMED);
+}
+
+struct policy policy_read(const struct namespace_view *namespace)
+{
+    struct policy policy = {0};
+
+    for (size_t i = 0; i < COUNT_OF(annotations) && (i == 0 || policy.on || policy.invalid); i++) {
+        const struct span *value = annotation_value(namespace, annotations[i].key);
+
+        if (value && i == 0)
+            buffer_add(&policy.value, text_clip(*value, VALUE_LIMIT));
+        if (value)
+            read_annotation(&policy, &annotations[i], *value);
+    }
+    note_idle_keys(&policy, namespace);
+    return policy;
+}

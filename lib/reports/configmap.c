@@ -1,0 +1,176 @@
+#include "reports/configmap.h"
+
+#include <inttypes.h>
+
+#include "base/hash.h"
+#include "wire/json.h"
+#include "wire/writer.h"
+
+static const char *const key_names[STATUS_KEY_COUNT] = {
+    [KEY_POLICY] = "policy",
+    [KEY_SAFE_TO_DISRUPT] = "safe-to-disrupt",
+    [KEY_PODS] = "pods",
+    [KEY_CPU] = "requests.cpu",
+    [KEY_MEMORY] = "requests.memory",
+    [KEY_PROTECTED_PODS] = "protected.pods",
+    [KEY_PROTECTED_CPU] = "protected.requests.cpu",
+    [KEY_PROTECTED_MEMORY] = "protected.requests.memory",
+    [KEY_SUMMARY] = "summary",
+    [KEY_JSON] = "status.json",
+    [KEY_HEARTBEAT] = "heartbeat",
+};
+
+const struct field configmap_fields[] = {
+    FIELD_OBJECT("metadata", 1, struct configmap_body, meta, meta_fields),
+    FIELD_MAP("data", 2, struct configmap_body, data),
+    FIELD_FLAG("immutable", 4, struct configmap_body, immutable),
+    {0},
+};
+
+void status_data_free(struct status_data *data)
+{
+    for (int key = 0; key < STATUS_KEY_COUNT; key++)
+        buffer_free(&data->values[key]);
+}
+
+struct status_json {
+    struct moment updated, next_change;
+    struct span state, value, message;
+    int64_t releasing, failed, ineffective;
+};
+
+static const struct field policy_fields[] = {
+    FIELD_TEXT("state", 0, struct status_json, state),
+    FIELD_TEXT("value", 0, struct status_json, value),
+    FIELD_TEXT("message", 0, struct status_json, message),
+    FIELD_TIME("nextChange", 0, struct status_json, next_change),
+    {0},
+};
+
+/* Of an object whose count goes straight into an int64_t. */
+static const struct field count_fields[] = {FIELD("pods", 0, KIND_INTEGER, 0, NULL, 0), {0}};
+
+static const struct field status_json_fields[] = {
+    FIELD_TIME("updated", 0, struct status_json, updated),
+    FIELD_GROUP("policy", 0, policy_fields),
+    FIELD_OBJECT("releasing", 0, struct status_json, releasing, count_fields),
+    FIELD_OBJECT("failed", 0, struct status_json, failed, count_fields),
+    FIELD_OBJECT("ineffective", 0, struct status_json, ineffective, count_fields),
+    {0},
+};
+
+/* What cannot be read has been edited, and is about to be written again. */
+static void read_status_json(struct stored_status *stored, struct span text)
+{
+    SCOPED(arena_free) struct arena arena = {0};
+    struct status_json json = {0};
+    struct error ignored;
+
+    if (!json_read(text, status_json_fields, &json, &arena, &ignored))
+        return;
+    stored->updated = json.updated;
+    stored->value_hash = hash_bytes(json.value);
+    stored->next_change = json.next_change;
+    stored->event_state = (struct event_state){.releasing = json.releasing > 0,
+                                               .failing = json.failed > 0,
+                                               .ineffective = json.ineffective > 0};
+    for (enum policy_state state = 0; state < POLICY_STATE_COUNT; state++) {
+        if (span_is(json.state, policy_state_name(state)))
+            stored->event_state.state = state;
+    }
+    if (stored->event_state.state == POLICY_INVALID)
+        stored->event_state.fault = hash_bytes(json.message);
+}
+
+struct stored_status stored_status_of(const struct configmap_body *body)
+{
+    const struct span *manager = pairs_find(body->meta.labels, MANAGED_BY_KEY);
+    struct stored_status stored = {
+        .resource_version = resource_version_of(body->meta.resource_version),
+        .ours = manager && span_is(*manager, MANAGED_BY_VALUE),
+        .immutable = body->immutable,
+        .terminating = body->meta.deleted.set,
+    };
+
+    for (int key = 0; key < STATUS_KEY_COUNT; key++) {
+        const struct span *value = pairs_find(body->data, key_names[key]);
+
+        if (!value)
+            continue;
+        stored.hashes[key] = hash_bytes(*value);
+        if (key == KEY_JSON)
+            read_status_json(&stored, *value);
+        if (key == KEY_HEARTBEAT)
+            stored.heartbeat.set = time_parse(*value, &stored.heartbeat.at);
+    }
+    return stored;
+}
+
+bool stored_status_matches(const struct stored_status *stored, const struct status_data *data)
+{
+    for (int key = 0; key < STATUS_KEY_COUNT; key++) {
+        struct span value = buffer_span(&data->values[key]);
+
+        if (key != KEY_HEARTBEAT && value.length > 0 && hash_bytes(value) != stored->hashes[key])
+            return false;
+    }
+    return true;
+}
+
+bool stored_status_shows_edit(const struct stored_status *stored, const struct policy *policy,
+                              millis now)
+{
+    bool change_was_due = stored->next_change.set && stored->next_change.at <= now;
+
+    if (!stored->ours || !stored->updated.set)
+        return false;
+    return stored->event_state.releasing ||
+           stored->value_hash != hash_bytes(buffer_span(&policy->value)) ||
+           (stored->event_state.state != policy_state(policy) && !change_was_due);
+}
+
+/* An apply that creates takes no notice of its resourceVersion. Giving one that no object can have
+ * makes it "create, or fail", so a ConfigMap that someone has just made is not taken over. */
+static void write_version(struct writer *writer, const struct stored_status *stored)
+{
+    SCOPED(buffer_free) struct buffer resource_version = {0};
+
+    buffer_printf(&resource_version, "%" PRIu64, MAX(stored->resource_version, 1));
+    write_text(writer, "resourceVersion", buffer_text(&resource_version));
+}
+
+void configmap_write_apply(struct buffer *out, const char *namespace, const char *name,
+                           const struct stored_status *stored, const struct status_data *data)
+{
+    struct writer writer = {.out = out};
+
+    write_object(&writer, NULL);
+    write_text(&writer, "apiVersion", "v1");
+    write_text(&writer, "kind", "ConfigMap");
+    write_object(&writer, "metadata");
+    write_text(&writer, "name", name);
+    write_text(&writer, "namespace", namespace);
+    write_version(&writer, stored);
+    write_object(&writer, "labels");
+    write_text(&writer, MANAGED_BY_KEY, MANAGED_BY_VALUE);
+    write_object_end(&writer);
+    write_object_end(&writer);
+    write_object(&writer, "data");
+    for (int key = 0; key < STATUS_KEY_COUNT; key++) {
+        if (data->values[key].length > 0)
+            write_span(&writer, key_names[key], buffer_span(&data->values[key]));
+    }
+    write_object_end(&writer);
+    write_object_end(&writer);
+}
+
+void configmap_write_delete(struct buffer *out, const struct stored_status *stored)
+{
+    struct writer writer = {.out = out};
+
+    write_object(&writer, NULL);
+    write_object(&writer, "preconditions");
+    write_version(&writer, stored);
+    write_object_end(&writer);
+    write_object_end(&writer);
+}

@@ -1,0 +1,81 @@
+/* The status ConfigMaps as objects: what we remember of a stored one, and how we write one. */
+#pragma once
+
+#include "policy/policy.h"
+#include "wire/meta.h"
+
+#define STATUS_NAME "holdfast-status"
+#define CLUSTER_NAME "holdfast-cluster"
+#define BY_NAME(name) "metadata.name%3D" name /* a field selector */
+#define MANAGED_BY_KEY "app.kubernetes.io/managed-by"
+#define MANAGED_BY_VALUE "holdfast"
+
+enum status_key {
+    KEY_POLICY,
+    KEY_SAFE_TO_DISRUPT,
+    KEY_PODS,
+    KEY_CPU,
+    KEY_MEMORY,
+    KEY_PROTECTED_PODS,
+    KEY_PROTECTED_CPU,
+    KEY_PROTECTED_MEMORY,
+    KEY_SUMMARY,
+    KEY_JSON,
+    KEY_HEARTBEAT,
+    STATUS_KEY_COUNT,
+};
+
+/* The data to publish. An empty value stands for a key that this ConfigMap does not have. */
+struct status_data {
+    struct buffer values[STATUS_KEY_COUNT];
+};
+
+void status_data_free(struct status_data *data);
+
+struct configmap_body {
+    struct meta meta;
+    struct array data; /* of struct pair */
+    bool immutable;
+};
+
+extern const struct field configmap_fields[];
+
+/* The things in a namespace's status that Events announce. Reading them back is what keeps a
+ * restarted controller from announcing them again. */
+struct event_state {
+    enum policy_state state;
+    uint64_t fault; /* a hash of the message while Invalid, else 0 */
+    bool releasing, failing, ineffective;
+};
+
+/* Enough of a stored ConfigMap to tell whether it needs writing. Zeroed when there is none. */
+struct stored_status {
+    uint64_t resource_version;
+    bool ours, immutable, terminating;
+    struct moment updated, heartbeat;
+    uint64_t hashes[STATUS_KEY_COUNT];
+    struct event_state event_state;
+    uint64_t value_hash; /* of policy.value */
+    struct moment next_change;
+};
+
+struct stored_status stored_status_of(const struct configmap_body *body);
+
+/* Whether every key of `data` but the heartbeat is stored with its value. Keys that someone else
+ * added do not matter: an apply leaves them, so they would never stop differing. */
+bool stored_status_matches(const struct stored_status *stored, const struct status_data *data);
+
+/* Whether the stored status shows that the policy has been edited since, or that releases were
+ * waiting out their delay. A limit that has passed may then be a slip, and not the work of time. */
+bool stored_status_shows_edit(const struct stored_status *stored, const struct policy *policy,
+                              millis now);
+
+#define APPLY_CONTENT_TYPE "application/apply-patch+yaml"
+#define APPLY_QUERY "?fieldManager=holdfast&force=true"
+
+/* The body of an apply that replaces `stored`, and fails if something else has taken its place. */
+void configmap_write_apply(struct buffer *out, const char *namespace, const char *name,
+                           const struct stored_status *stored, const struct status_data *data);
+
+/* The body of a delete with the same condition. */
+void configmap_write_delete(struct buffer *out, const struct stored_status *stored);

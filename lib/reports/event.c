@@ -1,0 +1,132 @@
+#include "reports/event.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/quote.h"
+#include "reports/report_parts.h"
+
+enum { MESSAGE_LIMIT = 1024 }; /* of the events.k8s.io API */
+
+static struct event describe_policy(const struct policy *policy)
+{
+    static const struct {
+        const char *reason, *message;
+    } states[POLICY_STATE_COUNT] = {
+        [POLICY_OFF] = {"PolicyOff", "The policy is Off: pods are no longer held."},
+        [POLICY_HOLDING] = {"PolicyHolding",
+                            "The policy is Holding: the pods that it selects are held."},
+        [POLICY_WINDOW_OPEN] = {"PolicyWindowOpen",
+                                "A maintenance window is open: no pod is held."},
+        [POLICY_EXPIRED] = {"PolicyExpired", "The policy has expired: pods are no longer held."},
+        [POLICY_INVALID] = {"PolicyInvalid", "The policy is Invalid, and releases nothing."},
+    };
+    struct event event = {states[policy_state(policy)].reason, .warning = policy->invalid};
+
+    buffer_add_text(&event.message, states[policy_state(policy)].message);
+    if (policy->invalid)
+        buffer_printf(&event.message, " %s", buffer_text(&policy->message));
+    else if (policy->next_change != NEVER)
+        buffer_printf(&event.message, " Its next change is at %s.",
+                      time_format(policy->next_change).text);
+    return event;
+}
+
+static struct event describe_releasing(const struct namespace_report *report)
+{
+    struct event event = {.reason = "ReleasePending"};
+
+    summary_add_count(&event.message, report->releasing, "pod");
+    buffer_printf(&event.message, " will be released from %s, unless the change is undone.",
+                  time_format(report->release_at).text);
+    return event;
+}
+
+static struct event describe_failing(const struct failures *failed)
+{
+    struct event event = {"HoldRefused", .warning = true};
+
+    buffer_add_text(&event.message, "Cannot hold or release ");
+    summary_add_count(&event.message, failed->count, "pod");
+    buffer_printf(&event.message, ", such as %s: ", failed->examples[0].name);
+    text_append_safely(&event.message, span_of(failed->examples[0].reason));
+    return event;
+}
+
+/* Looks through the namespace for an example, which is fine for something this rare. */
+static struct event describe_ineffective(const struct namespace_report *report)
+{
+    struct event event = {"IneffectiveValue", .warning = true};
+    const struct pod *example = NULL;
+
+    TABLE_EACH (const struct pod, pod, &report->namespace->pods) {
+        if (counts_include(pod->counts, COUNT_INEFFECTIVE) &&
+            (!example || strcmp(pod->name, example->name) < 0))
+            example = pod;
+    }
+    buffer_add_text(&event.message, "The autoscaler ignores the owner's value on ");
+    summary_add_count(&event.message, report->namespace->totals.counts[COUNT_INEFFECTIVE], "pod");
+    if (example) {
+        int autoscaler =
+            __builtin_ctz(example->facts.annotations.ineffective & report->settings->autoscalers);
+
+        buffer_printf(
+            &event.message,
+            ", such as %s. %s protects only as exactly \"%s\"%s; correct it or remove it.",
+            example->name, autoscalers[autoscaler].key, autoscalers[autoscaler].value,
+            autoscaler == KARPENTER ? " or a Go duration such as 168h" : "");
+    }
+    return event;
+}
+
+struct event event_describe(enum topic topic, const struct namespace_report *report)
+{
+    switch (topic) {
+    case TOPIC_POLICY:
+        return describe_policy(&report->namespace->policy);
+    case TOPIC_RELEASING:
+        return describe_releasing(report);
+    case TOPIC_FAILING:
+        return describe_failing(&report->failed);
+    default:
+        return describe_ineffective(report);
+    }
+}
+
+void event_write(struct buffer *out, const struct event *event, const char *namespace, millis now)
+{
+    SCOPED(buffer_free) struct buffer name = {0};
+    struct writer writer = {.out = out};
+
+    /* A name of our own makes a request that is sent twice harmless. */
+    buffer_printf(&name, "holdfast.%" PRIx64 ".", (uint64_t)now);
+    for (const char *letter = event->reason; *letter; letter++)
+        buffer_add_byte(&name, to_lower(*letter));
+
+    write_object(&writer, NULL);
+    write_object(&writer, "metadata");
+    write_text(&writer, "name", buffer_text(&name));
+    write_object_end(&writer);
+    write_object(&writer, "involvedObject");
+    write_text(&writer, "apiVersion", "v1");
+    write_text(&writer, "kind", "Namespace");
+    write_text(&writer, "name", namespace);
+    write_text(&writer, "namespace", namespace); /* or the Event would have to live in `default` */
+    write_object_end(&writer);
+    write_object(&writer, "source");
+    write_text(&writer, "component", "holdfast");
+    write_object_end(&writer);
+    write_text(&writer, "reportingComponent", "holdfast");
+    write_text(&writer, "type", event->warning ? "Warning" : "Normal");
+    write_text(&writer, "reason", event->reason);
+    write_span(&writer, "message", text_clip(buffer_span(&event->message), MESSAGE_LIMIT));
+    write_text(&writer, "firstTimestamp", time_format(now).text);
+    write_text(&writer, "lastTimestamp", time_format(now).text);
+    write_integer(&writer, "count", 1);
+    write_object_end(&writer);
+}
+
+void event_free(struct event *event)
+{
+    buffer_free(&event->message);
+}

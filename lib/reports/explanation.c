@@ -1,0 +1,142 @@
+#include "reports/explanation.h"
+
+#include "base/quote.h"
+#include "wire/meta.h"
+
+static const char *reason_word(enum reason reason)
+{
+    static const char *const words[] = {
+        [REASON_OUT_OF_SCOPE] = "OutOfScope",
+        [REASON_TERMINATING] = "Terminating",
+        [REASON_DAEMON] = "DaemonSet",
+        [REASON_MIRROR] = "Mirror",
+        [REASON_IGNORED] = "Ignored",
+        [REASON_MAX_HOLD] = "MaxHold",
+        [REASON_POLICY_OFF] = "PolicyOff",
+        [REASON_POLICY_INVALID] = "PolicyInvalid",
+        [REASON_EXPIRED] = "Expired",
+        [REASON_WINDOW_OPEN] = "WindowOpen",
+        [REASON_NOT_SELECTED] = "NotSelected",
+        [REASON_AGED] = "Aged",
+        [REASON_NODE_NOT_SELECTED] = "NodeNotSelected",
+        [REASON_WANTED] = "Held",
+    };
+
+    return words[reason];
+}
+
+static millis at_age(const struct pod *pod, millis age)
+{
+    return age > 0 && pod->facts.started != NEVER ? pod->facts.started + age : NEVER;
+}
+
+/* An Invalid policy releases nothing, and out of scope nothing does. */
+static millis end_of_hold(const struct settings *settings, const struct pod *pod)
+{
+    const struct policy *policy = &pod->namespace->policy;
+    millis end = at_age(pod, settings->max_hold);
+
+    if (!pod->namespace->in_scope)
+        return NEVER;
+    return policy->invalid ? end
+                           : MIN(MIN(end, policy->next_change), at_age(pod, policy->duration));
+}
+
+static void say(struct explanation *explanation, const char *reason, const char *message,
+                const char *more)
+{
+    explanation->reason = reason;
+    buffer_printf(&explanation->message, "%s%s", message, more);
+}
+
+static void explain_protection(struct explanation *explanation, const struct settings *settings,
+                               const struct pod *pod)
+{
+    const struct verdict *verdict = &pod->verdict;
+    millis own_end = settings->autoscalers & KEY_OF(KARPENTER)
+                         ? at_age(pod, pod->facts.annotations.own_duration)
+                         : NEVER;
+
+    if ((held_keys(&pod->facts.annotations) & settings->autoscalers) == 0) {
+        say(explanation, "OwnValue", "it carries its owner's annotation", "");
+        explanation->until = own_end;
+    } else if (verdict->action == ACTION_RELEASE) {
+        say(explanation, "Releasing", "its hold is about to be released, because ",
+            reason_text(verdict->reason));
+    } else {
+        if (verdict->reason == REASON_WANTED)
+            say(explanation, "Held", "the namespace's policy holds it", "");
+        else
+            say(explanation, "Held", "its hold is kept while ",
+                pod->namespace->in_scope && !pod->namespace->policy.invalid
+                    ? "its node is unknown"
+                    : reason_text(pod->namespace->in_scope ? REASON_POLICY_INVALID
+                                                           : verdict->reason));
+        explanation->until = MIN(own_end, end_of_hold(settings, pod));
+    }
+}
+
+static void explain_exposure(struct explanation *explanation, const struct pod *pod)
+{
+    const struct verdict *verdict = &pod->verdict;
+    const struct policy *policy = &pod->namespace->policy;
+
+    if (verdict->action == ACTION_HOLD)
+        say(explanation, "Waiting",
+            "the policy asks for a hold, and the controller has not stored it yet", "");
+    else if (verdict->reason == REASON_WANTED)
+        say(explanation, "OwnValue",
+            "its owner's value opts it out of the hold, and does not protect it", "");
+    else
+        say(explanation, reason_word(verdict->reason), reason_text(verdict->reason), "");
+    if (verdict->reason == REASON_WINDOW_OPEN &&
+        !(policy->ends && policy->next_change == policy->until))
+        explanation->until = policy->next_change;
+}
+
+static void add_warnings(struct buffer *warnings, const struct settings *settings,
+                         const struct pod *pod, struct array annotations)
+{
+    for (int i = 0; i < AUTOSCALER_COUNT; i++) {
+        const struct span *value = pairs_find(annotations, autoscalers[i].key);
+
+        if (value && pod->facts.annotations.ineffective & settings->autoscalers & KEY_OF(i))
+            buffer_printf(
+                warnings, "%s is %s, which %s ignores; it protects as exactly \"%s\"%s.\n",
+                autoscalers[i].key, QUOTED(*value), autoscalers[i].name, autoscalers[i].value,
+                i == KARPENTER ? " or a Go duration such as 168h" : "");
+    }
+    if (counts_include(pod->counts, COUNT_ON_SPOT))
+        buffer_printf(warnings,
+                      "Its node %s is a spot node, and no annotation stops a spot interruption.\n",
+                      pod->node->name);
+    if (counts_include(pod->counts, COUNT_MAY_SPOT))
+        buffer_add_text(
+            warnings, "It may land on a spot node, and no annotation stops a spot interruption.\n");
+    if (pod->namespace->policy.message.length > 0)
+        buffer_printf(warnings, "On the namespace: %s\n",
+                      buffer_text(&pod->namespace->policy.message));
+}
+
+struct explanation explanation_of(const struct settings *settings, const struct pod *pod,
+                                  struct array annotations)
+{
+    struct explanation explanation = {.protected = pod && pod->verdict.protected, .until = NEVER};
+
+    if (!pod) {
+        say(&explanation, "Finished", "it has finished, and its request no longer counts", "");
+        return explanation;
+    }
+    if (explanation.protected)
+        explain_protection(&explanation, settings, pod);
+    else
+        explain_exposure(&explanation, pod);
+    add_warnings(&explanation.warnings, settings, pod, annotations);
+    return explanation;
+}
+
+void explanation_free(struct explanation *explanation)
+{
+    buffer_free(&explanation->message);
+    buffer_free(&explanation->warnings);
+}

@@ -1,0 +1,28 @@
+/* Pinned nodes, for the cluster's status and for `holdfast nodes`. */
+#pragma once
+
+#include "base/arena.h"
+#include "ledger/ledger.h"
+#include "wire/writer.h"
+
+struct pinned_node {
+    const struct node *node;
+    holdfast_quantity idle_cpu, idle_memory;
+};
+
+struct pinned_filter {
+    struct span namespace;                  /* one that must pin it; empty for any */
+    bool in_scope;                          /* a namespace in scope must pin it */
+    const struct holdfast_selector *labels; /* NULL for any */
+};
+
+/* An array of struct pinned_node: the most idle cpu first, then memory, then by name. */
+struct array pinned_nodes(const struct ledger *ledger, const struct pinned_filter *filter,
+                          struct arena *arena);
+
+/* An array of copies of the node's struct pin: the most pods first, then by name. */
+struct array pinned_by(const struct node *node, struct arena *arena);
+
+/* Writes the node as an item of an array. `brief` bounds its size, and returns whether that cut
+ * something out. */
+bool pinned_write(struct writer *writer, const struct node *node, bool brief);

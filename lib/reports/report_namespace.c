@@ -1,0 +1,202 @@
+#include <inttypes.h>
+
+#include "reports/report_parts.h"
+
+static const struct {
+    enum count count;
+    const char *key, *words;
+} unheld_reasons[] = {
+    {COUNT_OWN_VALUE, "ownValue", "with a value of the owner's"},
+    {COUNT_IGNORED, "ignored", "opted out"},
+    {COUNT_AGED, "aged", "past the time limit"},
+    {COUNT_NOT_SELECTED, "notSelected", "not selected"},
+    {COUNT_WAITING, "waiting", "waiting for a hold"},
+};
+
+static int64_t unheld(const struct namespace_record *record, enum count count)
+{
+    return policy_state(&record->policy) == POLICY_HOLDING ? record->totals.counts[count] : 0;
+}
+
+static bool is_safe_to_disrupt(const struct namespace_record *record)
+{
+    return record->totals.counts[COUNT_PINNING] == 0 && record->totals.counts[COUNT_TO_HOLD] == 0 &&
+           policy_state(&record->policy) != POLICY_INVALID;
+}
+
+static void write_progress(struct writer *writer, const struct namespace_report *report)
+{
+    write_object(writer, "unheld");
+    for (size_t i = 0; i < COUNT_OF(unheld_reasons); i++)
+        write_integer(writer, unheld_reasons[i].key,
+                      unheld(report->namespace, unheld_reasons[i].count));
+    write_object_end(writer);
+
+    write_object(writer, "releasing");
+    write_integer(writer, "pods", report->releasing);
+    if (report->releasing > 0)
+        write_text(writer, "at", time_format(report->release_at).text);
+    write_object_end(writer);
+
+    report_write_failures(writer, "failed", "pods", "pod", &report->failed);
+    if (report->namespace->totals.counts[COUNT_INEFFECTIVE] > 0) {
+        write_object(writer, "ineffective");
+        write_integer(writer, "pods", report->namespace->totals.counts[COUNT_INEFFECTIVE]);
+        write_object_end(writer);
+    }
+}
+
+static void write_json(struct buffer *out, const struct namespace_report *report, millis updated)
+{
+    struct writer writer = {.out = out, .readable = true};
+    struct resource_columns columns;
+
+    columns_choose(&columns, &report->namespace->totals, RESOURCES_LISTED);
+    write_object(&writer, NULL);
+    write_integer(&writer, "version", REPORT_VERSION);
+    write_text(&writer, "namespace", report->namespace->name);
+    write_text(&writer, "updated", time_format(updated).text);
+    report_write_policy(&writer, &report->namespace->policy);
+    columns_write_shares(&writer, &columns);
+    columns_write_breakdown(&writer, &columns);
+    write_progress(&writer, report);
+    report_write_nodes(&writer, report->namespace);
+    if (!report->nodes_known)
+        write_flag(&writer, "nodesUnreadable", true);
+    report_write_config(&writer, report->settings);
+    if (columns.truncated)
+        write_flag(&writer, "truncated", true);
+    write_object_end(&writer);
+}
+
+static bool has_part(const struct resource_columns *columns, int part)
+{
+    for (size_t i = 0; i < columns->count; i++) {
+        if (columns->rows[i]->breakdown.of[part] != 0)
+            return true;
+    }
+    return false;
+}
+
+static void add_breakdown(struct text_table *table, const struct resource_columns *columns)
+{
+    static const char *const titles[PART_COUNT] = {"  containers", "  sidecars", "  init peaks",
+                                                   "  pod level", "  overhead"};
+    bool plain = true;
+
+    for (int part = HOLDFAST_PART_SIDECARS; part < PART_COUNT; part++)
+        plain &= !has_part(columns, part);
+    if (plain)
+        return;
+
+    text_table_end_row(table);
+    text_table_add(table, SPAN("Made up of"));
+    text_table_end_row(table);
+    for (int part = 0; part < PART_COUNT; part++) {
+        if (!has_part(columns, part))
+            continue;
+        text_table_add(table, span_of(titles[part]));
+        text_table_add(table, SPAN(""));
+        for (size_t i = 0; i < columns->count; i++)
+            text_table_add_amount(table, entry_key(&columns->rows[i]->entry),
+                                  columns->rows[i]->breakdown.of[part]);
+        text_table_end_row(table);
+    }
+}
+
+static void add_notes(struct buffer *notes, const struct namespace_report *report)
+{
+    for (size_t i = 0; i < COUNT_OF(unheld_reasons); i++) {
+        int64_t count = unheld(report->namespace, unheld_reasons[i].count);
+
+        if (count > 0)
+            buffer_printf(notes, "%s%" PRId64 " %s",
+                          notes->length > 0 ? ", " : "Not protected: ", count,
+                          unheld_reasons[i].words);
+    }
+    if (notes->length > 0)
+        buffer_add_text(notes, ".\n");
+    if (report->releasing > 0) {
+        buffer_add_text(notes, "Releasing ");
+        summary_add_count(notes, report->releasing, "pod");
+        buffer_printf(notes, " from %s.\n", time_format(report->release_at).text);
+    }
+    if (report->failed.count > 0) {
+        buffer_add_text(notes, "Cannot write to ");
+        summary_add_count(notes, report->failed.count, "pod");
+        buffer_add_text(notes, "; see \"failed\" in status.json.\n");
+    }
+}
+
+static void add_node_notes(struct buffer *notes, const struct namespace_report *report)
+{
+    const struct namespace_record *record = report->namespace;
+
+    if (record->nodes_pinned > 0) {
+        buffer_add_text(notes, "Pins ");
+        summary_add_count(notes, record->nodes_pinned, "node");
+        buffer_printf(notes, ", %" PRId64 " that no other namespace pins.\n",
+                      record->nodes_pinned_alone);
+    }
+    if (record->totals.counts[COUNT_ON_SPOT] > 0) {
+        buffer_add_text(notes, "On spot nodes, which no hold can keep: ");
+        summary_add_count(notes, record->totals.counts[COUNT_ON_SPOT], "protected pod");
+        buffer_add_text(notes, ".\n");
+    }
+    if (!report->nodes_known)
+        buffer_add_text(notes, NODES_UNREADABLE);
+}
+
+static const char *next_change_words(const struct policy *policy)
+{
+    if (policy->ends && policy->next_change == policy->until)
+        return "The policy expires";
+    return policy->window_open ? "The window closes" : "The next window opens";
+}
+
+static void write_summary(struct buffer *out, const struct namespace_report *report)
+{
+    const struct namespace_record *record = report->namespace;
+    SCOPED(buffer_free) struct buffer notes = {0};
+    struct resource_columns columns;
+    struct text_table table = {0};
+
+    buffer_printf(out, "%s: %" PRId64 " of ", policy_state_name(policy_state(&record->policy)),
+                  record->totals.counts[COUNT_PROTECTED]);
+    summary_add_count(out, record->totals.counts[COUNT_PODS], "pod");
+    buffer_printf(out, " protected; %ssafe to disrupt.\n",
+                  is_safe_to_disrupt(record) ? "" : "not ");
+    if (record->policy.message.length > 0)
+        buffer_printf(out, "%s\n", buffer_text(&record->policy.message));
+    if (record->policy.next_change != NEVER)
+        buffer_printf(out, "%s at %s.\n", next_change_words(&record->policy),
+                      time_format(record->policy.next_change).text);
+    if (record->totals.counts[COUNT_PODS] == 0)
+        return;
+
+    columns_choose(&columns, &record->totals, SUMMARY_RESOURCES);
+    summary_add_shares(&table, &columns);
+    add_breakdown(&table, &columns);
+    buffer_add_byte(out, '\n');
+    text_table_finish(&table, out);
+
+    add_notes(&notes, report);
+    add_node_notes(&notes, report);
+    if (columns.truncated)
+        buffer_add_text(&notes, "More resources are in status.json.\n");
+    if (notes.length > 0)
+        buffer_printf(out, "\n%s", buffer_text(&notes));
+}
+
+void report_namespace(struct status_data *data, const struct namespace_report *report,
+                      millis updated)
+{
+    const struct namespace_record *record = report->namespace;
+
+    buffer_add_text(&data->values[KEY_POLICY], policy_state_name(policy_state(&record->policy)));
+    buffer_add_text(&data->values[KEY_SAFE_TO_DISRUPT],
+                    is_safe_to_disrupt(record) ? "true" : "false");
+    report_plain_keys(data, &record->totals);
+    write_summary(&data->values[KEY_SUMMARY], report);
+    write_json(&data->values[KEY_JSON], report, updated);
+}
