@@ -164,7 +164,7 @@ def test_random_manifests_cost_what_the_server_and_the_quota_controller_say(farm
 
 
 def test_the_manual_shows_real_output():
-    manual = (ROOT / "docs/manifests.md").read_text()
+    manual = (ROOT / "docs/offline-requests.md").read_text()
     assert SHOP.read_text() in manual
     for flags in [], ["--kube-version", "1.28,1.34"]:
         result = run_holdfast("requests", "-f", SHOP, *flags)
