@@ -47,18 +47,19 @@ bool expression_operator(const struct expression *expression, enum holdfast_oper
     return false;
 }
 
-/* An operator that pods do not have yet is left out, so a pod may land in more places, not fewer.
- */
+/* Skips an operator that pods do not support today. That can only widen the set of nodes, which
+ * errs toward protecting the pod. */
 static void add_expression(struct buffer *packed, const struct expression *expression)
 {
     enum holdfast_operator op;
 
-    if (expression_operator(expression, &op) && op <= HOLDFAST_LT)
+    if (expression_operator(expression, &op) && op != HOLDFAST_GTE && op != HOLDFAST_LTE)
         placement_add(packed, op, expression->key, expression->values.items,
                       expression->values.count);
 }
 
-/* An empty term matches nothing. matchFields name a node and say nothing of its labels. */
+/* Returns the number of requirements added. An empty term matches no node, so it is skipped.
+ * matchFields are skipped too: they name a node, and say nothing about its labels. */
 static size_t add_terms(struct buffer *packed, struct array terms)
 {
     size_t count = 0;
@@ -72,7 +73,8 @@ static size_t add_terms(struct buffer *packed, struct array terms)
         count += MAX(term->expressions.count, 1);
     }
 
-    /* No term is left, and that must not pack to nothing, which means anywhere. */
+    /* With no terms the pod fits no node, but an empty placement would mean any node. So add a term
+     * that cannot match. */
     if (count == 0) {
         placement_add_term(packed);
         placement_add(packed, HOLDFAST_IN, SPAN(""), NULL, 0);

@@ -1,4 +1,4 @@
-/* The parts of a pod's spec that say where it may land. */
+/* The parts of a pod's spec that say which nodes it can be scheduled on. */
 #pragma once
 
 #include <holdfast/selector.h>
@@ -16,18 +16,18 @@ struct term {
 };
 
 struct node_affinity {
-    bool present;       /* there is a required one */
+    bool present;       /* the pod has a required node affinity */
     struct array terms; /* of struct term */
 };
 
 extern const struct field expression_fields[];
 
-/* False for an unknown name. Gte and Lte are known, though only a NodePool may use them. */
+/* Returns false for an unknown operator. It accepts Gte and Lte, which only a NodePool may use. */
 MUST_USE bool expression_operator(const struct expression *expression, enum holdfast_operator *op);
 
-/* Of spec.affinity; they fill a struct node_affinity. */
+/* The fields of spec.affinity. They fill a struct node_affinity. */
 extern const struct field affinity_fields[];
 
-/* Replaces the content of `packed` with the placement, and returns it. See core/placement.h. */
+/* Replaces the content of `packed` with the placement, and returns it. See policy/placement.h. */
 struct span affinity_pack(struct buffer *packed, struct array node_selector,
                           const struct node_affinity *affinity);

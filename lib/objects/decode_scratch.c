@@ -9,8 +9,8 @@ struct holdfast_pod *decode_scratch_begin(struct decode_scratch *scratch)
     return scratch->pod;
 }
 
-/* The server has parsed every quantity that it serves. Should one defeat us all the same, counting
- * it as saturated says "not exact" without losing the object. */
+/* The API server validates quantities, so parsing should not fail. If it does, the amount becomes
+ * the maximum. That marks the totals as inexact, and we keep the object. */
 void decode_scratch_add_list(struct decode_scratch *scratch, size_t container,
                              enum holdfast_source source, struct array list)
 {

@@ -1,4 +1,5 @@
-/* Working memory for turning one decoded object after another into the core's view of it. */
+/* Memory for building the view (policy/facts.h) of a decoded object. It is reused from one object
+ * to the next. */
 #pragma once
 
 #include <holdfast/requests.h>
@@ -13,7 +14,7 @@ struct decode_scratch {
     struct buffer labels, placement;
 };
 
-/* Ends the life of the last view, and returns an empty pod to describe. */
+/* Invalidates the previous view, and returns an empty pod to fill in. */
 struct holdfast_pod *decode_scratch_begin(struct decode_scratch *scratch);
 
 /* Adds a decoded resource list, an array of struct pair, to that pod. */

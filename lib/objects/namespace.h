@@ -4,6 +4,6 @@
 #include "policy/facts.h"
 #include "wire/meta.h"
 
-/* All that matters of a Namespace is in its metadata. The view lives no longer than `meta`, and
- * until the viewer's next use. */
+/* Only a Namespace's metadata is needed. The view is valid until `meta` is freed or `scratch` is
+ * used again. */
 struct namespace_view namespace_view_of(struct decode_scratch *scratch, const struct meta *meta);

@@ -18,7 +18,7 @@ struct node_view node_view_of(struct decode_scratch *scratch, const struct node_
     const struct meta *meta = &body->meta;
     struct holdfast_pod *list = decode_scratch_begin(scratch);
 
-    /* The requests of a pod with one container are simply that container's list, sorted. */
+    /* To parse and sort the list, treat it as the requests of a pod with one container. */
     decode_scratch_add_list(scratch, holdfast_pod_add_container(list, HOLDFAST_ROLE_CONTAINER),
                             HOLDFAST_SOURCE_SPEC, body->allocatable);
     return (struct node_view){

@@ -12,5 +12,5 @@ struct node_body {
 
 extern const struct field node_fields[];
 
-/* Valid until the viewer's next use, and no longer than the body. */
+/* The view is valid until `body` is freed or `scratch` is used again. */
 struct node_view node_view_of(struct decode_scratch *scratch, const struct node_body *body);

@@ -13,7 +13,8 @@ static void begin_operation(struct writer *writer, const char *op, const char *p
     write_text(writer, "path", path);
 }
 
-/* A NULL value is null. The API server, unlike RFC 6902, lets a missing member equal null. */
+/* A NULL value tests that the member is absent: the API server, unlike RFC 6902, treats a missing
+ * member as equal to null. */
 static void test(struct writer *writer, const char *path, const char *value)
 {
     begin_operation(writer, "test", path);
@@ -21,6 +22,7 @@ static void test(struct writer *writer, const char *path, const char *value)
     write_object_end(writer);
 }
 
+/* The JSON pointer to an annotation. */
 static const char *path_of(struct buffer *path, const char *key)
 {
     buffer_add_text(path, ANNOTATIONS "/");
@@ -51,10 +53,11 @@ static void set_key(struct writer *writer, const char *key, const char *value)
     write_object_end(writer);
 }
 
-/* Whether the verdict rests on text that we did not keep, or could not test: `test` compares
- * encoded bytes, and a tenant can write any. Testing the resourceVersion covers all of it, but
- * fails after every status update, so it is kept for these cases. */
-static bool needs_exact_version(const struct pod_facts *pod, const struct verdict *verdict)
+/* Whether the patch must test the resourceVersion. That test fails after every status update, so we
+ * prefer to test single annotations. But that is not enough when the verdict depends on text that
+ * we did not store, or on text that a user wrote: `test` compares encoded bytes, and the server may
+ * encode such text differently than we do. */
+static bool needs_resource_version(const struct pod_facts *pod, const struct verdict *verdict)
 {
     const struct pod_annotations *annotations = &pod->annotations;
 
@@ -69,7 +72,7 @@ static void test_assumptions(struct writer *writer, const struct pod_facts *pod,
     const struct pod_annotations *annotations = &pod->annotations;
 
     test(writer, "/metadata/uid", uid_format(&pod->uid).text);
-    if (needs_exact_version(pod, verdict)) {
+    if (needs_resource_version(pod, verdict)) {
         SCOPED(buffer_free) struct buffer resource_version = {0};
 
         buffer_printf(&resource_version, "%" PRIu64, pod->resource_version);

@@ -1,8 +1,9 @@
 /* The JSON patch that carries out a verdict.
  *
- * Every patch first tests what the verdict took for granted, so the server applies it only to the
- * pod that we saw, and only if no owner's value has appeared since. That also makes it safe to
- * replay. A merge patch or an apply could overwrite such a value. */
+ * Every patch starts with `test` operations for what the verdict assumed. The server therefore
+ * applies it only to the pod that we saw, and only if the pod's owner has not set one of the keys
+ * since. This also makes a patch safe to send twice. A merge patch or a server-side apply could
+ * overwrite the owner's value. */
 #pragma once
 
 #include "policy/verdict.h"

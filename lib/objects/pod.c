@@ -74,7 +74,7 @@ const struct field pod_fields[] = {
     {0},
 };
 
-/* Where a container's name leads. Sorted by name, these join statuses to containers. */
+/* Pairs a container with its status. An array of these is sorted and searched by name. */
 struct slot {
     struct span name;
     size_t container;
@@ -116,7 +116,7 @@ static int compare_slots(const void *a, const void *b)
     return span_compare(((const struct slot *)a)->name, ((const struct slot *)b)->name);
 }
 
-/* A status is not validated, so it can name a container twice. The last one counts. */
+/* The API server does not validate statuses, so a container can have two. The last one wins. */
 static void match_statuses(struct array slots, struct array statuses)
 {
     ARRAY_EACH (const struct container_status, status, statuses) {
@@ -169,7 +169,7 @@ static const struct holdfast_requests *requests_of(struct decode_scratch *scratc
     return holdfast_pod_compute(pod, minor);
 }
 
-/* Empty for a bare pod. */
+/* The kind of the pod's controller, or empty for a bare pod. */
 static struct span controller_kind(const struct meta *meta)
 {
     ARRAY_EACH (const struct owner, owner, meta->owners) {

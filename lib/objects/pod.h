@@ -1,4 +1,4 @@
-/* A Pod, from the API server's bytes to the core's view of it. */
+/* Decodes a Pod, and builds the view of it that policies and the ledger use. */
 #pragma once
 
 #include "base/error.h"
@@ -7,8 +7,8 @@
 #include "policy/facts.h"
 #include "wire/meta.h"
 
-/* A field selector. Finished pods count for nothing, so the server need not send them; in a watch,
- * one that finishes arrives as deleted. */
+/* A field selector that leaves out finished pods, which are neither held nor counted. In a watch, a
+ * pod that finishes arrives as deleted. */
 #define UNFINISHED_PODS "status.phase!%3DSucceeded,status.phase!%3DFailed"
 
 struct requirements {
@@ -35,10 +35,10 @@ struct pod_body {
 
 extern const struct field pod_fields[];
 
-/* As far as the metadata tells them, which is enough for a patch. */
+/* Fills in the facts that the metadata alone gives. They are enough to build a patch. */
 MUST_USE bool pod_facts_of(const struct meta *meta, struct pod_facts *facts, struct error *err);
 
-/* Applies the rules of Kubernetes 1.`minor`. The view is valid until the viewer's next use, and no
- * longer than the body. */
+/* Computes requests by the rules of Kubernetes 1.`minor`. The view is valid until `body` is freed
+ * or `scratch` is used again. */
 MUST_USE bool pod_view_of(struct decode_scratch *scratch, const struct pod_body *body,
                           unsigned minor, struct pod_view *view, struct error *err);

@@ -14,11 +14,12 @@ static const char *const month_names[] = {"january",  "february", "march",  "apr
 static const char *const day_names[] = {"sunday",   "monday", "tuesday",  "wednesday",
                                         "thursday", "friday", "saturday", NULL};
 
-static const struct rule {
+/* What one of the five fields accepts. */
+static const struct field_spec {
     const char *noun;
     int64_t least, most;
-    const char *const *names; /* for the values from `least` on */
-} rules[CRON_FIELDS] = {
+    const char *const *names; /* names of the values, starting at `least` */
+} field_specs[CRON_FIELDS] = {
     [CRON_MINUTE] = {"minute", 0, 59, NULL},
     [CRON_HOUR] = {"hour", 0, 23, NULL},
     [CRON_DAY] = {"day of the month", 1, 31, NULL},
@@ -41,20 +42,20 @@ static bool is_name(struct span text, const char *name)
     return span_is_any_case(text, name) || span_is_any_case(text, abbreviation);
 }
 
-static MUST_USE bool read_value(const struct rule *rule, struct span text, int64_t *value,
+static MUST_USE bool read_value(const struct field_spec *spec, struct span text, int64_t *value,
                                 struct error *err)
 {
-    for (int64_t i = 0; rule->names && rule->names[i]; i++) {
-        if (is_name(text, rule->names[i])) {
-            *value = rule->least + i;
+    for (int64_t i = 0; spec->names && spec->names[i]; i++) {
+        if (is_name(text, spec->names[i])) {
+            *value = spec->least + i;
             return true;
         }
     }
-    if (span_to_integer(text, value) && *value >= rule->least && *value <= rule->most)
+    if (span_to_integer(text, value) && *value >= spec->least && *value <= spec->most)
         return true;
-    return error_set(err, ERROR_INVALID, "the %s %s is not from %d to %d%s", rule->noun,
-                     QUOTED(text), (int)rule->least, (int)rule->most,
-                     rule->names ? " or a name" : "");
+    return error_set(err, ERROR_INVALID, "the %s %s is not from %d to %d%s", spec->noun,
+                     QUOTED(text), (int)spec->least, (int)spec->most,
+                     spec->names ? " or a name" : "");
 }
 
 static bool is_wildcard(struct span text)
@@ -62,25 +63,26 @@ static bool is_wildcard(struct span text)
     return span_is(text, "*") || span_is(text, "?");
 }
 
-/* "*", "5", or "1-5". With a step, "5" runs to the end of the field. */
-static MUST_USE bool read_range(const struct rule *rule, struct span text, bool stepped,
+/* Reads "*", "5" or "1-5". If a step follows, as in "5/10", the range runs from 5 to the end of the
+ * field. */
+static MUST_USE bool read_range(const struct field_spec *spec, struct span text, bool stepped,
                                 int64_t *first, int64_t *last, struct error *err)
 {
-    bool weekday = rule == &rules[CRON_WEEKDAY];
+    bool weekday = spec == &field_specs[CRON_WEEKDAY];
     struct span rest = text, start = {0};
 
-    *first = rule->least;
-    *last = weekday ? SUNDAY_AGAIN - 1 : rule->most;
+    *first = spec->least;
+    *last = weekday ? SUNDAY_AGAIN - 1 : spec->most;
     if (is_wildcard(text))
         return true;
     span_take_piece(&rest, '-', &start);
-    if (!read_value(rule, start, first, err))
+    if (!read_value(spec, start, first, err))
         return false;
     if (!rest.data) {
         *last = stepped ? MAX(*first, *last) : *first;
         return true;
     }
-    if (!read_value(rule, rest, last, err))
+    if (!read_value(spec, rest, last, err))
         return false;
     if (weekday && *last == 0 && *first > 0)
         *last = SUNDAY_AGAIN;
@@ -89,7 +91,7 @@ static MUST_USE bool read_range(const struct rule *rule, struct span text, bool 
                      QUOTED(text));
 }
 
-static MUST_USE bool read_field(const struct rule *rule, struct span text, uint64_t *allowed,
+static MUST_USE bool read_field(const struct field_spec *spec, struct span text, uint64_t *allowed,
                                 bool *restricted, struct error *err)
 {
     *restricted = true;
@@ -97,13 +99,13 @@ static MUST_USE bool read_field(const struct rule *rule, struct span text, uint6
         int64_t first, last, step = 1;
 
         span_take_piece(&item, '/', &range);
-        if (item.data && (!span_to_integer(item, &step) || step < 1 || step > rule->most))
+        if (item.data && (!span_to_integer(item, &step) || step < 1 || step > spec->most))
             return error_set(err, ERROR_INVALID, "the step %s is not from 1 to %d", QUOTED(item),
-                             (int)rule->most);
-        if (!read_range(rule, range, item.data, &first, &last, err))
+                             (int)spec->most);
+        if (!read_range(spec, range, item.data, &first, &last, err))
             return false;
         for (int64_t value = first; value <= last; value += step)
-            *allowed |= BIT(rule == &rules[CRON_WEEKDAY] ? value % SUNDAY_AGAIN : value);
+            *allowed |= BIT(spec == &field_specs[CRON_WEEKDAY] ? value % SUNDAY_AGAIN : value);
 
         /* A wildcard with a step restricts the day, as it does for a Kubernetes CronJob. */
         *restricted &= !is_wildcard(range) || step > 1;
@@ -149,8 +151,8 @@ bool cron_parse(struct cron *cron, const struct span *words, size_t count, struc
                          "a schedule is five cron fields, or @hourly, @daily, @weekly, @monthly or "
                          "@yearly");
     for (int field = 0; field < CRON_FIELDS; field++) {
-        if (!read_field(&rules[field], words[field], &parsed.allowed[field], &restricted[field],
-                        err))
+        if (!read_field(&field_specs[field], words[field], &parsed.allowed[field],
+                        &restricted[field], err))
             return false;
     }
     parsed.either_day = restricted[CRON_DAY] && restricted[CRON_WEEKDAY];
@@ -192,9 +194,10 @@ millis cron_next(const struct cron *cron, millis from, millis limit)
 
     for (millis midnight = from - into_day; midnight <= limit; midnight += DAY, into_day = 0) {
         millis minute = next_minute(cron, (into_day + MINUTE - 1) / MINUTE);
+        millis start = midnight + minute * MINUTE;
 
-        if (minute < MINUTES_A_DAY && matches_day(cron, midnight))
-            return midnight + minute * MINUTE <= limit ? midnight + minute * MINUTE : NEVER;
+        if (minute < MINUTES_A_DAY && start <= limit && matches_day(cron, midnight))
+            return start;
     }
     return NEVER;
 }

@@ -1,4 +1,5 @@
-/* What the core needs to know of the cluster's objects, whatever format they came in. */
+/* What policies and the ledger need to know about pods, namespaces and nodes. These structs are the
+ * same whether the object arrived as JSON, protobuf or YAML. */
 #pragma once
 
 #include <holdfast/requests.h>
@@ -7,41 +8,41 @@
 #include "policy/pod_annotations.h"
 #include "policy/uid.h"
 
-/* The administrator's choices. */
+/* The flags with which the administrator limits or shapes every policy. */
 struct settings {
     key_set autoscalers;
-    millis max_hold;                       /* 0 for none */
+    millis max_hold;                       /* 0 for no limit */
     const struct holdfast_selector *scope; /* the namespaces to manage; NULL for all */
-    const char *scope_text;                /* as typed, for the status; "" for all */
-    const struct holdfast_selector
-        *spot; /* the nodes that the cloud may take back; NULL for none */
+    const char *scope_text;                /* `scope` as typed, for the status; "" for all */
+    const struct holdfast_selector *spot;  /* selects the spot nodes; NULL for none */
     const char *spot_text;
 };
 
-/* The part of a pod that the ledger keeps as it is. */
+/* The fields of a pod that the ledger stores unchanged. */
 struct pod_facts {
-    uint64_t resource_version; /* its resourceVersion */
-    millis started;            /* status.startTime; NEVER while it has none */
+    uint64_t resource_version;
+    millis started; /* status.startTime; NEVER while it has none */
     struct pod_annotations annotations;
     bool terminating, scheduled, daemon, mirror;
     struct uid uid;
 };
 
-/* What a policy selects a pod by. */
+/* The fields of a pod that a policy's selectors are matched against. */
 struct selector_inputs {
     struct span labels;     /* packed; see labels.h */
-    struct span owner_kind; /* of its controller; empty for a bare pod */
+    struct span owner_kind; /* the kind of its controller; empty for a bare pod */
     struct span placement;  /* see placement.h */
 };
 
 /* What is known of the node that a pod is on. */
 struct pod_site {
-    bool is_known;  /* the pod is bound, and we have that Node */
-    bool is_unsure; /* it is bound, and we may be missing Nodes */
+    bool is_known;  /* the pod is bound to a node, and we have that Node */
+    bool is_unsure; /* the pod is bound, but our list of Nodes may be incomplete */
     struct span labels;
 };
 
-/* A view is valid for the call that it is passed to. */
+/* A view borrows its strings from the decoder. It is valid only during the call that it is passed
+ * to, so copy what you want to keep. */
 struct pod_view {
     struct span namespace, name, node;
     struct pod_facts facts;

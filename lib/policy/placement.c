@@ -5,8 +5,9 @@
 #include "base/arena.h"
 #include "resources/labels.h"
 
-/* Each record is one of these, then a key and `count` values, each ending in NUL. */
-struct head {
+/* A placement is a series of records. Each is this header, then a key and `count` values, all
+ * ending in NUL. A record whose `op` is OP_TERM starts a new term. */
+struct header {
     uint32_t op, count;
 };
 
@@ -20,9 +21,9 @@ void placement_add_term(struct buffer *packed)
 void placement_add(struct buffer *packed, enum holdfast_operator op, struct span key,
                    const struct span *values, size_t count)
 {
-    struct head head = {op, (uint32_t)count};
+    struct header header = {op, (uint32_t)count};
 
-    buffer_add(packed, (struct span){(const char *)&head, sizeof head});
+    buffer_add(packed, (struct span){(const char *)&header, sizeof header});
     labels_pack_text(packed, key);
     for (size_t i = 0; i < count; i++)
         labels_pack_text(packed, values[i]);
@@ -36,26 +37,27 @@ static const char *take_text(struct span *packed)
     return text.data;
 }
 
-/* Narrows the selector by the requirements up to the next term, and takes that term's record too.
- * False if one of them is malformed: the scheduler then passes over the term. */
+/* Adds requirements to the selector until the next term starts, and sets `more` if one does.
+ * Returns false if a requirement is malformed, in which case the scheduler skips the term too. */
 static bool take_requirements(struct span *packed, struct holdfast_selector *selector, bool *more)
 {
     SCOPED(arena_free) struct arena arena = {0};
     bool valid = true;
 
     for (*more = false; packed->length > 0 && !*more;) {
-        struct head head;
+        struct header header;
 
-        memcpy(&head, span_take(packed, sizeof head).data, sizeof head);
+        memcpy(&header, span_take(packed, sizeof header).data, sizeof header);
 
         const char *key = take_text(packed);
-        const char **values = arena_alloc(&arena, head.count * sizeof *values);
+        const char **values = arena_alloc(&arena, header.count * sizeof *values);
 
-        for (size_t i = 0; i < head.count; i++)
+        for (size_t i = 0; i < header.count; i++)
             values[i] = take_text(packed);
-        *more = head.op == OP_TERM;
-        valid &= *more || holdfast_selector_require(selector, key, (enum holdfast_operator)head.op,
-                                                    values, head.count);
+        if (header.op == OP_TERM)
+            *more = true;
+        else if (!holdfast_selector_require(selector, key, header.op, values, header.count))
+            valid = false;
     }
     return valid;
 }
@@ -65,6 +67,7 @@ bool placement_may_match(struct span packed, const struct holdfast_selector *sel
     if (packed.length == 0)
         return !holdfast_selector_is_empty(selector);
 
+    /* Intersecting a selector with itself makes a copy of it. */
     struct holdfast_selector *common = holdfast_selector_intersect(selector, selector);
     bool more, matches = false;
     bool valid = take_requirements(&packed, common, &more);

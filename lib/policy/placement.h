@@ -1,20 +1,23 @@
-/* Where a pod may land: its nodeSelector and the terms of its required node affinity, packed into
- * one string that replicas can share. Preferences and taints play no part. */
+/* A pod's placement says which nodes it can be scheduled on: its nodeSelector and the terms of its
+ * required node affinity. It is packed into one string, so that replicas can share a copy.
+ * Preferred affinity and taints are ignored. */
 #pragma once
 
 #include <holdfast/selector.h>
 
 #include "base/buffer.h"
 
-/* The work of intersecting grows faster than a placement does, and tenants write it. One that is
- * larger than this counts as "anywhere", which errs toward protection. */
+/* Anyone who can create a pod can write a huge affinity, and the cost of matching grows faster than
+ * its size. A placement over these limits is treated as "any node", which errs toward protecting
+ * the pod. */
 enum { PLACEMENT_BYTES = 8192, PLACEMENT_REQUIREMENTS = 128 };
 
-/* Requirements before the first term apply to all terms. With no term, nothing matches; with no
- * bytes at all, everything does. */
+/* A placement is built as the requirements that all terms share, followed by each term and its own
+ * requirements. An empty placement matches every node. One that has requirements but no term
+ * matches none. */
 void placement_add_term(struct buffer *packed);
 void placement_add(struct buffer *packed, enum holdfast_operator op, struct span key,
                    const struct span *values, size_t count);
 
-/* Whether some node could have labels that suit both the placement and the selector. */
+/* Whether any set of node labels could satisfy both the placement and the selector. */
 bool placement_may_match(struct span packed, const struct holdfast_selector *selector);

@@ -39,8 +39,9 @@ bool policy_selects_site(const struct policy *policy, const struct pod_site *sit
 {
     if (!policy->nodes)
         return true;
-    return site->is_known ? labels_match(site->labels, policy->nodes)
-                          : placement_may_match(placement, policy->nodes);
+    if (site->is_known)
+        return labels_match(site->labels, policy->nodes);
+    return placement_may_match(placement, policy->nodes);
 }
 
 enum policy_state policy_state(const struct policy *policy)

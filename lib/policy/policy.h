@@ -19,40 +19,41 @@ enum policy_state {
     POLICY_STATE_COUNT,
 };
 
-/* A zeroed policy is Off. A narrowing annotation that is malformed is as if it were absent, and
- * makes the policy `invalid`. */
+/* A zeroed policy is Off. The do-not-disrupt annotation turns it on, and the holdfast.sh/
+ * annotations narrow it. A malformed annotation is ignored, and sets `invalid`. */
 struct policy {
-    bool on; /* the first annotation is valid, and asks for holds */
+    bool on; /* do-not-disrupt is valid, and asks for holds */
     bool invalid;
-    struct buffer value;   /* the first annotation as typed, cut short if it is absurdly long */
-    struct buffer message; /* what is wrong or has no effect, for the namespace's owner */
+    struct buffer value;   /* do-not-disrupt as typed, truncated if very long */
+    struct buffer message; /* tells the namespace's owner what is wrong or has no effect */
 
-    millis duration;                        /* of each pod's hold; 0 for no limit */
+    millis duration;                        /* how long each pod is held; 0 for no limit */
     struct holdfast_selector *pods, *nodes; /* NULL for all */
     struct buffer owner_kinds;              /* separated by commas; empty for all */
-    bool ends;
+    bool ends;                              /* `until` is set */
     millis until;
     struct schedule *windows; /* NULL for none */
 
     /* As of the last policy_advance. */
     bool expired, window_open;
-    millis next_change; /* the next edge of a window, or `until`; NEVER if none is known */
+    millis next_change; /* when a window opens or closes, or `until`; NEVER if not known */
 };
 
-/* A value that differs whenever policy_read would give a different policy. */
+/* A hash of everything that policy_read looks at. While it is unchanged, so is the policy. */
 uint64_t policy_fingerprint(const struct namespace_view *namespace);
 
-/* Never fails: what is malformed makes the policy Invalid. Call policy_advance next. */
+/* Never fails: a malformed annotation makes the policy Invalid. Call policy_advance next. */
 struct policy policy_read(const struct namespace_view *namespace);
 
-/* Brings the policy to `now`, which may be any time. Returns when that is next needed, or NEVER. */
+/* Updates the fields that depend on the time. `now` may also go backwards. Returns when to call it
+ * again, or NEVER. */
 millis policy_advance(struct policy *policy, millis now);
 
-/* Whether the selector and the owner kinds take in a pod. The kind is empty for a bare pod. */
+/* Whether a pod matches the pod selector and the owner kinds. A bare pod has an empty kind. */
 bool policy_selects(const struct policy *policy, struct span labels, struct span owner_kind);
 
-/* Whether it takes in the pod's node, or while that is not known, a node that the pod may land on.
- */
+/* Whether the pod's node matches the node selector. While the node is not known, whether the pod
+ * could be scheduled on a node that matches. */
 bool policy_selects_site(const struct policy *policy, const struct pod_site *site,
                          struct span placement);
 

@@ -1,4 +1,4 @@
-/* From annotations to a policy, and to the words for what is wrong with them. */
+/* Reads a namespace's annotations into a policy, with a message about any that are wrong. */
 #include "policy/policy.h"
 
 #include "base/hash.h"
@@ -11,7 +11,7 @@
 
 enum { VALUE_LIMIT = 256, UNKNOWN_KEYS_NAMED = 5 };
 
-static bool has_switch_as_label(const struct namespace_view *namespace)
+static bool has_do_not_disrupt_label(const struct namespace_view *namespace)
 {
     struct span rest = namespace->labels;
 
@@ -24,8 +24,9 @@ static bool has_switch_as_label(const struct namespace_view *namespace)
 
 uint64_t policy_fingerprint(const struct namespace_view *namespace)
 {
-    uint64_t fingerprint = has_switch_as_label(namespace);
+    uint64_t fingerprint = has_do_not_disrupt_label(namespace);
 
+    /* The terms are added up, so the order of the annotations does not matter. */
     for (size_t i = 0; i < namespace->annotation_count; i++) {
         struct pair annotation = namespace->annotations[i];
 
@@ -46,15 +47,16 @@ static const struct span *annotation_value(const struct namespace_view *namespac
     return NULL;
 }
 
-/* The message, ready for another sentence. */
-static struct buffer *note(struct policy *policy)
+/* Returns the policy's message, ready for another sentence to be appended. */
+static struct buffer *next_sentence(struct policy *policy)
 {
     if (policy->message.length > 0)
         buffer_add_byte(&policy->message, ' ');
     return &policy->message;
 }
 
-static MUST_USE bool read_switch(struct policy *policy, struct span value, struct error *err)
+static MUST_USE bool read_do_not_disrupt(struct policy *policy, struct span value,
+                                         struct error *err)
 {
     policy->on = input_is_on(value) || input_duration(value, &policy->duration);
     return policy->on || input_is_off(value) ||
@@ -71,8 +73,8 @@ static MUST_USE bool read_nodes(struct policy *policy, struct span value, struct
     return input_selector(value, &policy->nodes, err);
 }
 
-/* Names that people use for workloads, and that no pod's owner has. Taking one at its word would
- * select nothing, and release every pod. */
+/* Names that people use for workloads, but that are never the kind of a pod's owner. Taken
+ * literally, one of these would select nothing and release every pod, so it is an error. */
 static const struct {
     const char *typed[5], *meant;
 } mistaken_kinds[] = {
@@ -134,14 +136,14 @@ static MUST_USE bool read_windows(struct policy *policy, struct span value, stru
     return schedule_parse(&policy->windows, value, err);
 }
 
-/* The first is the switch, and the others narrow it. */
+/* The first annotation turns the policy on, and the others narrow it. */
 static const struct annotation {
     const char *key;
     size_t limit;
     bool (*read)(struct policy *policy, struct span value, struct error *err);
     const char *accepted;
 } annotations[] = {
-    {DO_NOT_DISRUPT_KEY, VALUE_LIMIT, read_switch,
+    {DO_NOT_DISRUPT_KEY, VALUE_LIMIT, read_do_not_disrupt,
      "true, false or a duration such as 30m, 1h30m or 7d"},
     {PODS_KEY, SELECTOR_LIMIT, read_pods, "a label selector such as tier=build or app in (a,b)"},
     {OWNER_KINDS_KEY, 1024, read_owner_kinds, "a list such as Job,StatefulSet,None"},
@@ -164,8 +166,8 @@ static void read_annotation(struct policy *policy, const struct annotation *anno
     else if (annotation->read(policy, value, &err))
         return;
     policy->invalid = true;
-    buffer_printf(note(policy), "%s is %s: %s. Use %s.", annotation->key, QUOTED(value), err.text,
-                  annotation->accepted);
+    buffer_printf(next_sentence(policy), "%s is %s: %s. Use %s.", annotation->key, QUOTED(value),
+                  err.text, annotation->accepted);
 }
 
 static bool is_unknown(struct span key)
@@ -177,39 +179,41 @@ static bool is_unknown(struct span key)
     return span_starts_with(key, OWN_PREFIX);
 }
 
-static void note_idle_keys(struct policy *policy, const struct namespace_view *namespace)
+static void warn_of_ineffective_keys(struct policy *policy, const struct namespace_view *namespace)
 {
     size_t unknown = 0;
 
-    if (has_switch_as_label(namespace))
-        buffer_printf(note(policy), "The label %s has no effect; set it as an annotation.",
+    if (has_do_not_disrupt_label(namespace))
+        buffer_printf(next_sentence(policy), "The label %s has no effect; set it as an annotation.",
                       DO_NOT_DISRUPT_KEY);
     if (annotation_value(namespace, DO_NOT_EVICT_KEY))
-        buffer_printf(note(policy), "%s has no effect; use %s.", DO_NOT_EVICT_KEY,
+        buffer_printf(next_sentence(policy), "%s has no effect; use %s.", DO_NOT_EVICT_KEY,
                       DO_NOT_DISRUPT_KEY);
     for (size_t i = 0; i < namespace->annotation_count; i++) {
         struct span key = namespace->annotations[i].key;
 
         if (is_unknown(key) && unknown++ < UNKNOWN_KEYS_NAMED)
-            buffer_printf(note(policy), "%s is not a namespace annotation, and has no effect.",
-                          QUOTED(key));
+            buffer_printf(next_sentence(policy),
+                          "%s is not a namespace annotation, and has no effect.", QUOTED(key));
     }
     if (unknown > UNKNOWN_KEYS_NAMED)
-        buffer_printf(note(policy), "Nor do %zu more.", unknown - UNKNOWN_KEYS_NAMED);
+        buffer_printf(next_sentence(policy), "Nor do %zu more.", unknown - UNKNOWN_KEYS_NAMED);
 }
 
 struct policy policy_read(const struct namespace_view *namespace)
 {
     struct policy policy = {0};
+    const struct span *value = annotation_value(namespace, DO_NOT_DISRUPT_KEY);
 
-    for (size_t i = 0; i < COUNT_OF(annotations) && (i == 0 || policy.on || policy.invalid); i++) {
-        const struct span *value = annotation_value(namespace, annotations[i].key);
-
-        if (value && i == 0)
-            buffer_add(&policy.value, text_clip(*value, VALUE_LIMIT));
+    if (value)
+        buffer_add(&policy.value, text_clip(*value, VALUE_LIMIT));
+    for (size_t i = 0; i < COUNT_OF(annotations); i++) {
+        value = annotation_value(namespace, annotations[i].key);
         if (value)
             read_annotation(&policy, &annotations[i], *value);
+        if (policy_state(&policy) == POLICY_OFF)
+            break; /* there is nothing to narrow */
     }
-    note_idle_keys(&policy, namespace);
+    warn_of_ineffective_keys(&policy, namespace);
     return policy;
 }

@@ -11,8 +11,8 @@
 #define YEAR (366 * DAY)
 #define LONGEST_WAIT (8 * YEAR) /* between two 29ths of February */
 
-/* The effort, in days of one window looked at, for following a run of overlapping windows. It is
- * enough for a week of windows that start every minute and last one. */
+/* Limits the work of finding where a run of overlapping windows ends. Searching one day of one
+ * window costs 1. This is enough for a week of one-minute windows that start every minute. */
 enum { SEARCH_BUDGET = 50000 };
 
 enum { WORD_LIMIT = CRON_FIELDS + 4 };
@@ -28,7 +28,7 @@ struct schedule {
     struct window windows[WINDOW_LIMIT];
 };
 
-/* Returns how many words there are, or one more than fit. */
+/* Returns the number of words, or WORD_LIMIT + 1 if there are too many. */
 static size_t split_words(struct span text, struct span words[WORD_LIMIT + 1])
 {
     size_t count = 0;
@@ -84,7 +84,7 @@ bool schedule_parse(struct schedule **schedule, struct span text, struct error *
     return true;
 }
 
-/* Whether the local clock showed this time already, before it was put back. */
+/* Whether the local clock has already shown this time once, before it was put back. */
 static bool is_repeat(const struct zone *zone, millis instant)
 {
     millis earlier = zone_offset(zone, instant - DAY);
@@ -93,8 +93,9 @@ static bool is_repeat(const struct zone *zone, millis instant)
     return shift > 0 && zone_offset(zone, instant - shift) == earlier;
 }
 
-/* The window's first start after `after` and up to `limit`, or NEVER. It goes through the periods
- * in which the zone's offset is constant; within one, local time is plain arithmetic. */
+/* The window's first start that is later than `after` and no later than `limit`, or NEVER. It
+ * searches one period of constant UTC offset at a time, because within such a period local time is
+ * a simple addition. */
 static millis next_start(const struct window *window, millis after, millis limit)
 {
     const struct zone *zone = &window->zone;
@@ -112,6 +113,7 @@ static millis next_start(const struct window *window, millis after, millis limit
         } else {
             millis next_offset = zone_offset(zone, change);
 
+            /* A start that the clock jumps over happens at the jump. */
             if (cron_next(&window->cron, change + offset, change + next_offset - 1) != NEVER)
                 return change;
             from = change;
@@ -122,8 +124,8 @@ static millis next_start(const struct window *window, millis after, millis limit
     return NEVER;
 }
 
-/* The end of a window that is open at `instant`; `instant` itself if none is. Looking back over
- * spans that double finds a recent start without visiting every start. */
+/* The end of a window that is open at `instant`, or `instant` itself if none is. It looks back
+ * twice as far each time, which finds a recent start without visiting every start. */
 static millis end_of_window(const struct window *window, millis instant, int64_t *budget)
 {
     for (millis span = MINUTE;; span *= 2) {
@@ -157,6 +159,7 @@ struct schedule_state schedule_at(struct schedule *schedule, millis now)
     for (size_t i = 0; i < schedule->count; i++)
         zone_cover(&schedule->windows[i].zone, now);
 
+    /* Move `end` forward for as long as some window is still open at it. */
     for (millis before = NEVER; end != before;) {
         if (budget <= 0 || end > now + YEAR)
             return (struct schedule_state){.open = true, .until = end};
@@ -164,7 +167,9 @@ struct schedule_state schedule_at(struct schedule *schedule, millis now)
         for (size_t i = 0; i < schedule->count; i++)
             end = end_of_window(&schedule->windows[i], end, &budget);
     }
-    return (struct schedule_state){end > now, end > now ? end : first_start(schedule, now), true};
+    if (end > now)
+        return (struct schedule_state){.open = true, .until = end, .is_edge = true};
+    return (struct schedule_state){.until = first_start(schedule, now), .is_edge = true};
 }
 
 void schedule_free(struct schedule *schedule)

@@ -1,8 +1,8 @@
 /* Maintenance windows: "0 2 * * mon,wed,fri for 2h in Europe/Berlin; @monthly for 1d".
  *
- * A window starts by the local clock, and lasts for elapsed time. A start that daylight saving
- * skips happens at the moment of the jump. One that it repeats happens the first time only, unless
- * the window starts in every hour. */
+ * A window starts by the local clock, but its length is elapsed time. If daylight saving skips the
+ * start time, the window starts when the clock jumps. If the start time occurs twice, the window
+ * starts only the first time, unless its schedule fires in every hour. */
 #pragma once
 
 #include "base/error.h"
@@ -16,11 +16,13 @@ MUST_USE bool schedule_parse(struct schedule **schedule, struct span text, struc
 
 struct schedule_state {
     bool open;
-    millis until; /* `open` stays as it is until then */
-    bool is_edge; /* and then changes. If not, windows overlap further than we look */
+    millis until; /* `open` does not change before this time */
+    /* `open` changes at `until`; false if we stopped following a long run of overlapping windows
+     * there. */
+    bool is_edge;
 };
 
-/* Takes some milliseconds at most, whatever the schedule. */
+/* Whether a window is open at `now`. Takes a few milliseconds at most, whatever the schedule. */
 struct schedule_state schedule_at(struct schedule *schedule, millis now);
 
 void schedule_free(struct schedule *schedule); /* accepts NULL */

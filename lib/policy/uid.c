@@ -11,15 +11,15 @@ static MUST_USE bool parse_uuid(struct span text, struct uid *uid)
     if (text.length != strlen(pattern))
         return false;
     for (size_t i = 0, digits = 0; i < text.length; i++) {
-        char c = text.data[i];
+        const char *digit = memchr(hex, text.data[i], strlen(hex));
+        char *byte = &uid->bytes[digits / 2];
 
-        if (pattern[i] == '-' ? c != '-' : !is_digit(c) && (c < 'a' || c > 'f'))
+        if (pattern[i] == '-' && text.data[i] == '-')
+            continue;
+        if (pattern[i] == '-' || !digit)
             return false;
-        if (c != '-') {
-            char *byte = &uid->bytes[digits++ / 2];
-
-            *byte = (char)(*byte << 4 | (is_digit(c) ? c - '0' : c - 'a' + 10));
-        }
+        *byte = (char)(*byte << 4 | (digit - hex));
+        digits++;
     }
     return true;
 }
@@ -49,7 +49,9 @@ struct uid_text uid_format(const struct uid *uid)
     memcpy(out.text, pattern, sizeof pattern);
     for (size_t i = 0, digits = 0; pattern[i] != '\0'; i++) {
         if (pattern[i] != '-') {
-            out.text[i] = hex[(unsigned char)uid->bytes[digits / 2] >> (digits % 2 ? 0 : 4) & 15];
+            unsigned char byte = (unsigned char)uid->bytes[digits / 2];
+
+            out.text[i] = hex[digits % 2 == 0 ? byte / 16 : byte % 16];
             digits++;
         }
     }

@@ -1,5 +1,5 @@
-/* An object's UID in half the room of its text. Kubernetes makes each one a UUID; any other text is
- * kept as it is, if it fits. */
+/* An object's UID, stored in about half the space of its text. Kubernetes always assigns a UUID.
+ * Any other text is stored unchanged, if it fits. */
 #pragma once
 
 #include "base/span.h"

@@ -24,7 +24,8 @@ struct span input_trim(struct span value)
         before = value.length;
         value = span_trim(value);
 
-        /* Last first, so that an escaped quote goes with its backslash. */
+        /* Try the list backwards, so that an escaped quote is removed together with its
+         * backslash. */
         for (size_t i = COUNT_OF(wrappers); i-- > 0;) {
             if (span_take_prefix(&value, wrappers[i]) || take_suffix(&value, wrappers[i]))
                 break;

@@ -1,7 +1,7 @@
 #include "policy/verdict.h"
 
-/* Whether the pod is younger than `age`; if so, the verdict needs another look when it no longer
- * is. A pod that has not started has no age yet, and an age of 0 is no limit. */
+/* Whether the pod is younger than `age`. If it is, `revisit` is brought forward to when it reaches
+ * that age. A pod that has not started counts as younger, and an `age` of 0 means no limit. */
 static bool is_younger(const struct pod_facts *pod, millis age, millis now, millis *revisit)
 {
     if (pod->started == NEVER || age == 0)
@@ -12,7 +12,7 @@ static bool is_younger(const struct pod_facts *pod, millis age, millis now, mill
     return true;
 }
 
-/* The autoscalers that would leave the pod alone, each by its own way of reading it. */
+/* The autoscalers that would leave the pod alone. Each reads its annotation by its own rules. */
 static key_set protection_of(const struct pod_facts *pod, millis now, millis *revisit)
 {
     const struct pod_annotations *annotations = &pod->annotations;
@@ -54,17 +54,26 @@ static enum reason reason_for(const struct policy *policy, const struct pod_fact
         return REASON_NOT_SELECTED;
     if (age.past_duration)
         return REASON_AGED;
-    return policy_selects_site(policy, site, inputs->placement) ? REASON_WANTED
-                                                                : REASON_NODE_NOT_SELECTED;
+    if (!policy_selects_site(policy, site, inputs->placement))
+        return REASON_NODE_NOT_SELECTED;
+    return REASON_WANTED;
 }
 
-/* An Invalid policy releases nothing, though the reasons up to --max-hold are not the policy's. */
+/* Whether the reason would apply whatever the namespace's policy said. */
+static bool overrides_policy(enum reason reason)
+{
+    return reason == REASON_DAEMON || reason == REASON_MIRROR || reason == REASON_IGNORED ||
+           reason == REASON_MAX_HOLD;
+}
+
+/* A release must not rest on a guess: neither on a Node that we may have missed, nor on a policy
+ * with a typo in it. */
 static bool may_release(const struct policy *policy, const struct pod_site *site,
                         enum reason reason)
 {
     if (reason == REASON_NODE_NOT_SELECTED && site->is_unsure)
         return false;
-    return !policy->invalid || reason <= REASON_MAX_HOLD;
+    return !policy->invalid || overrides_policy(reason);
 }
 
 static enum action action_for(const struct pod_annotations *annotations, key_set keys)
@@ -73,7 +82,9 @@ static enum action action_for(const struct pod_annotations *annotations, key_set
 
     if (keys != held)
         return keys != 0 ? ACTION_HOLD : ACTION_RELEASE;
-    return annotations->odd_marker || annotations->listed != held ? ACTION_TIDY : ACTION_KEEP;
+    if (annotations->odd_marker || annotations->listed != held)
+        return ACTION_TIDY;
+    return ACTION_KEEP;
 }
 
 struct verdict verdict_for(const struct settings *settings, const struct policy *policy,

@@ -1,4 +1,4 @@
-/* The hold decision. */
+/* Decides whether a pod should be held. */
 #pragma once
 
 #include "policy/policy.h"
@@ -10,7 +10,7 @@ enum __attribute__((packed)) action {
     ACTION_TIDY,    /* correct the marker, and leave the keys alone */
 };
 
-/* Why a hold is wanted or not. The first that applies is the reason. */
+/* Why a pod should or should not be held. If several reasons apply, the first in this list wins. */
 enum __attribute__((packed)) reason {
     REASON_OUT_OF_SCOPE,
     REASON_TERMINATING,
@@ -31,20 +31,22 @@ enum __attribute__((packed)) reason {
 struct verdict {
     enum action action;
     enum reason reason;
-    key_set keys;   /* the keys that are holdfast's once the action is taken */
+    key_set keys;   /* the keys that holdfast owns after the action */
     bool protected; /* every enabled autoscaler would leave the pod alone now */
     bool pinning;   /* at least one would */
-    bool ran_out;   /* the clock has ended the hold, whatever else has */
+    bool ran_out;   /* a time limit or a window ends the hold, even if `reason` is another */
 };
 
-/* Decides what one pod's hold should become. `policy` is NULL outside the scope.
- * `revisit` is set to when the verdict can next change by itself, or NEVER.
- * Pure: no I/O, and no clock. Applying a verdict and asking again always gives KEEP. */
+/* Decides what to do with one pod. `policy` is NULL if the namespace is outside --namespaces. Sets
+ * `revisit` to the time at which the verdict may change with nothing else changing, or NEVER.
+ *
+ * This is a pure function: it does no I/O and reads no clock. Applying a verdict and asking again
+ * always gives ACTION_KEEP. */
 struct verdict verdict_for(const struct settings *settings, const struct policy *policy,
                            const struct pod_facts *pod, const struct selector_inputs *inputs,
                            const struct pod_site *site, millis now, millis *revisit);
 
-/* Whether the reason rests on the pod's own fields, of which our view may be out of date. */
+/* Whether the reason depends on the pod's own fields, of which our copy may be out of date. */
 bool reason_is_in_pod(enum reason reason);
 
 const char *reason_text(enum reason reason);
