@@ -8,9 +8,9 @@ import time
 import uuid
 from concurrent.futures import ThreadPoolExecutor
 
-from control_plane import ROOT
+from command import HOLDFAST, run_holdfast
+from manifests import container
 
-HOLDFAST = os.environ.get("HOLDFAST", str(ROOT / "build/holdfast"))
 KEY = "karpenter.sh/do-not-disrupt"
 MARKER = "holdfast.sh/managed"
 IGNORE = "holdfast.sh/ignore"
@@ -38,26 +38,9 @@ def in_seconds(seconds):
     return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(time.time() + seconds))
 
 
-def container(name="app", **requests):
-    return {"name": name, "image": "example/app", "resources": {"requests": requests}}
-
-
 def owned_by(kind, controller=True):
     owner = {"apiVersion": "apps/v1", "kind": kind, "name": "owner", "uid": "owner"}
     return [{**owner, "controller": controller}]
-
-
-def run_holdfast(*arguments, env=None):
-    """Runs it to its end, with no kubeconfig in reach but those that the test names."""
-    environment = {"PATH": os.environ["PATH"], "HOME": "/nonexistent", **(env or {})}
-    return subprocess.run(
-        [HOLDFAST, *map(str, arguments)],
-        env=environment,
-        capture_output=True,
-        text=True,
-        timeout=120,
-        check=False,
-    )
 
 
 class Controller:

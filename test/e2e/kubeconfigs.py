@@ -3,6 +3,7 @@
 import json
 import shutil
 
+from command import assert_one_line  # noqa: F401
 from control_plane import RULES
 from farm import ON
 
@@ -60,11 +61,3 @@ def assert_works(farm, connection, env=None):
     ci.add_pod("build")
     farm.once(connection=connection, env=env)
     assert ci.held() == {"build"}
-
-
-def assert_one_line(result, status, *phrases):
-    assert (result.returncode, result.stdout) == (status, ""), result.stderr
-    assert result.stderr.count("\n") == 1, result.stderr
-    assert result.stderr[:-1].isprintable()
-    for phrase in phrases:
-        assert phrase in result.stderr

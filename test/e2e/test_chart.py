@@ -1,52 +1,12 @@
-"""The Helm chart. HOLDFAST_HELM names another release of Helm to try."""
+"""The Helm chart, installed. HOLDFAST_HELM names another release of Helm to try."""
 
 import json
-import re
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from control_plane import ROOT, objects_in
 from farm import HOLD, KEY, ON, run_holdfast, stays, until
 from policy_probes import holds_at_creation, is_confined
-from shipped import CHART, SYSTEM, by_name, container_of, overlay, template, tool
-
-ENABLED = {"enabled": True}
-POLICIES = {"validatingPolicy": ENABLED, "mutatingPolicy": ENABLED}
-MONITORING = {"serviceMonitor": ENABLED, "prometheusRule": ENABLED, "dashboard": ENABLED}
-
-
-def rendered(values, *flags):
-    return by_name(template(values, *flags).stdout)
-
-
-def without_labels(objects):
-    for each in objects.values():
-        assert each["metadata"].pop("labels")["app.kubernetes.io/name"] == "holdfast"
-    return objects
-
-
-@pytest.mark.parametrize("beta", [False, True])
-def test_the_chart_and_kustomize_give_the_same_objects(tmp_path, beta):
-    mutating = "mutating-policy-beta" if beta else "mutating-policy"
-    folder = overlay(tmp_path, "validating-policy", mutating, "monitoring")
-    kustomized = by_name(tool("kubectl", "kustomize", folder).stdout)
-    del kustomized[f"Namespace/{SYSTEM}"]
-    served = "admissionregistration.k8s.io/" + ("v1beta1" if beta else "v1")
-    flags = ["--no-hooks", f"--api-versions={served}/MutatingAdmissionPolicy"]
-    charted = rendered({**POLICIES, "serviceMonitor": ENABLED}, *flags)
-    assert {"ClusterRole/holdfast", "Role/holdfast", "ClusterRole/holdfast-reader"} < set(charted)
-    assert without_labels(charted) == without_labels(kustomized)
-
-
-def test_it_lints_and_names_this_version():
-    tool("helm", "lint", "--strict", CHART)
-    version = re.search(r"project\(holdfast VERSION (\S+)", (ROOT / "CMakeLists.txt").read_text())
-    image = container_of(rendered({})["Deployment/holdfast"])["image"]
-    assert image == f"localhost/holdfast:{version[1]}"
-
-
-def test_another_namespace_is_used_throughout():
-    assert SYSTEM not in template({**POLICIES, **MONITORING}, namespace="tools").stdout
+from shipped import CHART, MONITORING, POLICIES, SYSTEM, container_of, rendered
 
 
 def test_the_values_reach_the_controller(farm):
@@ -74,69 +34,6 @@ def test_the_values_reach_the_controller(farm):
     assert ci.held() == set()
     assert "held" in run(values)
     assert ci.status("config") == config
-
-
-def test_the_pod_values_reach_the_controller_and_the_hook():
-    digest = "sha256:" + "0" * 64
-    placement = {
-        "imagePullSecrets": [{"name": "registry"}],
-        "priorityClassName": "system-cluster-critical",
-        "tolerations": [{"operator": "Exists"}],
-        "nodeSelector": {"kubernetes.io/os": "linux", "pool": "system"},
-    }
-    image = {"repository": "registry.example.com/holdfast", "digest": digest}
-    metadata = {"podLabels": {"team": "a"}, "podAnnotations": {"note": "b"}}
-    objects = rendered({**placement, **metadata, "image": image, "runAsUser": None})
-    for name in ("Deployment/holdfast", "Job/holdfast-release"):
-        pod = objects[name]["spec"]["template"]
-        assert {key: pod["spec"][key] for key in placement} == placement
-        assert "runAsUser" not in pod["spec"]["securityContext"]
-        assert pod["metadata"]["labels"]["team"] == "a"
-        assert pod["metadata"]["annotations"] == {"holdfast.sh/ignore": "true", "note": "b"}
-        assert container_of(objects[name])["image"] == f"{image['repository']}@{digest}"
-
-
-def test_the_monitoring_objects_fit_together():
-    chosen = {**ENABLED, "labels": {"release": "prometheus"}}
-    objects = rendered({**MONITORING, "serviceMonitor": chosen, "prometheusRule": chosen})
-    pod = objects["Deployment/holdfast"]["spec"]["template"]
-    service, monitor = objects["Service/holdfast"], objects["ServiceMonitor/holdfast"]
-    (port,), (endpoint,) = service["spec"]["ports"], monitor["spec"]["endpoints"]
-    selected = monitor["spec"]["selector"]["matchLabels"]
-    assert selected.items() <= service["metadata"]["labels"].items()
-    assert service["spec"]["selector"].items() <= pod["metadata"]["labels"].items()
-    assert (endpoint["port"], endpoint["honorLabels"]) == (port["name"], True)
-    assert port["targetPort"] == pod["spec"]["containers"][0]["ports"][0]["name"]
-
-    rule = objects["PrometheusRule/holdfast"]
-    (alerts,) = objects_in("apiVersion: v1\nkind: A\n" + (CHART / "files/alerts.yaml").read_text())
-    assert rule["spec"] == {"groups": alerts["groups"]}
-    assert [each["metadata"]["labels"]["release"] for each in (rule, monitor)] == ["prometheus"] * 2
-    dashboard = objects["ConfigMap/holdfast-dashboard"]
-    assert dashboard["data"] == {"holdfast.json": (CHART / "files/dashboard.json").read_text()}
-
-
-@pytest.mark.parametrize(
-    "values, named",
-    [
-        ({"autoscaler": ["karpenter"]}, "autoscaler"),
-        ({"autoscalers": ["karpentr"]}, "autoscalers"),
-        ({"autoscalers": []}, "autoscalers"),
-        ({"maxHold": "1 day"}, "maxHold"),
-        ({"maxHold": "0h"}, "maxHold"),
-        ({"releaseDelay": 60}, "releaseDelay"),
-        ({"releaseOnUninstall": "false"}, "releaseOnUninstall"),
-        ({"mutatingPolicy": {"enable": True}}, "enable"),
-        ({**POLICIES, "dryRun": True}, "dry run"),
-        ({"validatingPolicy": {"actions": ["Deny", "Warn"]}}, "actions"),
-        *(
-            ({**POLICIES, "namespaces": text}, "cannot follow")
-            for text in ("tier>1", "a,tier<=1", "a=", "a in ()", "a,,b", "a in (b", "'a=b'")
-        ),
-    ],
-)
-def test_values_that_are_refused(values, named):
-    assert named in template(values, status=1).stderr
 
 
 def define_monitoring_kinds(api):

@@ -1,4 +1,4 @@
-"""status, explain, preview, release and completion. test_nodes.py has nodes."""
+"""status, explain, preview and release. test_nodes.py has nodes."""
 
 import json
 import os
@@ -439,46 +439,3 @@ def test_as_a_kubectl_plugin(farm, published):
     line = [farm.api.dir / "bin/kubectl", "holdfast", "status", "-A"]
     shown = subprocess.run(line, env=env, check=True, capture_output=True, text=True)
     assert shown.stdout == command(farm, "status", "-A").stdout
-
-
-SHELLS = {
-    "bash": 'COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); _holdfast; echo "${COMPREPLY[@]}"',
-    "zsh": 'words=("$@"); CURRENT=$#; compadd() { echo ${(P)2}; }; _holdfast',
-}
-
-
-@pytest.mark.parametrize("shell", SHELLS)
-@pytest.mark.parametrize(
-    ("words", "offered"),
-    [
-        (["re"], "requests release"),
-        (["run", "--once", "--re"], "--release-delay"),
-        (["explain", "--name"], "--namespace --namespaces"),
-    ],
-)
-def test_completion(shell, words, offered):
-    script = f'compdef() {{ :; }}; source <("$1" completion {shell}); {SHELLS[shell]}'
-    result = subprocess.run(
-        [shell, "-c", script, shell, HOLDFAST, *words], capture_output=True, text=True, check=True
-    )
-    assert (result.stdout, result.stderr) == (f"{offered}\n", "")
-
-
-@pytest.mark.parametrize(
-    ("arguments", "phrase"),
-    [
-        (["status", "-A", "-n", "a"], "not both"),
-        (["status", "-o", "yaml"], "use json"),
-        (["explain"], "name a pod"),
-        (["explain", "ci/build"], "its namespace goes after -n"),
-        (["explain", "a", "b"], "name one pod"),
-        (["preview"], "name a namespace"),
-        (["preview", f"{KEY}=true"], "a namespace's name"),
-        (["preview", "ci", KEY], "write KEY=VALUE"),
-        (["preview", "ci", "do-not-disrupt=true"], f"holdfast reads {KEY}"),
-        (["release"], "either -n NS or -A"),
-        (["completion", "fish"], "use bash or zsh"),
-    ],
-)
-def test_wrong_usage_gets_one_line(arguments, phrase):
-    assert_one_line(run_holdfast(*arguments), 2, phrase)

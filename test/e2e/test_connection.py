@@ -137,80 +137,9 @@ def test_a_wrong_kubeconfig_gets_one_line(farm, cluster, user, phrases):
     assert "hunter2" not in result.stderr
 
 
-@pytest.mark.parametrize(
-    ("text", "phrases"),
-    [
-        ("", ["no cluster is defined"]),
-        ("clusters: [\nusers: {", ["line 3", "correct the file"]),
-        ("just words", ["must be a mapping"]),
-        ("clusters: {name: a}", ["line 1", "clusters must be a list"]),
-        ("\0\1\2", ["byte 0"]),
-        ("contexts: [{name: a}, {name: b}]", ["no current-context", '"a", "b"']),
-        ("current-context: a\ncontexts: [{name: a, context: {cluster: c}}]", ['no cluster "c"']),
-    ],
-)
-def test_a_malformed_kubeconfig_gets_one_line(tmp_path, text, phrases):
-    (tmp_path / "config").write_text(text)
-    assert_one_line(run_holdfast("run", "--kubeconfig", tmp_path / "config"), 1, *phrases)
-
-
-def test_a_missing_kubeconfig_gets_one_line(tmp_path):
-    assert_one_line(run_holdfast("run"), 1, "/nonexistent/.kube/config", "--kubeconfig")
-    assert_one_line(run_holdfast("run", "--kubeconfig=/gone\x1b"), 1, "/gone", "No such file")
-    assert_one_line(run_holdfast("run", "--kubeconfig", tmp_path), 1, "Is a directory")
-
-
 def test_an_unknown_context_gets_the_known_ones(api):
     result = run_holdfast("run", "--kubeconfig", api.kubeconfig, "--context=prod")
     assert_one_line(result, 1, 'no context "prod"', '"admin", "holdfast"')
-
-
-@pytest.mark.parametrize(
-    ("arguments", "phrase"),
-    [
-        ([], "a command is needed"),
-        (["rnu"], '"rnu" is not a command'),
-        (["run", "--onec"], '"--onec" is not a flag'),
-        (["run", "--once", "--namespace=ci"], '"--namespace" is not a flag'),
-        (["run", "--qps", "5", "-xy"], '"-xy" is not a flag'),
-        (["run", "extra\n"], '"extra\\n" is not a flag'),
-        (["run", "--once", "--qps"], "--qps needs a value"),
-        (["run", "--qps=-1"], "0 for no limit"),
-        (["run", "--qps=nan"], "0 for no limit"),
-        (
-            ["run", "--autoscaler=karpenter,keda"],
-            "use cluster-autoscaler, descheduler or karpenter",
-        ),
-        (["run", "--autoscaler="], "use cluster-autoscaler"),
-        (["run", "--max-hold=0"], "above zero"),
-        (["nodes", "-o", "yaml"], "use table, wide or json"),
-        (["nodes", "-n"], "--namespace needs a value"),
-        (["nodes", "-l", "a in b"], "expected '('"),
-        (["run", "--wire=xml"], "use protobuf or json"),
-        (["run", "--release-delay=60"], "such as 200ms"),
-        (["run", "--status-interval=-5s"], "such as 200ms"),
-        (["run", "--namespaces=team in ci"], "expected '('"),
-        (["run", "--namespaces=a=b,a=c"], "can never match"),
-        (["run", "--system-namespace=../x"], "lower-case"),
-        (["run", "--dry-run=client"], "true or false"),
-        (["run", "--kubeconfig="], "give a value"),
-    ],
-)
-def test_wrong_usage_gets_one_line(arguments, phrase):
-    assert_one_line(run_holdfast(*arguments), 2, phrase)
-
-
-def test_help_and_version():
-    for arguments, phrase in [
-        (["--help"], "run "),
-        (["run", "--help"], "--release-delay=DURATION"),
-        (["run", "-h"], "Examples:"),
-        (["--version"], "holdfast 0."),
-        (["run", "--version"], "holdfast 0."),
-    ]:
-        result = run_holdfast(*arguments)
-        assert (result.returncode, result.stderr) == (0, "")
-        assert phrase in result.stdout
 
 
 def test_sigterm_in_the_middle_of_work_is_a_clean_exit(farm):

@@ -227,11 +227,6 @@ def test_idle_clients_keep_nobody_out_and_are_cut_off(farm):
         assert [connection.recv(1) for connection in idle] == [b""] * 300
 
 
-@pytest.mark.parametrize("address", ["8080", "localhost", ":http", ":65536", "::1:80", "a:"])
-def test_a_malformed_address(address):
-    assert_one_line(run_holdfast("run", f"--listen={address}"), 2, "--listen", "HOST:PORT")
-
-
 def test_an_address_in_use(farm):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         flags = [f"--listen=127.0.0.1:{taken.getsockname()[1]}"]

@@ -1,4 +1,4 @@
-"""The alert rules and the dashboard, with promtool and a real Prometheus."""
+"""The alert rules and the dashboard, with a real Prometheus."""
 
 import json
 import re
@@ -9,7 +9,7 @@ from urllib.parse import urlencode
 from urllib.request import ProxyHandler, build_opener
 
 import pytest
-from control_plane import DATA, ROOT, asset
+from checkout import ROOT, asset
 from farm import KEY, ON, until
 from node_objects import add_node, on
 from scrape import Served
@@ -17,17 +17,6 @@ from scrape import Served
 FILES = ROOT / "manifests/chart/files"
 ALERTS = (FILES / "alerts.yaml").read_text()
 DASHBOARD = json.loads((FILES / "dashboard.json").read_text())
-
-
-def test_each_alert_fires_when_it_should_and_only_then():
-    cases = DATA / "alert-cases.yaml"
-    result = subprocess.run(
-        [asset("promtool"), "test", "rules", cases], capture_output=True, text=True, check=False
-    )
-    assert result.returncode == 0, result.stdout + result.stderr
-    assert set(re.findall(r"alert: (\w+)", ALERTS)) == set(
-        re.findall(r'alertname="(\w+)"', cases.read_text())
-    )
 
 
 @pytest.fixture

@@ -11,7 +11,7 @@ from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
-from control_plane import ROOT
+from checkout import ROOT
 
 ARCHITECTURE = {"x86_64": "amd64", "aarch64": "arm64"}[platform.machine()]
 KUBECTL = f"v1.34.3/bin/linux/{ARCHITECTURE}/kubectl"

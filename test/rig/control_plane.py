@@ -9,12 +9,8 @@ import ssl
 import subprocess
 import threading
 from contextlib import contextmanager
-from functools import cache
-from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[2]
-DATA = ROOT / "test" / "data"
-MANIFESTS = ROOT / "manifests"
+from checkout import DATA, MANIFESTS, ROOT, asset  # noqa: F401
 
 AUDIT_POLICY = {
     "apiVersion": "audit.k8s.io/v1",
@@ -30,14 +26,6 @@ class ApiError(Exception):
     def __init__(self, status, body):
         super().__init__(f"HTTP {status}: {body[:2000]!r}")
         self.status = status
-
-
-@cache
-def asset(program, version=""):
-    found = subprocess.run(
-        [ROOT / "hack/asset", program, version], check=True, stdout=subprocess.PIPE, text=True
-    )
-    return found.stdout.strip()
 
 
 def objects_in(yaml):

@@ -8,6 +8,9 @@ from control_plane import MANIFESTS, asset, objects_in
 
 CHART = MANIFESTS / "chart"
 SYSTEM = "holdfast-system"
+ENABLED = {"enabled": True}
+POLICIES = {"validatingPolicy": ENABLED, "mutatingPolicy": ENABLED}
+MONITORING = {"serviceMonitor": ENABLED, "prometheusRule": ENABLED, "dashboard": ENABLED}
 
 
 def tool(program, *arguments, api=None, stdin=None, status=0):
@@ -34,6 +37,10 @@ def template(values, *flags, namespace=SYSTEM, status=0):
 
 def by_name(yaml):
     return {f"{each['kind']}/{each['metadata']['name']}": each for each in objects_in(yaml)}
+
+
+def rendered(values, *flags):
+    return by_name(template(values, *flags).stdout)
 
 
 def overlay(folder, *components, **more):

@@ -1,0 +1,149 @@
+"""`holdfast requests`, on input as people save it or get it wrong."""
+
+import json
+from fractions import Fraction
+
+import pytest
+from command import assert_one_line, run_holdfast
+from estimates import SHOP, run
+from manifests import container, manifest, node_pool, requirement, workload
+from quantities import values_of
+
+POD = """\
+apiVersion: v1
+kind: Pod
+metadata:
+  name: a
+spec:
+  containers:
+    - name: app
+      resources:
+        requests:
+          cpu: 500m
+          memory: 1G
+"""
+SMILING = manifest(
+    "Pod",
+    metadata={"annotations": {"note": '\U0001f600 "}'}},
+    spec={"containers": [container(cpu=0.5, memory=1e9)]},
+)
+SAVED = {
+    "crlf": POD.replace("\n", "\r\n"),
+    "bom": f"\ufeff{POD}",
+    "joined boms": f"\ufeffkind: Service\n---\n\ufeff{POD}",
+    "utf-16": POD.replace("\n", "\r\n").encode("utf-16"),
+    "utf-16 big-endian": f"\ufeff{POD}".encode("utf-16-be"),
+    "empty documents": f"---\n# Source: none\n---\nnull\n---\n{POD}...\n---\n",
+    "numbers": POD.replace("500m", ".5").replace("1G", "1e9"),
+    "yaml integer": POD.replace("1G", "1_000_000_000"),
+    "nulls": f"{POD}        limits:\n  initContainers: ~\n  overhead: null\nstatus:\n",
+    "merge": "x: &x {cpu: 500m, memory: 2G}\n" + POD.replace("cpu: 500m", "<<: *x"),
+    "repeated key": POD.replace("cpu: 500m", "cpu: 9\n          cpu: 500m"),
+    "nonsense elsewhere": f"{POD}      image: {{{{ .image }}}}\n  tolerations: 5\n",
+    "json": json.dumps(SMILING, indent="\t"),
+    "json stream": '{"kind": "Service"}\n{"kind": "Secret"} ' + json.dumps(SMILING),
+}
+
+
+@pytest.mark.parametrize("form", SAVED)
+def test_input_as_people_save_it(form):
+    result = run(SAVED[form], "-o", "json")
+    assert (result.returncode, result.stderr) == (0, "")
+    assert result.stdout == run(POD, "-o", "json").stdout
+    (counted,) = json.loads(result.stdout)["workloads"]
+    assert values_of(counted["perPod"]) == {"cpu": Fraction(1, 2), "memory": 10**9}
+
+
+def bomb():
+    merges = [f"a{i}: &a{i} {{<<: [*a{i - 1}, *a{i - 1}]}}" for i in range(1, 40)]
+    return "\n".join(["a0: &a0 {}", *merges, "<<: *a39"])
+
+
+REQUESTS = "spec.containers[0].resources.requests"
+CLASS = "\n---\nkind: RuntimeClass\nmetadata: {name: box}\nscheduling: {nodeSelector: {a: b}}"
+BAD = {
+    "unit": (POD.replace("1G", "1GB"), f"line 11: {REQUESTS}.memory", "write 1G, or 1Gi"),
+    "comma": (POD.replace("500m", "0,5"), f"line 10: {REQUESTS}.cpu", "decimal point"),
+    "negative": (POD.replace("500m", "-1"), f"line 10: {REQUESTS}.cpu", "negative"),
+    "empty": (POD.replace("500m", '""'), "line 10", "such as 250m"),
+    "template": (POD.replace("500m", "{{ .cpu }}"), f"line 10: {REQUESTS}.cpu", "render it"),
+    "comma in braces": (f"{POD}        limits: {{cpu: 1,5}}", "line 12", "decimal point"),
+    "variable": ("kind: Pod\nmetadata: {name: a, namespace: $NS}", "line 2", "substitute"),
+    "quoted template": (POD.replace("500m", '"{{ .cpu }}"'), "line 10", "render it"),
+    "template block": (f"{POD}        limits: {{{{ .limits }}}}", "line 12", "render it"),
+    "template line": (f"{{{{- if .on }}}}\n{POD}", "line 1", "render it"),
+    "tab": (POD.replace("  name: a", "\tname: a"), "line 4", "not tabs"),
+    "fence": (f"```yaml\n{POD}```", "line 1", "Markdown"),
+    "no-break space": (POD.replace(": v1", ":\xa0v1"), "line 2", "no-break spaces"),
+    "resource": (POD.replace("cpu", "gpu"), f"line 10: {REQUESTS}.gpu", "nvidia.com/gpu"),
+    "no limit": (POD.replace("cpu: 500m", "a.io/gpu: 1"), "line 10", "a limit of 1"),
+    "fraction": (POD.replace("cpu", "a.io/gpu"), "line 10", "whole number"),
+    "over limit": (f"{POD}        limits: {{cpu: 1m}}", "line 10", "limit of 1m at line 12"),
+    "misspelt": (POD.replace("requests", "request"), "line 9", "resources.request:", "spelling"),
+    "no containers": (POD.replace("containers", "container"), "spec.containers is missing"),
+    "no kind": (POD.replace("kind", "type"), "line 1", "kind is missing"),
+    "kind's case": (POD.replace("Pod", "pod"), "line 2", "write Pod"),
+    "pod level": (f"{POD}  resources: {{requests: {{cpu: 1m}}}}", "line 12", "the 500m"),
+    "own overhead": (f"{POD}  overhead: {{cpu: 1}}", "line 12: spec.overhead", "RuntimeClass"),
+    "overhead": (f"{POD}  overhead: {{cpu: 1}}\n  runtimeClassName: box{CLASS}", "differs"),
+    "selector": (f"{POD}  nodeSelector: {{a: c}}\n  runtimeClassName: box{CLASS}", 'selects "b"'),
+    "replicas": ([workload("Deployment", replicas="3")], "spec.replicas", "without quotes"),
+    "operator": ([node_pool("a", requirements=[requirement("a", "in", "b")])], "use In"),
+    "values": ([node_pool("a", requirements=[requirement("a", "In")])], "one or more values"),
+    "binary": (b"\x1f\x8b\x08", "UTF-8"),
+    "deep": ("[" * 100000, "deeper than 200"),
+    "aliases": (bomb(), "aliases expand"),
+    "anchors": ("".join(f"- &a{i} 1\n" for i in range(20001)), "20000 anchors"),
+    "list in itself": ("&a {kind: List, items: [*a]}", "deeper than 8"),
+    "large": (b" " * (65 << 20), "larger than"),
+}
+
+
+@pytest.mark.parametrize("mistake", BAD)
+def test_bad_input_gets_one_line_and_no_total(mistake):
+    given, *phrases = BAD[mistake]
+    assert_one_line(run(given, "-f", SHOP), 1, "stdin: ", *phrases)
+
+
+@pytest.mark.parametrize(
+    "given, phrase",
+    [
+        (POD.replace("1G", "100m"), "100Mi is probably meant"),
+        (f"{POD}  runtimeClassName: box", "overhead is unknown"),
+        (f"{POD}---\n{POD}", "replaces the one at line 1"),
+        (f"{POD}---\n{json.dumps(workload('Rollout'))}", "seems to hold a pod template"),
+        (f"{POD}---\n{json.dumps({**workload('Job'), 'apiVersion': 'a.io/v1'})}", "not counted"),
+    ],
+)
+def test_warnings_leave_the_result_alone(given, phrase):
+    result = run(given, "-o", "json")
+    assert (result.returncode, result.stderr.count("\n")) == (0, 1)
+    assert phrase in result.stderr
+    assert json.loads(result.stdout)["namespaces"]["default"]["requests"]["cpu"] == "500m"
+
+
+def test_directories(tmp_path):
+    (tmp_path / "inner").mkdir()
+    assert_one_line(run_holdfast("requests", "-f", tmp_path / "inner"), 1, "has no .yaml")
+    assert_one_line(run_holdfast("requests", "-f", tmp_path / "gone"), 1, "gone", "No such file")
+    for name in "b.yml", "a.json", "inner/c.yaml", "notes.txt":
+        (tmp_path / name).write_text(POD.replace("name: a\n", f"name: {name}\n"))
+    for flags, names in ([], "a.json b.yml"), (["-R"], "a.json b.yml inner/c.yaml"):
+        result = run_holdfast("requests", "-f", tmp_path, "-o", "json", *flags)
+        assert [each["name"] for each in json.loads(result.stdout)["workloads"]] == names.split()
+        assert ("add -R" in result.stderr) == (not flags)
+
+
+@pytest.mark.parametrize(
+    "flags, phrase",
+    [
+        ("", "-f FILE"),
+        ("-f x -o yaml", "table or json"),
+        ("-f x --kube-version=34", "such as 1.34"),
+        ("-f x --kube-version=1.1,1.2,1.3", "two to compare"),
+        ("-f x --feature-gates=Sidecars=true", "SidecarContainers or PodLevelResources"),
+        ("-f x --feature-gates=SidecarContainers", "=true"),
+    ],
+)
+def test_wrong_usage(flags, phrase):
+    assert_one_line(run_holdfast("requests", *flags.split()), 2, phrase)

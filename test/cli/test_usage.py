@@ -1,0 +1,70 @@
+"""Help, and mistakes on the command line."""
+
+import pytest
+from command import assert_one_line, run_holdfast
+
+KEY = "karpenter.sh/do-not-disrupt"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "phrase"),
+    [
+        ([], "a command is needed"),
+        (["rnu"], '"rnu" is not a command'),
+        (["run", "--onec"], '"--onec" is not a flag'),
+        (["run", "--once", "--namespace=ci"], '"--namespace" is not a flag'),
+        (["run", "--qps", "5", "-xy"], '"-xy" is not a flag'),
+        (["run", "extra\n"], '"extra\\n" is not a flag'),
+        (["run", "--once", "--qps"], "--qps needs a value"),
+        (["run", "--qps=-1"], "0 for no limit"),
+        (["run", "--qps=nan"], "0 for no limit"),
+        (
+            ["run", "--autoscaler=karpenter,keda"],
+            "use cluster-autoscaler, descheduler or karpenter",
+        ),
+        (["run", "--autoscaler="], "use cluster-autoscaler"),
+        (["run", "--max-hold=0"], "above zero"),
+        (["nodes", "-o", "yaml"], "use table, wide or json"),
+        (["nodes", "-n"], "--namespace needs a value"),
+        (["nodes", "-l", "a in b"], "expected '('"),
+        (["run", "--wire=xml"], "use protobuf or json"),
+        (["run", "--release-delay=60"], "such as 200ms"),
+        (["run", "--status-interval=-5s"], "such as 200ms"),
+        (["run", "--namespaces=team in ci"], "expected '('"),
+        (["run", "--namespaces=a=b,a=c"], "can never match"),
+        (["run", "--system-namespace=../x"], "lower-case"),
+        (["run", "--dry-run=client"], "true or false"),
+        (["run", "--kubeconfig="], "give a value"),
+        (["status", "-A", "-n", "a"], "not both"),
+        (["status", "-o", "yaml"], "use json"),
+        (["explain"], "name a pod"),
+        (["explain", "ci/build"], "its namespace goes after -n"),
+        (["explain", "a", "b"], "name one pod"),
+        (["preview"], "name a namespace"),
+        (["preview", f"{KEY}=true"], "a namespace's name"),
+        (["preview", "ci", KEY], "write KEY=VALUE"),
+        (["preview", "ci", "do-not-disrupt=true"], f"holdfast reads {KEY}"),
+        (["release"], "either -n NS or -A"),
+        (["completion", "fish"], "use bash or zsh"),
+    ],
+)
+def test_wrong_usage_gets_one_line(arguments, phrase):
+    assert_one_line(run_holdfast(*arguments), 2, phrase)
+
+
+def test_help_and_version():
+    for arguments, phrase in [
+        (["--help"], "run "),
+        (["run", "--help"], "--release-delay=DURATION"),
+        (["run", "-h"], "Examples:"),
+        (["--version"], "holdfast 0."),
+        (["run", "--version"], "holdfast 0."),
+    ]:
+        result = run_holdfast(*arguments)
+        assert (result.returncode, result.stderr) == (0, "")
+        assert phrase in result.stdout
+
+
+@pytest.mark.parametrize("address", ["8080", "localhost", ":http", ":65536", "::1:80", "a:"])
+def test_a_malformed_address(address):
+    assert_one_line(run_holdfast("run", f"--listen={address}"), 2, "--listen", "HOST:PORT")

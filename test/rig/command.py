@@ -1,0 +1,29 @@
+"""Runs holdfast as a command, and checks how it fails."""
+
+import os
+import subprocess
+
+from checkout import ROOT
+
+HOLDFAST = os.environ.get("HOLDFAST", str(ROOT / "build/holdfast"))
+
+
+def run_holdfast(*arguments, env=None):
+    """Runs it to its end, with no kubeconfig in reach but those that the test names."""
+    environment = {"PATH": os.environ["PATH"], "HOME": "/nonexistent", **(env or {})}
+    return subprocess.run(
+        [HOLDFAST, *map(str, arguments)],
+        env=environment,
+        capture_output=True,
+        text=True,
+        timeout=120,
+        check=False,
+    )
+
+
+def assert_one_line(result, status, *phrases):
+    assert (result.returncode, result.stdout) == (status, ""), result.stderr
+    assert result.stderr.count("\n") == 1, result.stderr
+    assert result.stderr[:-1].isprintable()
+    for phrase in phrases:
+        assert phrase in result.stderr
