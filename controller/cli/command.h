@@ -1,7 +1,7 @@
 /* How a command reports, and how it ends. */
 #pragma once
 
-#include "cli/flags.h"
+#include "base/buffer.h"
 #include "cli/terminal.h"
 
 enum { EXIT_DONE = 0, EXIT_FAILED = 1, EXIT_USAGE = 2 };

@@ -16,12 +16,6 @@ bool read_switch(const char *text, void *target, struct error *err)
     return true;
 }
 
-bool read_json_output(const char *text, void *target, struct error *err)
-{
-    *(bool *)target = span_is_any_case(span_of(text), "json");
-    return *(bool *)target || error_set(err, ERROR_INVALID, "use json, or leave the flag out");
-}
-
 bool read_text(const char *text, void *target, struct error *err)
 {
     if (*text == '\0')

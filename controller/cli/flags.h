@@ -3,6 +3,7 @@
 
 #include <holdfast/selector.h>
 
+#include "base/arena.h"
 #include "base/error.h"
 #include "base/time.h"
 
@@ -23,8 +24,12 @@ struct usage {
     struct {
         const struct flag *flags; /* ends with {0} */
         size_t offset;            /* in the command's options, of the struct that they fill */
-    } groups[3];
+    } groups[4];
 };
+
+/* The flags of all the groups, as an array of struct flag with offsets into the command's options.
+ */
+struct array usage_flags(const struct usage *usage, struct arena *arena);
 
 /* Returns true if the command is to go on. Otherwise it has printed help, the version or one line
  * that names the mistake, and `status` is what to exit with. */
@@ -32,7 +37,6 @@ MUST_USE bool flags_parse(const struct usage *usage, int argc, char **argv, void
                           int *status);
 
 flag_reader read_switch;      /* bool */
-flag_reader read_json_output; /* bool; for -o */
 flag_reader read_text;        /* const char *, not empty */
 flag_reader read_namespace;   /* const char * */
 flag_reader read_duration;    /* millis, not negative */

@@ -1,24 +1,11 @@
 #include "cli/terminal.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 #include <unistd.h>
 
 #define PROGRESS_AFTER (2 * SECOND)
 #define TERMINAL_INTERVAL (SECOND / 5)
 #define LOG_INTERVAL (10 * SECOND)
-
-void paint(struct buffer *out, enum colour colour, struct span text)
-{
-    static const char *const codes[] = {
-        [COLOUR_BOLD] = "1", [COLOUR_GOOD] = "32", [COLOUR_WARNING] = "33"};
-
-    if (colour != COLOUR_NONE && isatty(STDOUT_FILENO) && span_of(getenv("NO_COLOR")).length == 0 &&
-        !span_is(span_of(getenv("TERM")), "dumb"))
-        buffer_printf(out, "\033[%sm%.*s\033[0m", codes[colour], SPAN_ARGS(text));
-    else
-        buffer_add(out, text);
-}
 
 struct progress progress_begin(const char *resource, millis now)
 {

@@ -1,14 +1,7 @@
 /* What a command does only for a person who is watching. */
 #pragma once
 
-#include "base/buffer.h"
 #include "base/time.h"
-
-enum colour { COLOUR_NONE, COLOUR_BOLD, COLOUR_GOOD, COLOUR_WARNING };
-
-/* Appends text that is bound for stdout: in colour if that is a terminal and NO_COLOR is not set.
- */
-void paint(struct buffer *out, enum colour colour, struct span text);
 
 /* Says on stderr how a long list is getting on. A short one says nothing. */
 struct progress {

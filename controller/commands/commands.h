@@ -1,7 +1,8 @@
-/* The table of commands. */
+/* The commands. main.c has the table of them. */
 #pragma once
 
 #include "cli/command.h"
+#include "cli/flags.h"
 
 /* Each takes the arguments from its own name on, and returns the exit status. */
 typedef int command_function(int argc, char **argv);
@@ -11,9 +12,12 @@ command_function command_run, command_status, command_explain, command_nodes, co
 extern const struct usage run_usage, status_usage, explain_usage, nodes_usage, preview_usage,
     requests_usage, release_usage, completion_usage;
 
-/* Ends with {0}. */
-extern const struct command {
+struct command {
     const struct usage *usage;
     command_function *run;
     const char *job;
-} commands[];
+};
+
+/* `holdfast completion words WORD...`, which the shells' scripts call. It prints what the last word
+ * could become. `commands` ends with {0}. */
+int complete_words(const struct command *commands, int count, char **words);

@@ -54,17 +54,18 @@ static void offer(const char *typed, const char *prefix, const char *name)
 
 static void offer_flags(const char *typed, const struct usage *usage)
 {
-    for (size_t i = 0; i < COUNT_OF(usage->groups); i++) {
-        for (const struct flag *flag = usage->groups[i].flags; flag && flag->name; flag++) {
-            if (flag->name[0] != '\0')
-                offer(typed, "--", flag->name);
-        }
+    SCOPED(arena_free) struct arena arena = {0};
+    struct array known = usage_flags(usage, &arena);
+
+    ARRAY_EACH (const struct flag, flag, known) {
+        if (flag->name[0] != '\0')
+            offer(typed, "--", flag->name);
     }
     offer(typed, "--", "help");
 }
 
 /* The last of the words is the one being typed. Offering nothing lets the shell offer files. */
-static int complete(int count, char **words)
+int complete_words(const struct command *commands, int count, char **words)
 {
     for (const struct command *command = commands; count > 0 && command->usage; command++) {
         if (count == 1)
@@ -80,8 +81,6 @@ int command_completion(int argc, char **argv)
     const char *script = NULL;
     int status;
 
-    if (argc > 1 && span_is(span_of(argv[1]), "words"))
-        return complete(argc - 2, argv + 2);
     if (!flags_parse(&completion_usage, argc, argv, &script, &status))
         return status;
     return script ? print_result(span_of(script)) : fail(EXIT_USAGE, "name a shell: bash or zsh");

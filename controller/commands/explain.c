@@ -1,6 +1,7 @@
 /* holdfast explain */
 #include "base/quote.h"
 #include "cli/batch.h"
+#include "cli/output.h"
 #include "cli/settings.h"
 #include "cli/snapshot.h"
 #include "commands/commands.h"
@@ -9,9 +10,12 @@
 #include "reports/explanation.h"
 #include "reports/request_explanation.h"
 
+/* More resources than this would not fit across a terminal. */
+enum { RESOURCES_IN_TABLE = 9 };
+
 struct options {
     const char *pod, *namespace;
-    bool json;
+    struct output output;
     struct connection_options connection;
     struct settings_options settings;
 };
@@ -43,7 +47,6 @@ static bool read_pod(const char *text, void *target, struct error *err)
 static const struct flag flags[] = {
     {"", "POD", read_pod, AT(pod), NULL, 0},
     {"namespace", "NS", read_namespace, AT(namespace), "Default: the context's", 'n'},
-    {"output", "FORMAT", read_json_output, AT(json), "json", 'o'},
     {0},
 };
 
@@ -54,7 +57,10 @@ const struct usage explain_usage = {
     "Examples:\n"
     "  holdfast explain build-1042 -n ci\n"
     "  holdfast explain build-1042 --max-hold=4h  With another setting",
-    {{flags, 0}, {settings_flags, AT(settings)}, {connection_flags, AT(connection)}},
+    {{flags, 0},
+     {output_flags, AT(output)},
+     {settings_flags, AT(settings)},
+     {connection_flags, AT(connection)}},
 };
 
 /* A tenant may well not be allowed to. */
@@ -105,45 +111,42 @@ static MUST_USE bool read_objects(const struct options *options, struct snapshot
     return true;
 }
 
-static void write_json(struct buffer *out, const struct options *options,
+static void write_json(struct writer *writer, const struct options *options,
                        const struct explanation *explanation,
                        const struct resource_columns *columns,
                        const struct request_explanation *request)
 {
-    struct writer writer = {.out = out, .readable = true};
-
-    write_object(&writer, NULL);
-    write_text(&writer, "pod", options->pod);
-    write_text(&writer, "namespace", options->namespace);
-    write_flag(&writer, "protected", explanation->protected);
-    write_text(&writer, "reason", explanation->reason);
-    write_span(&writer, "message", buffer_span(&explanation->message));
-    write_text(&writer, "until",
+    write_text(writer, "pod", options->pod);
+    write_text(writer, "namespace", options->namespace);
+    write_flag(writer, "protected", explanation->protected);
+    write_text(writer, "reason", explanation->reason);
+    write_span(writer, "message", buffer_span(&explanation->message));
+    write_text(writer, "until",
                explanation->until != NEVER ? time_format(explanation->until).text : NULL);
-    write_array(&writer, "warnings");
+    write_array(writer, "warnings");
     for (struct span rest = buffer_span(&explanation->warnings), line;
          rest.length > 0 && span_take_piece(&rest, '\n', &line);)
-        write_span(&writer, NULL, line);
-    write_array_end(&writer);
-    columns_write_list(&writer, "requests", columns, SHARE_TOTAL);
-    columns_write_saturation(&writer, columns, SHARE_TOTAL);
-    columns_write_breakdown(&writer, columns);
-    request_explanation_write_json(&writer, request, columns);
-    write_object_end(&writer);
+        write_span(writer, NULL, line);
+    write_array_end(writer);
+    columns_write_list(writer, "requests", columns, SHARE_TOTAL);
+    columns_write_saturation(writer, columns, SHARE_TOTAL);
+    columns_write_breakdown(writer, columns);
+    request_explanation_write_json(writer, request, columns);
 }
 
-static void write_words(struct buffer *out, const struct options *options,
-                        const struct explanation *explanation)
+static void write_words(struct options *options, const struct explanation *explanation)
 {
+    struct buffer *out = &options->output.text;
+
     buffer_printf(out, "%s/%s is ", options->namespace, options->pod);
-    paint(out, explanation->protected ? COLOUR_GOOD : COLOUR_WARNING,
-          span_of(explanation->protected ? "protected" : "not protected"));
+    output_coloured(&options->output, explanation->protected ? COLOUR_GOOD : COLOUR_WARNING,
+                    explanation->protected ? "protected" : "not protected");
     if (explanation->until != NEVER)
         buffer_printf(out, " until %s", time_format(explanation->until).text);
     buffer_printf(out, ": %s.\n", buffer_text(&explanation->message));
     for (struct span rest = buffer_span(&explanation->warnings), line;
          rest.length > 0 && span_take_piece(&rest, '\n', &line);) {
-        paint(out, COLOUR_WARNING, SPAN("Warning:"));
+        output_coloured(&options->output, COLOUR_WARNING, "Warning:");
         buffer_printf(out, " %.*s\n", SPAN_ARGS(line));
     }
 }
@@ -176,25 +179,24 @@ static int print_explanation(struct options *options, struct snapshot *snapshot,
     struct explanation explanation =
         explanation_of(snapshot->ledger.settings, pod, body->meta.annotations);
     SCOPED(request_explanation_free) struct request_explanation request = {0};
-    SCOPED(buffer_free) struct buffer out = {0};
+    struct writer *document = output_document(&options->output);
     struct resource_columns columns;
 
     if (pod && (pod->verdict.action == ACTION_HOLD || pod->verdict.action == ACTION_RELEASE))
         warn_of_controller(&explanation.warnings, options);
 
     /* The account holds this pod alone, so its sums are the pod's. */
-    columns_choose(&columns, &record->totals,
-                   options->json ? RESOURCES_LISTED : TEXT_TABLE_COLUMNS - 1);
+    columns_choose(&columns, &record->totals, document ? RESOURCES_LISTED : RESOURCES_IN_TABLE);
     if (pod)
         request_explanation_work_out(&request, body, snapshot->minor);
-    if (options->json) {
-        write_json(&out, options, &explanation, &columns, &request);
+    if (document) {
+        write_json(document, options, &explanation, &columns, &request);
     } else {
-        write_words(&out, options, &explanation);
+        write_words(options, &explanation);
         if (pod)
-            request_explanation_write_table(&out, &request, &columns);
+            request_explanation_write_table(&options->output.text, &request, &columns);
     }
-    return print_result(buffer_span(&out));
+    return output_print(&options->output);
 }
 
 static int explain(struct options *options)

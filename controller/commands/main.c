@@ -7,6 +7,21 @@
 #include "base/quote.h"
 #include "commands/commands.h"
 
+static const struct command commands[] = {
+    {&run_usage, command_run, "Run the controller"},
+    {&status_usage, command_status, "Show each namespace's policy and requests"},
+    {&explain_usage, command_explain,
+     "Say why a pod is or is not protected, and how its request adds up"},
+    {&nodes_usage, command_nodes,
+     "List the pinned nodes, what pins them, and what is idle on them"},
+    {&preview_usage, command_preview, "Say what namespace annotations would hold, release and pin"},
+    {&requests_usage, command_requests,
+     "Add up the effective requests of manifests, with no cluster"},
+    {&release_usage, command_release, "Take off every hold, and delete the status ConfigMaps"},
+    {&completion_usage, command_completion, "Print the completion script for bash or zsh"},
+    {0},
+};
+
 static int print_help(void)
 {
     puts("Usage: holdfast COMMAND [OPTION...]\n"
@@ -31,6 +46,8 @@ int main(int argc, char **argv)
     hash_set_key(key[0], key[1]);
     signal(SIGPIPE, SIG_IGN);
 
+    if (argc > 2 && span_is(word, "completion") && strcmp(argv[2], "words") == 0)
+        return complete_words(commands, argc - 3, argv + 3);
     for (const struct command *command = commands; command->usage; command++) {
         if (span_is(word, command->usage->command))
             return command->run(argc - 1, argv + 1);

@@ -1,29 +1,19 @@
 /* holdfast nodes */
 #include <inttypes.h>
 
+#include "cli/output.h"
 #include "cli/settings.h"
 #include "cli/snapshot.h"
 #include "commands/commands.h"
 #include "reports/pinned.h"
-#include "reports/text_table.h"
-
-enum output { OUTPUT_TABLE, OUTPUT_WIDE, OUTPUT_JSON };
 
 struct options {
     const char *namespace;
     struct selector_flag selector;
-    int output;
+    struct output output;
     struct connection_options connection;
     struct settings_options settings;
 };
-
-static bool read_output(const char *text, void *target, struct error *err)
-{
-    static const char *const names[] = {
-        [OUTPUT_TABLE] = "table", [OUTPUT_WIDE] = "wide", [OUTPUT_JSON] = "json"};
-
-    return read_choice(span_of(text), names, COUNT_OF(names), target, err);
-}
 
 #define AT(member) offsetof(struct options, member)
 
@@ -31,22 +21,25 @@ static const struct flag flags[] = {
     {"namespace", "NS", read_namespace, AT(namespace), "Only the nodes that this namespace pins",
      'n'},
     {"selector", "SELECTOR", read_selector, AT(selector), "Only the nodes with these labels", 'l'},
-    {"output", "FORMAT", read_output, AT(output), "wide adds the pods; or json", 'o'},
     {0},
 };
 
 const struct usage nodes_usage = {
     "nodes",
     "Lists the nodes that protected pods keep alive, with the most idle capacity first. It needs "
-    "no "
-    "controller; where there is one, --autoscaler and --spot-nodes default to its settings.",
+    "no controller; where there is one, --autoscaler and --spot-nodes default to its settings.",
     "Examples:\n"
     "  holdfast nodes                What is pinned, and by whom\n"
     "  holdfast nodes -n ci -o wide  Which pods of ci pin which nodes",
-    {{flags, 0}, {settings_flags, AT(settings)}, {connection_flags, AT(connection)}},
+    {{flags, 0},
+     {wide_output_flags, AT(output)},
+     {settings_flags, AT(settings)},
+     {connection_flags, AT(connection)}},
 };
 
-enum { AMOUNT_COLUMNS = 4, FIRST_TEXT_COLUMN = 1 + AMOUNT_COLUMNS };
+#define HEADINGS "NODE,IDLE-CPU,CPU,IDLE-MEMORY,MEMORY,MARKS,PINNED-BY"
+
+enum { AMOUNT_COLUMNS = 4 };
 
 /* Idle cpu, allocatable cpu, and the same for memory. */
 static void add_amounts(struct text_table *table, const holdfast_quantity amounts[AMOUNT_COLUMNS])
@@ -96,18 +89,14 @@ static void add_pods(struct text_table *table, const struct node *node, struct a
     text_table_add(table, buffer_span(&text));
 }
 
-static void write_table(struct buffer *out, struct array nodes, bool wide, struct arena *arena)
+static void write_table(struct output *output, struct array nodes, struct arena *arena)
 {
-    static const char *const headings[] = {"NODE",   "IDLE-CPU", "CPU",       "IDLE-MEMORY",
-                                           "MEMORY", "MARKS",    "PINNED-BY", "PODS"};
     static const char *const marks[2][2] = {{"-", "spot"}, {"alone", "alone,spot"}};
-    SCOPED(buffer_free) struct buffer total = {0};
+    bool wide = output->format == OUTPUT_WIDE;
     holdfast_quantity totals[AMOUNT_COLUMNS] = {0};
-    struct text_table table = {.first_text_column = FIRST_TEXT_COLUMN};
+    struct text_table table = {.alignment = "lrrrrl"};
 
-    for (size_t i = 0; i < COUNT_OF(headings) - !wide; i++)
-        text_table_add(&table, span_of(headings[i]));
-    text_table_end_row(&table);
+    text_table_add_row(&table, wide ? HEADINGS ",PODS" : HEADINGS);
     ARRAY_EACH (const struct pinned_node, pinned, nodes) {
         const struct node *node = pinned->node;
         const holdfast_quantity amounts[AMOUNT_COLUMNS] = {
@@ -124,44 +113,40 @@ static void write_table(struct buffer *out, struct array nodes, bool wide, struc
             add_pods(&table, node, arena);
         text_table_end_row(&table);
     }
-    buffer_printf(&total, "TOTAL (%zu)", nodes.count);
-    text_table_add(&table, buffer_span(&total));
+    text_table_printf(&table, "TOTAL (%zu)", nodes.count);
     add_amounts(&table, totals);
     text_table_end_row(&table);
-    text_table_finish(&table, out);
+    output_table(output, &table);
 }
 
-static void write_json(struct buffer *out, struct array nodes)
+static void write_json(struct writer *writer, struct array nodes)
 {
-    struct writer writer = {.out = out, .readable = true};
     bool truncated = false;
 
-    write_object(&writer, NULL);
-    write_array(&writer, "nodes");
+    write_array(writer, "nodes");
     ARRAY_EACH (const struct pinned_node, pinned, nodes)
-        truncated |= pinned_write(&writer, pinned->node, false);
-    write_array_end(&writer);
+        truncated |= pinned_write(writer, pinned->node, false);
+    write_array_end(writer);
     if (truncated)
-        write_flag(&writer, "truncated", true);
-    write_object_end(&writer);
+        write_flag(writer, "truncated", true);
 }
 
-static int print_nodes(const struct options *options, const struct ledger *ledger)
+static int print_nodes(struct options *options, const struct ledger *ledger)
 {
     SCOPED(arena_free) struct arena arena = {0};
-    SCOPED(buffer_free) struct buffer out = {0};
     struct pinned_filter filter = {span_of(options->namespace), ledger->settings->scope,
                                    options->selector.parsed};
     struct array nodes = pinned_nodes(ledger, &filter, &arena);
+    struct writer *document = output_document(&options->output);
 
-    if (options->output == OUTPUT_JSON)
-        write_json(&out, nodes);
+    if (document)
+        write_json(document, nodes);
     else if (nodes.count > 0)
-        write_table(&out, nodes, options->output == OUTPUT_WIDE, &arena);
+        write_table(&options->output, nodes, &arena);
     else
         notice("no %snode is pinned",
                filter.namespace.length > 0 || filter.in_scope || filter.labels ? "such " : "");
-    return print_result(buffer_span(&out));
+    return output_print(&options->output);
 }
 
 static int connect_and_print(struct options *options)

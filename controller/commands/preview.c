@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "cli/batch.h"
+#include "cli/output.h"
 #include "cli/snapshot.h"
 #include "commands/commands.h"
 #include "objects/namespace.h"
@@ -17,7 +18,7 @@ struct proposal {
 
 struct options {
     struct proposal proposal;
-    bool json;
+    struct output output;
     struct connection_options connection;
     struct settings_options settings;
 };
@@ -43,7 +44,6 @@ static bool read_proposal(const char *text, void *target, struct error *err)
 
 static const struct flag flags[] = {
     {"", "NS [KEY=VALUE | KEY-]...", read_proposal, AT(proposal), NULL, 0},
-    {"output", "FORMAT", read_json_output, AT(json), "json", 'o'},
     {0},
 };
 
@@ -54,7 +54,10 @@ const struct usage preview_usage = {
     "Examples:\n"
     "  holdfast preview ci karpenter.sh/do-not-disrupt=4h\n"
     "  holdfast preview ci holdfast.sh/owner-kinds=Job holdfast.sh/pods-",
-    {{flags, 0}, {settings_flags, AT(settings)}, {connection_flags, AT(connection)}},
+    {{flags, 0},
+     {output_flags, AT(output)},
+     {settings_flags, AT(settings)},
+     {connection_flags, AT(connection)}},
 };
 
 static void apply_edit(struct array *annotations, const struct pair *edit, struct arena *arena)
@@ -121,36 +124,34 @@ static struct outcome play_out(struct ledger *ledger, struct namespace_record *r
     return outcome;
 }
 
-static void write_json(struct buffer *out, const struct namespace_record *record,
+static void write_json(struct writer *writer, const struct namespace_record *record,
                        const struct outcome *outcome)
 {
-    struct writer writer = {.out = out, .readable = true};
     struct resource_columns columns;
 
     columns_choose(&columns, &record->totals, RESOURCES_LISTED);
-    write_object(&writer, NULL);
-    report_write_policy(&writer, &record->policy);
-    write_flag(&writer, "inScope", record->in_scope);
-    write_integer(&writer, "hold", outcome->hold);
-    write_text(&writer, "holdCpu", amount_format(SPAN("cpu"), outcome->cpu).text);
-    write_integer(&writer, "release", outcome->release);
-    write_object(&writer, "protected");
-    columns_write_share(&writer, &columns, SHARE_PROTECTED);
-    write_object_end(&writer);
-    report_write_nodes(&writer, record);
-    write_object_end(&writer);
+    report_write_policy(writer, &record->policy);
+    write_flag(writer, "inScope", record->in_scope);
+    write_integer(writer, "hold", outcome->hold);
+    write_text(writer, "holdCpu", amount_format(SPAN("cpu"), outcome->cpu).text);
+    write_integer(writer, "release", outcome->release);
+    write_object(writer, "protected");
+    columns_write_share(writer, &columns, SHARE_PROTECTED);
+    write_object_end(writer);
+    report_write_nodes(writer, record);
 }
 
-static void write_words(struct buffer *out, const struct namespace_record *record,
+static void write_words(struct output *output, const struct namespace_record *record,
                         const struct outcome *outcome)
 {
     const struct policy *policy = &record->policy;
+    struct buffer *out = &output->text;
     struct resource_columns columns;
     struct text_table table = {0};
 
     buffer_add_text(out, "The policy would be ");
-    paint(out, policy->invalid ? COLOUR_WARNING : COLOUR_BOLD,
-          span_of(policy_state_name(policy_state(policy))));
+    output_coloured(output, policy->invalid ? COLOUR_WARNING : COLOUR_BOLD,
+                    policy_state_name(policy_state(policy)));
     if (policy->next_change != NEVER)
         buffer_printf(out, " until %s", time_format(policy->next_change).text);
     buffer_printf(out, ".%s%s\n", policy->message.length > 0 ? " " : "",
@@ -170,13 +171,12 @@ static void write_words(struct buffer *out, const struct namespace_record *recor
 
     columns_choose(&columns, &record->totals, SUMMARY_RESOURCES);
     summary_add_shares(&table, &columns);
-    text_table_finish(&table, out);
+    output_table(output, &table);
 }
 
 static int preview(struct options *options)
 {
     SCOPED(snapshot_close) struct snapshot snapshot;
-    SCOPED(buffer_free) struct buffer out = {0};
     const char *namespace = options->proposal.namespace;
     struct error err;
 
@@ -188,9 +188,13 @@ static int preview(struct options *options)
 
     struct namespace_record *record = ledger_find(&snapshot.ledger, span_of(namespace));
     struct outcome outcome = play_out(&snapshot.ledger, record);
+    struct writer *document = output_document(&options->output);
 
-    (options->json ? write_json : write_words)(&out, record, &outcome);
-    return print_result(buffer_span(&out));
+    if (document)
+        write_json(document, record, &outcome);
+    else
+        write_words(&options->output, record, &outcome);
+    return output_print(&options->output);
 }
 
 int command_preview(int argc, char **argv)

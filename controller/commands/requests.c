@@ -1,10 +1,9 @@
 /* holdfast requests */
+#include "cli/output.h"
 #include "commands/commands.h"
 #include "commands/requests_input.h"
 #include "commands/requests_rules.h"
 #include "manifests/estimate.h"
-
-enum output { OUTPUT_TABLE, OUTPUT_JSON };
 
 struct paths {
     struct array items; /* of struct span, terminated */
@@ -15,7 +14,7 @@ struct options {
     struct paths paths;
     bool recursive;
     const char *namespace;
-    int output;
+    struct output output;
     struct rules_options rules;
 };
 
@@ -29,13 +28,6 @@ static bool read_path(const char *text, void *target, struct error *err)
     return true;
 }
 
-static bool read_output(const char *text, void *target, struct error *err)
-{
-    static const char *const names[] = {[OUTPUT_TABLE] = "table", [OUTPUT_JSON] = "json"};
-
-    return read_choice(span_of(text), names, COUNT_OF(names), target, err);
-}
-
 #define AT(member) offsetof(struct options, member)
 
 static const struct flag flags[] = {
@@ -45,7 +37,6 @@ static const struct flag flags[] = {
      'R'},
     {"namespace", "NS", read_namespace, AT(namespace),
      "For the objects that name none (default: default)", 'n'},
-    {"output", "FORMAT", read_output, AT(output), "table or json", 'o'},
     {0},
 };
 
@@ -58,7 +49,7 @@ const struct usage requests_usage = {
                 "  helm template shop ./chart | holdfast requests -n shop -f -\n"
                 "  holdfast requests -f daemonsets/ -f nodepools.yaml -o json\n"
                 "  holdfast requests -f app.yaml --kube-version 1.28,1.34",
-    .groups = {{flags, 0}, {rules_flags, AT(rules)}},
+    .groups = {{flags, 0}, {table_output_flags, AT(output)}, {rules_flags, AT(rules)}},
 };
 
 static void print_warnings(const struct warnings *warnings)
@@ -69,24 +60,24 @@ static void print_warnings(const struct warnings *warnings)
         notice("warning: %.*s", SPAN_ARGS(line));
 }
 
-static int print_estimate(const struct options *options, const struct estimate *before,
+static int print_estimate(struct output *output, const struct estimate *before,
                           const struct estimate *estimate)
 {
-    SCOPED(buffer_free) struct buffer out = {0};
+    struct writer *document = output_document(output);
 
     print_warnings(&estimate->warnings);
     if (estimate->owned > 0)
         notice("objects left out because their owners are counted: %zu", estimate->owned);
-    if (options->output == OUTPUT_JSON)
-        estimate_write_json(&out, before, estimate);
+    if (document)
+        estimate_write_json(document, before, estimate);
     else
-        estimate_write_tables(&out, before, estimate);
+        estimate_write_tables(&output->text, before, estimate);
     if (estimate->workloads.count == 0)
         notice("the input has no workloads");
-    else if (before && out.length == 0)
+    else if (before && output->text.length == 0)
         notice("every workload requests the same in 1.%u and 1.%u", before->rules.minor,
                estimate->rules.minor);
-    return print_result(buffer_span(&out));
+    return output_print(output);
 }
 
 static MUST_USE bool make_estimate(const struct options *options, size_t version,
@@ -102,7 +93,7 @@ static MUST_USE bool make_estimate(const struct options *options, size_t version
     return false;
 }
 
-static int read_and_print(const struct options *options)
+static int read_and_print(struct options *options)
 {
     SCOPED(manifests_free) struct manifests manifests = {.namespace = options->namespace};
     SCOPED(estimate_free) struct estimate before = {0};
@@ -120,7 +111,7 @@ static int read_and_print(const struct options *options)
         !make_estimate(options, comparing ? 1 : 0, &manifests, &estimate, &err))
         return fail(EXIT_FAILED, "%s", err.text);
     print_warnings(&manifests.warnings);
-    return print_estimate(options, comparing ? &before : NULL, &estimate);
+    return print_estimate(&options->output, comparing ? &before : NULL, &estimate);
 }
 
 int command_requests(int argc, char **argv)

@@ -3,14 +3,14 @@
 
 #include "base/quote.h"
 #include "cli/freshness.h"
+#include "cli/output.h"
 #include "commands/commands.h"
-#include "reports/text_table.h"
 #include "wire/json.h"
-#include "wire/writer.h"
 
 struct options {
     const char *namespace, *system_namespace;
-    bool everywhere, json;
+    bool everywhere;
+    struct output output;
     struct connection_options connection;
 };
 
@@ -19,7 +19,6 @@ struct options {
 static const struct flag flags[] = {
     {"namespace", "NS", read_namespace, AT(namespace), "Default: the context's", 'n'},
     {"all-namespaces", NULL, read_switch, AT(everywhere), "A row for every namespace", 'A'},
-    {"output", "FORMAT", read_json_output, AT(json), "json", 'o'},
     {"system-namespace", "NS", read_namespace, AT(system_namespace),
      "Where the controller's heartbeat is (default: look for it)", 0},
     {0},
@@ -32,7 +31,7 @@ const struct usage status_usage = {
     "Examples:\n"
     "  holdfast status -A\n"
     "  holdfast status -n ci -o json",
-    {{flags, 0}, {connection_flags, AT(connection)}},
+    {{flags, 0}, {output_flags, AT(output)}, {connection_flags, AT(connection)}},
 };
 
 enum freshness { FRESH, STALE, UNKNOWN };
@@ -135,39 +134,21 @@ static void add_row(struct text_table *table, const struct published *status,
                                   : is_safe(status, heartbeat)   ? "yes"
                                                                  : "no"));
     add_notes(table, status);
+    if (status->stored.event_state.failing || status->stored.event_state.state == POLICY_INVALID)
+        table->row.colour = COLOUR_WARNING;
     text_table_end_row(table);
 }
 
-static void write_table(struct buffer *out, struct array statuses,
+static void write_table(struct output *output, struct array statuses,
                         const struct heartbeat *heartbeat)
 {
-    static const char *const headings[] = {"NAMESPACE",       "PODS",   "PROTECTED", "CPU",
-                                           "PROTECTED",       "MEMORY", "PROTECTED", "POLICY",
-                                           "SAFE-TO-DISRUPT", "NOTES"};
-    SCOPED(buffer_free) struct buffer text = {0};
-    struct text_table table = {.first_text_column = 7};
+    struct text_table table = {.alignment = "lrrrrrrl", .row.colour = COLOUR_BOLD};
 
-    for (size_t i = 0; i < COUNT_OF(headings); i++)
-        text_table_add(&table, span_of(headings[i]));
-    text_table_end_row(&table);
+    text_table_add_row(&table, "NAMESPACE,PODS,PROTECTED,CPU,PROTECTED,MEMORY,PROTECTED,POLICY,"
+                               "SAFE-TO-DISRUPT,NOTES");
     ARRAY_EACH (const struct published, status, statuses)
         add_row(&table, status, heartbeat);
-    text_table_finish(&table, &text);
-
-    struct span rest = buffer_span(&text), line;
-
-    for (size_t row = 0; rest.length > 0 && span_take_piece(&rest, '\n', &line); row++) {
-        const struct event_state *event_state =
-            row > 0 ? &((const struct published *)statuses.items)[row - 1].stored.event_state
-                    : NULL;
-
-        paint(out,
-              !event_state                                                   ? COLOUR_BOLD
-              : event_state->failing || event_state->state == POLICY_INVALID ? COLOUR_WARNING
-                                                                             : COLOUR_NONE,
-              line);
-        buffer_add_byte(out, '\n');
-    }
+    output_table(output, &table);
 }
 
 /* The stored JSON on one line, and safe for a terminal; null if someone has broken it. White space
@@ -193,33 +174,30 @@ static void write_stored_json(struct writer *writer, const char *key, struct spa
     write_raw(writer, key, span_trim(buffer_span(&line)));
 }
 
-static void write_json(struct buffer *out, struct array statuses, const struct heartbeat *heartbeat)
+static void write_json(struct writer *writer, struct array statuses,
+                       const struct heartbeat *heartbeat)
 {
     static const char *const names[] = {
         [FRESH] = "fresh", [STALE] = "stale", [UNKNOWN] = "unknown"};
-    struct writer writer = {.out = out, .readable = true};
 
-    write_object(&writer, NULL);
-    write_text(&writer, "freshness", names[heartbeat->freshness]);
-    write_text(&writer, "heartbeat", heartbeat->at.set ? time_format(heartbeat->at.at).text : NULL);
-    write_array(&writer, "namespaces");
+    write_text(writer, "freshness", names[heartbeat->freshness]);
+    write_text(writer, "heartbeat", heartbeat->at.set ? time_format(heartbeat->at.at).text : NULL);
+    write_array(writer, "namespaces");
     ARRAY_EACH (const struct published, status, statuses) {
-        write_object(&writer, NULL);
-        write_span(&writer, "namespace", status->namespace);
-        write_flag(&writer, "safeToDisrupt", is_safe(status, heartbeat));
-        write_text(&writer, "doubt", status->stale_reason);
-        write_stored_json(&writer, "status", status->json);
-        write_object_end(&writer);
+        write_object(writer, NULL);
+        write_span(writer, "namespace", status->namespace);
+        write_flag(writer, "safeToDisrupt", is_safe(status, heartbeat));
+        write_text(writer, "doubt", status->stale_reason);
+        write_stored_json(writer, "status", status->json);
+        write_object_end(writer);
     }
-    write_array_end(&writer);
-    write_object_end(&writer);
+    write_array_end(writer);
 }
 
 static int show_status(struct options *options)
 {
     SCOPED(session_close) struct session session;
     SCOPED(arena_free) struct arena arena = {0};
-    SCOPED(buffer_free) struct buffer out = {0};
     struct array statuses = {0};
     struct error err;
 
@@ -242,13 +220,16 @@ static int show_status(struct options *options)
     warn_of_heartbeat(&heartbeat);
     if (heartbeat.freshness == FRESH)
         freshness_check(&session, heartbeat.cluster, namespace, statuses, &arena);
-    if (options->json)
-        write_json(&out, statuses, &heartbeat);
+
+    struct writer *document = output_document(&options->output);
+
+    if (document)
+        write_json(document, statuses, &heartbeat);
     else if (statuses.count > 0)
-        write_table(&out, statuses, &heartbeat);
+        write_table(&options->output, statuses, &heartbeat);
     else
         notice("no namespace has a " STATUS_NAME);
-    return print_result(buffer_span(&out));
+    return output_print(&options->output);
 }
 
 int command_status(int argc, char **argv)

@@ -3,6 +3,7 @@
 
 #include "ledger/totals.h"
 #include "manifests/admission.h"
+#include "wire/writer.h"
 
 struct workload_estimate {
     const struct manifest *manifest;
@@ -37,9 +38,9 @@ const struct workload_estimate *estimate_changed(const struct estimate *before,
                                                  const struct estimate *after,
                                                  const struct workload_estimate *workload);
 
-/* These append the result. With a `before`, which may be NULL, only changed workloads are listed.
- */
-void estimate_write_json(struct buffer *out, const struct estimate *before,
+/* The members of a JSON document, or tables. With a `before`, which may be NULL, only changed
+ * workloads are listed. */
+void estimate_write_json(struct writer *writer, const struct estimate *before,
                          const struct estimate *estimate);
 void estimate_write_tables(struct buffer *out, const struct estimate *before,
                            const struct estimate *estimate);

@@ -83,31 +83,27 @@ static void write_version(struct writer *writer, const char *key, const struct e
     write_span(writer, key, buffer_span(&text));
 }
 
-void estimate_write_json(struct buffer *out, const struct estimate *before,
+void estimate_write_json(struct writer *writer, const struct estimate *before,
                          const struct estimate *estimate)
 {
-    struct writer writer = {.out = out, .readable = true};
-
-    write_object(&writer, NULL);
-    write_version(&writer, "kubeVersion", estimate);
+    write_version(writer, "kubeVersion", estimate);
     if (before)
-        write_version(&writer, "kubeVersionBefore", before);
-    write_array(&writer, "workloads");
+        write_version(writer, "kubeVersionBefore", before);
+    write_array(writer, "workloads");
     ARRAY_EACH (const struct workload_estimate, workload, estimate->workloads) {
         const struct workload_estimate *old =
             before ? estimate_changed(before, estimate, workload) : NULL;
 
         if (old || !before)
-            write_workload(&writer, workload, old);
+            write_workload(writer, workload, old);
     }
-    write_array_end(&writer);
-    write_object(&writer, "namespaces");
+    write_array_end(writer);
+    write_object(writer, "namespaces");
     ARRAY_EACH (const struct group_estimate, namespace, estimate->namespaces)
-        write_namespace(&writer, namespace);
-    write_object_end(&writer);
-    write_object(&writer, "nodePools");
+        write_namespace(writer, namespace);
+    write_object_end(writer);
+    write_object(writer, "nodePools");
     ARRAY_EACH (const struct group_estimate, pool, estimate->pools)
-        write_pool(&writer, pool);
-    write_object_end(&writer);
-    write_object_end(&writer);
+        write_pool(writer, pool);
+    write_object_end(writer);
 }

@@ -6,14 +6,11 @@
 #include "reports/text_table.h"
 
 /* `headings` are separated by commas. */
-static struct text_table begin_table(const char *headings, size_t first_text_column)
+static struct text_table begin_table(const char *headings, const char *alignment)
 {
-    struct text_table table = {.first_text_column = first_text_column};
-    struct span rest = span_of(headings), heading;
+    struct text_table table = {.alignment = alignment};
 
-    while (span_take_piece(&rest, ',', &heading))
-        text_table_add(&table, heading);
-    text_table_end_row(&table);
+    text_table_add_row(&table, headings);
     return table;
 }
 
@@ -21,7 +18,7 @@ static struct text_table begin_table(const char *headings, size_t first_text_col
 static void end_table(struct text_table *table, size_t rows, struct buffer *out)
 {
     if (rows == 0) {
-        buffer_free(&table->cells);
+        text_table_free(table);
         return;
     }
     if (out->length > 0)
@@ -86,7 +83,8 @@ static void add_totals(struct text_table *table, const struct totals *totals)
 
 static void write_workloads(struct buffer *out, struct array workloads)
 {
-    struct text_table table = begin_table("WORKLOAD,PODS,CPU/POD,MEMORY/POD,CPU,MEMORY,OTHER", 6);
+    struct text_table table =
+        begin_table("WORKLOAD,PODS,CPU/POD,MEMORY/POD,CPU,MEMORY,OTHER", "lrrrrrl");
 
     ARRAY_EACH (const struct workload_estimate, workload, workloads) {
         add_name(&table, workload->manifest, SPAN(""));
@@ -102,7 +100,7 @@ static void write_workloads(struct buffer *out, struct array workloads)
 static void write_breakdown(struct buffer *out, struct array workloads)
 {
     struct text_table table =
-        begin_table("BREAKDOWN,CONTAINERS,SIDECARS,INIT,POD-LEVEL,OVERHEAD,PER-POD", 0);
+        begin_table("BREAKDOWN,CONTAINERS,SIDECARS,INIT,POD-LEVEL,OVERHEAD,PER-POD", "lr");
     size_t rows = 0;
 
     ARRAY_EACH (const struct workload_estimate, workload, workloads) {
@@ -128,7 +126,7 @@ static void write_breakdown(struct buffer *out, struct array workloads)
 
 static void write_namespaces(struct buffer *out, struct array namespaces)
 {
-    struct text_table table = begin_table("NAMESPACE,PODS,CPU,MEMORY,OTHER", 4);
+    struct text_table table = begin_table("NAMESPACE,PODS,CPU,MEMORY,OTHER", "lrrrl");
 
     ARRAY_EACH (const struct group_estimate, namespace, namespaces) {
         text_table_add(&table, namespace->name);
@@ -141,7 +139,7 @@ static void write_namespaces(struct buffer *out, struct array namespaces)
 
 static void write_pools(struct buffer *out, struct array pools)
 {
-    struct text_table table = begin_table("NODEPOOL,CPU/NODE,MEMORY/NODE,OTHER,DAEMONSETS", 3);
+    struct text_table table = begin_table("NODEPOOL,CPU/NODE,MEMORY/NODE,OTHER,DAEMONSETS", "lrrl");
 
     ARRAY_EACH (const struct group_estimate, pool, pools) {
         SCOPED(buffer_free) struct buffer names = {0};
@@ -190,7 +188,7 @@ static void write_changes(struct buffer *out, const struct estimate *before,
     buffer_printf(&headings, "WORKLOAD,PODS,PER-POD-1.%u,PER-POD-1.%u,TOTAL-CHANGE",
                   before->rules.minor, after->rules.minor);
 
-    struct text_table table = begin_table(buffer_text(&headings), 0);
+    struct text_table table = begin_table(buffer_text(&headings), "lr");
 
     ARRAY_EACH (const struct workload_estimate, workload, after->workloads) {
         const struct workload_estimate *old = estimate_changed(before, after, workload);

@@ -110,7 +110,7 @@ void summary_add_row(struct text_table *table, const char *title,
                      enum share share)
 {
     text_table_add(table, span_of(title));
-    text_table_add_count(table, share_pods(totals, share));
+    text_table_printf(table, "%" PRId64, share_pods(totals, share));
     for (size_t i = 0; i < columns->count; i++) {
         struct span resource = entry_key(&columns->rows[i]->entry);
 

@@ -1,29 +1,33 @@
 #include "reports/text_table.h"
 
-#include <assert.h>
-#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
 
 void text_table_add(struct text_table *table, struct span text)
 {
-    size_t length = text.length;
+    size_t column = table->row.cells.count;
+    char *copy = arena_alloc(&table->arena, text.length + 1);
 
-    assert(table->column < TEXT_TABLE_COLUMNS);
-    for (size_t i = 0; i < length; i++) {
-        bool printable = text.data[i] >= ' ' && text.data[i] <= '~';
+    for (size_t i = 0; i < text.length; i++)
+        copy[i] = (char)(text.data[i] >= ' ' && text.data[i] <= '~' ? text.data[i] : '?');
+    *(struct span *)array_push(&table->row.cells, &table->arena, sizeof text) = span_of(copy);
+    if (column == table->widths.count)
+        array_push(&table->widths, &table->arena, sizeof(size_t));
 
-        buffer_add(&table->cells, printable ? (struct span){text.data + i, 1} : SPAN("?"));
-    }
-    buffer_add_byte(&table->cells, '\t');
-    table->widths[table->column] = MAX(table->widths[table->column], length);
-    table->column++;
+    size_t *widths = table->widths.items;
+
+    widths[column] = MAX(widths[column], text.length);
 }
 
-void text_table_add_count(struct text_table *table, int64_t count)
+void text_table_printf(struct text_table *table, const char *format, ...)
 {
-    SCOPED(buffer_free) struct buffer text = {0};
+    char text[1024];
+    va_list arguments;
 
-    buffer_printf(&text, "%" PRId64, count);
-    text_table_add(table, buffer_span(&text));
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    text_table_add(table, span_of(text));
 }
 
 /* Appends thousandths as a decimal number, without the zeros at its end. */
@@ -75,29 +79,45 @@ void text_table_add_amount(struct text_table *table, struct span resource, holdf
 
 void text_table_end_row(struct text_table *table)
 {
-    buffer_add_byte(&table->cells, '\n');
-    table->column = 0;
+    *(struct text_row *)array_push(&table->rows, &table->arena, sizeof table->row) = table->row;
+    table->row = (struct text_row){0};
+}
+
+void text_table_add_row(struct text_table *table, const char *cells)
+{
+    for (struct span rest = span_of(cells), cell; span_take_piece(&rest, ',', &cell);)
+        text_table_add(table, cell);
+    text_table_end_row(table);
+}
+
+void text_table_write_row(const struct text_table *table, const struct text_row *row,
+                          struct buffer *out)
+{
+    const char *alignment = table->alignment ? table->alignment : "lr";
+    const struct span *cells = row->cells.items;
+    const size_t *widths = table->widths.items;
+
+    for (size_t i = 0; i < row->cells.count; i++) {
+        int width = (int)widths[i];
+
+        /* The last cell gets no padding after it: YAML cannot show text as a block if a line ends
+         * with a space. */
+        if (alignment[MIN(i, strlen(alignment) - 1)] == 'l')
+            width = i + 1 < row->cells.count ? -width : 0;
+        buffer_printf(out, "%s%*s", i > 0 ? "   " : "", width, cells[i].data);
+    }
 }
 
 void text_table_finish(struct text_table *table, struct buffer *out)
 {
-    struct span rest = buffer_span(&table->cells), row, cell;
-
-    while (rest.length > 0 && span_take_piece(&rest, '\n', &row)) {
-        for (size_t i = 0; row.length > 0 && span_take_piece(&row, '\t', &cell); i++) {
-            bool to_left =
-                i == 0 || (table->first_text_column != 0 && i >= table->first_text_column);
-            int width = (int)table->widths[i];
-
-            /* No space ends a line, or YAML could not show the text as a block. */
-            buffer_printf(out, "%s%*.*s", i > 0 ? "   " : "",
-                          !to_left         ? width
-                          : row.length > 0 ? -width
-                                           : 0,
-                          SPAN_ARGS(cell));
-        }
+    ARRAY_EACH (const struct text_row, row, table->rows) {
+        text_table_write_row(table, row, out);
         buffer_add_byte(out, '\n');
     }
-    buffer_free(&table->cells);
-    *table = (struct text_table){0};
+    text_table_free(table);
+}
+
+void text_table_free(struct text_table *table)
+{
+    arena_free(&table->arena);
 }

@@ -21,5 +21,5 @@ void fuzz(struct span input)
     assert(before.workloads.count == after.workloads.count);
     estimate_write_tables(&out, NULL, &after);
     estimate_write_tables(&out, &before, &after);
-    estimate_write_json(&out, &before, &after);
+    estimate_write_json(&(struct writer){.out = &out}, &before, &after);
 }
