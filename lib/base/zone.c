@@ -1,20 +1,19 @@
 #include "base/zone.h"
 
 #include <dirent.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <time.h>
 
-#include "base/alloc.h"
+#include "base/file.h"
 #include "base/quote.h"
 
 #define DRIFT_ALLOWED (100 * DAY)
 #define COVERED_BEFORE (480 * DAY)
 #define COVERED_AFTER (3660 * DAY)
-#define PROBE_STEP (4 * DAY) /* no zone changes its offset and changes it back sooner */
 
-/* Appends the folder's entry of that name. Only what a listing gives can be reached, so a name
- * cannot lead out of the database. */
+enum { FILE_LIMIT = 1024 * 1024 };
+
+/* Appends to `path` its entry of that name, in any letter case. The name must be in the folder's
+ * listing and not start with a dot, so it cannot lead out of the database. */
 static bool descend(struct buffer *path, struct span name)
 {
     DIR *folder = opendir(buffer_text(path));
@@ -30,125 +29,73 @@ static bool descend(struct buffer *path, struct span name)
     return found;
 }
 
-/* libc takes anything else for UTC, and says nothing. */
-static bool is_zone_file(const char *path)
+/* Replaces the table with one for the years around `now`. On failure the zone is unchanged. */
+static bool load_table(struct zone *zone, const char *path, millis now)
 {
-    FILE *file = fopen(path, "re");
-    char magic[4];
+    SCOPED(buffer_free) struct buffer file = {0};
+    millis today = now / DAY * DAY;
+    struct offset_table table = {.from = today - COVERED_BEFORE, .until = today + COVERED_AFTER};
+    struct error ignored;
 
-    if (!file)
+    if (!file_read(path, FILE_LIMIT, &file, &ignored) || !tzif_read(buffer_span(&file), &table))
         return false;
-
-    size_t length = fread(magic, 1, sizeof magic, file);
-
-    fclose(file);
-    return span_is((struct span){magic, length}, "TZif");
+    free(zone->table.periods);
+    zone->table = table;
+    return true;
 }
 
 bool zone_open(struct zone *zone, struct span name, struct error *err)
 {
     const char *folder = getenv("TZDIR");
     SCOPED(buffer_free) struct buffer path = {0};
-    bool found =
-        !span_is_any_case(name, "localtime"); /* that one differs from machine to machine */
+    bool found = !span_is_any_case(name, "localtime"); /* which differs between machines */
 
-    if (span_is_any_case(name, "UTC")) {
-        *zone = (struct zone){0};
+    *zone = (struct zone){0};
+    if (span_is_any_case(name, "UTC"))
         return true;
-    }
     buffer_add_text(&path, folder && *folder ? folder : "/usr/share/zoneinfo");
     for (struct span rest = name, part; found && span_take_piece(&rest, '/', &part);)
         found = descend(&path, part);
-    if (!found || !is_zone_file(buffer_text(&path)))
+    if (!found || !load_table(zone, buffer_text(&path), 0))
         return error_set(err, ERROR_INVALID, "%s is not a time zone in this system's tzdata",
                          QUOTED(name));
-    *zone = (struct zone){.path = span_copy(buffer_span(&path))};
+    zone->path = span_copy(buffer_span(&path));
     return true;
-}
-
-static millis libc_offset(millis instant)
-{
-    time_t seconds = instant / SECOND;
-    struct tm local = {0};
-
-    localtime_r(&seconds, &local);
-    return local.tm_gmtoff * SECOND;
-}
-
-/* The first second after `before`, and at most `after`, with another offset than `before` has. */
-static millis find_change(millis before, millis after)
-{
-    millis offset = libc_offset(before);
-
-    while (after - before > SECOND) {
-        millis middle = before + (after - before) / (2 * SECOND) * SECOND;
-
-        *(libc_offset(middle) == offset ? &before : &after) = middle;
-    }
-    return after;
-}
-
-static void add_period(struct zone *zone, millis start)
-{
-    zone->periods =
-        must_grow(zone->periods, &zone->capacity, zone->count + 1, sizeof *zone->periods);
-    zone->periods[zone->count++] = (struct zone_period){start, libc_offset(start)};
-}
-
-static void set_libc_zone(const char *name)
-{
-    if (name)
-        setenv("TZ", name, 1);
-    else
-        unsetenv("TZ");
-    tzset();
 }
 
 void zone_cover(struct zone *zone, millis now)
 {
-    if (!zone->path || (zone->count > 0 && llabs(now - zone->centre) < DRIFT_ALLOWED))
-        return;
-
-    const char *current = getenv("TZ");
-    SCOPED(text_free) char *saved = current ? span_copy(span_of(current)) : NULL;
-
-    set_libc_zone(zone->path);
-    zone->centre = now / DAY * DAY;
-    zone->count = 0;
-    add_period(zone, zone->centre - COVERED_BEFORE);
-    for (millis at = zone->centre - COVERED_BEFORE; at < zone->centre + COVERED_AFTER;
-         at += PROBE_STEP) {
-        if (libc_offset(at + PROBE_STEP) != zone->periods[zone->count - 1].offset)
-            add_period(zone, find_change(at, at + PROBE_STEP));
-    }
-    set_libc_zone(saved);
+    /* If the file has gone since zone_open, the old table is the best that we have. */
+    if (zone->path && llabs(now - (zone->table.from + COVERED_BEFORE)) >= DRIFT_ALLOWED)
+        load_table(zone, zone->path, now);
 }
 
-/* The index of the first period that starts after the instant, the very first aside. */
+/* The index of the first period that starts after the instant. The first period also stands for all
+ * earlier times, so this is at least 1. */
 static size_t period_after(const struct zone *zone, millis instant)
 {
     size_t index = 1;
 
-    while (index < zone->count && zone->periods[index].start <= instant)
+    while (index < zone->table.count && zone->table.periods[index].start <= instant)
         index++;
     return index;
 }
 
 millis zone_offset(const struct zone *zone, millis instant)
 {
-    return zone->count > 0 ? zone->periods[period_after(zone, instant) - 1].offset : 0;
+    return zone->path ? zone->table.periods[period_after(zone, instant) - 1].offset : 0;
 }
 
 millis zone_next_change(const struct zone *zone, millis after)
 {
     size_t index = period_after(zone, after);
 
-    return index < zone->count ? zone->periods[index].start : NEVER;
+    return index < zone->table.count ? zone->table.periods[index].start : NEVER;
 }
 
 void zone_free(struct zone *zone)
 {
     free(zone->path);
-    free(zone->periods);
+    free(zone->table.periods);
     *zone = (struct zone){0};
 }
