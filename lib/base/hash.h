@@ -1,5 +1,5 @@
-/* SipHash-1-3 under a key for the whole process. Tenants choose the names we store, so they must
- * not be able to predict a hash. */
+/* SipHash-1-3, with one secret key for the whole process. The cluster's users choose the names that
+ * we store, so they must not be able to predict a hash and cause collisions. */
 #pragma once
 
 #include "base/span.h"

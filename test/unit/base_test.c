@@ -1,5 +1,6 @@
 #include <string.h>
 
+#include "base/hash.h"
 #include "base/heap.h"
 #include "base/quote.h"
 #include "base/table.h"
@@ -146,11 +147,34 @@ START_TEST(table_and_heap_agree_with_an_array)
 }
 END_TEST
 
+/* From `openssl mac SIPHASH` with size:8, c-rounds:1 and d-rounds:3, read as little-endian. The key
+ * is the bytes 0 to 15, and the input counts down from 255. */
+static const struct {
+    size_t length;
+    uint64_t hash;
+} siphashes[] = {
+    {0, 0xabac0158050fc4dc},  {1, 0x336d38979e4a286b},  {7, 0x24a42183d28800ed},
+    {8, 0x20fadea1b8200dd2},  {15, 0xf730e5d1f505db50}, {16, 0x8d7b719a5626cabe},
+    {63, 0x70b2ee6201b9e3e6},
+};
+
+START_TEST(hashes_as_siphash_1_3)
+{
+    char input[64];
+
+    for (size_t i = 0; i < sizeof input; i++)
+        input[i] = (char)(255 - i);
+    hash_set_key(0x0706050403020100, 0x0f0e0d0c0b0a0908);
+    ck_assert_uint_eq(hash_bytes((struct span){input, siphashes[_i].length}), siphashes[_i].hash);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     ADD_TABLE(tests, reads_durations_as_go_does, durations);
     ADD_TABLE(tests, reads_rfc3339, times);
     ADD_TABLE(tests, keeps_text_as_text, quotings);
+    ADD_TABLE(tests, hashes_as_siphash_1_3, siphashes);
     tcase_add_test(tests, cuts_long_text_between_characters);
     tcase_add_test(tests, table_and_heap_agree_with_an_array);
 }
