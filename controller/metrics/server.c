@@ -1,9 +1,12 @@
 #include "metrics/server.h"
 
+#include <errno.h>
 #include <microhttpd.h>
 #include <stdlib.h>
 
 #include "base/alloc.h"
+#include "base/quote.h"
+#include "controller/log.h"
 #include "metrics/metrics.h"
 
 /* Past either limit the oldest client is cut off. Refusing the newest instead would let idle
@@ -152,20 +155,57 @@ static void on_timeout(struct timer *timer)
     serve(OWNER_OF(timer, struct server, timeout));
 }
 
+/* Fails with ERROR_MISSING if the kernel lacks the host's address family. */
+static MUST_USE bool start_daemon(struct server *server, const char *host, const char *port,
+                                  struct error *err)
+{
+    struct addrinfo hints = {.ai_flags = AI_NUMERICSERV, .ai_socktype = SOCK_STREAM}, *choices;
+    int failure = getaddrinfo(host, port, &hints, &choices);
+
+    if (failure != 0)
+        return error_set(err, ERROR_INVALID, "%s", gai_strerror(failure));
+
+    /* Prefer a name's IPv4 address, which is where a client looks for "localhost". */
+    const struct addrinfo *choice = choices;
+
+    while (choice->ai_family != AF_INET && choice->ai_next)
+        choice = choice->ai_next;
+
+    unsigned flags = MHD_USE_EPOLL | (choice->ai_family == AF_INET6 ? MHD_USE_DUAL_STACK : 0);
+    struct listen_address bound = {0};
+
+    getnameinfo(choice->ai_addr, choice->ai_addrlen, bound.host, sizeof bound.host, NULL, 0,
+                NI_NUMERICHOST);
+    server->daemon = MHD_start_daemon(
+        flags, 0, NULL, NULL, on_request, server, MHD_OPTION_SOCK_ADDR, choice->ai_addr,
+        MHD_OPTION_NOTIFY_CONNECTION, on_connection, server, MHD_OPTION_CONNECTION_TIMEOUT,
+        (unsigned)IDLE_SECONDS, MHD_OPTION_CONNECTION_MEMORY_LIMIT, (size_t)REQUEST_MEMORY,
+        MHD_OPTION_END);
+    failure = errno;
+    freeaddrinfo(choices);
+    if (!server->daemon)
+        return error_set(err, failure == EAFNOSUPPORT ? ERROR_MISSING : ERROR_INVALID, "%s",
+                         strerror(failure));
+    snprintf(bound.port, sizeof bound.port, "%d",
+             MHD_get_daemon_info(server->daemon, MHD_DAEMON_INFO_BIND_PORT)->port);
+    log_info("listening", "host", bound.host, "port", bound.port);
+    return true;
+}
+
 bool server_open(struct server *server, struct loop *loop, const struct listen_address *address,
                  struct error *err)
 {
-    int fd;
+    bool anywhere = address->host[0] == '\0';
+    bool started = start_daemon(server, anywhere ? "::" : address->host, address->port, err);
 
-    if (!listener_open(address, &fd, err))
-        return false;
-    server->daemon = MHD_start_daemon(MHD_USE_EPOLL, 0, NULL, NULL, on_request, server,
-                                      MHD_OPTION_LISTEN_SOCKET, fd, MHD_OPTION_NOTIFY_CONNECTION,
-                                      on_connection, server, MHD_OPTION_CONNECTION_TIMEOUT,
-                                      (unsigned)IDLE_SECONDS, MHD_OPTION_CONNECTION_MEMORY_LIMIT,
-                                      (size_t)REQUEST_MEMORY, MHD_OPTION_END);
-    if (!server->daemon)
-        return error_set(err, ERROR_INVALID, "libmicrohttpd did not start");
+    /* libmicrohttpd's dual stack needs IPv6, and some nodes boot with ipv6.disable=1. */
+    if (!started && anywhere && err->kind == ERROR_MISSING)
+        started = start_daemon(server, "0.0.0.0", address->port, err);
+    if (!started) {
+        error_append(err, "; give --listen another address");
+        return error_wrap(err, "cannot listen on port %s of %s", address->port,
+                          anywhere ? "every interface" : QUOTED(span_of(address->host)));
+    }
     server->loop = loop;
     server->timeout.fire = on_timeout;
     server->metrics_expiry.fire = forget_metrics;

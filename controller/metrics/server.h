@@ -4,7 +4,7 @@
 #include "base/list.h"
 #include "controller/controller.h"
 #include "kube/loop.h"
-#include "metrics/listener.h"
+#include "metrics/listen_address.h"
 
 /* A zeroed server is closed. */
 struct server {

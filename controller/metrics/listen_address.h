@@ -1,4 +1,4 @@
-/* The socket that --listen names. */
+/* The value of --listen. */
 #pragma once
 
 #include <netdb.h>
@@ -13,6 +13,3 @@ struct listen_address {
 /* Reads "127.0.0.1:8080", "[::1]:8080", "localhost:8080" or ":8080". */
 MUST_USE bool listen_address_parse(const char *text, struct listen_address *address,
                                    struct error *err);
-
-/* Gives a listening socket that does not block, and logs its address. */
-MUST_USE bool listener_open(const struct listen_address *address, int *fd, struct error *err);
