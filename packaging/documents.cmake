@@ -17,7 +17,7 @@ add_custom_command(
   COMMAND ${CMAKE_CURRENT_LIST_DIR}/man-page $<TARGET_FILE:holdfast> > ${made}/holdfast.1
   COMMAND holdfast completion bash > ${made}/holdfast
   COMMAND holdfast completion zsh > ${made}/_holdfast
-  DEPENDS holdfast packaging/man-page packaging/help-to-man.awk packaging/man-page-end.man
+  DEPENDS holdfast packaging/man-page packaging/man-page.h2m
   VERBATIM)
 add_custom_target(documents ALL DEPENDS ${made}/holdfast.1)
 
