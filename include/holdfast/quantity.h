@@ -16,7 +16,7 @@ __extension__ typedef __int128 holdfast_quantity;
  * More than 100 million saturated quantities can be added with `+` before the type overflows. */
 #define HOLDFAST_QUANTITY_MAX ((holdfast_quantity)1000000000000000 * 1000000000000000)
 
-/* Room for any formatted quantity and its terminator. */
+/* A buffer size that fits any formatted quantity and its NUL. */
 #define HOLDFAST_QUANTITY_SIZE 48
 
 /* Reads "250m", "1.5Gi", "1e3" and the rest of the grammar, in time linear in `length`.

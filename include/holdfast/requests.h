@@ -42,36 +42,37 @@ enum holdfast_part {
     HOLDFAST_PART_OVERHEAD,
 };
 
-/* Stands for a container where a figure belongs to the pod itself. */
+/* Pass this as the container for an amount that belongs to the pod as a whole. */
 #define HOLDFAST_WHOLE_POD ((size_t)0)
 
 struct holdfast_pod *holdfast_pod_new(void);
 void holdfast_pod_free(struct holdfast_pod *pod); /* accepts NULL */
 
-/* Forgets the description, so that the next pod can use the same memory. */
+/* Empties the pod, so that its memory can be reused for the next one. */
 void holdfast_pod_clear(struct holdfast_pod *pod);
 
 /* Returns the container's number. Add sidecars and init containers in the order of the spec. */
 size_t holdfast_pod_add_container(struct holdfast_pod *pod, enum holdfast_role role);
 
-/* Sets one figure. The name is copied. A negative amount, which only a status can hold, is zero. */
+/* Sets one amount. The name is copied. A negative amount, which only a status can have, counts as
+ * zero. */
 void holdfast_pod_request(struct holdfast_pod *pod, size_t container, enum holdfast_source source,
                           const char *name, size_t name_length, holdfast_quantity amount);
 
-/* Notes that the status has `resources`, even if no request is in it. Before Kubernetes 1.37 a
- * status without that field is passed over. Any HOLDFAST_SOURCE_ACTUAL figure implies this. */
+/* Records that the status has a `resources` field, even an empty one. Before Kubernetes 1.37, a
+ * status without that field is ignored. Setting any HOLDFAST_SOURCE_ACTUAL amount implies this. */
 void holdfast_pod_set_reported(struct holdfast_pod *pod, size_t container);
 
 /* Notes that the PodResizePending condition has the reason Infeasible. */
 void holdfast_pod_set_infeasible(struct holdfast_pod *pod);
 
-/* Applies the rules of Kubernetes 1.`minor`, in O(n log n) for n figures. The result belongs to the
- * pod, and is valid until the next call that is given the pod. */
+/* Applies the rules of Kubernetes 1.`minor`, in O(n log n) for n amounts. The result belongs to the
+ * pod, and is valid until the pod is next passed to any function. */
 const struct holdfast_requests *holdfast_pod_compute(struct holdfast_pod *pod, unsigned minor);
 
 size_t holdfast_requests_count(const struct holdfast_requests *requests);
 
-/* The name is terminated. `length` may be NULL. */
+/* The name ends in NUL. `length` may be NULL. */
 const char *holdfast_requests_name(const struct holdfast_requests *requests, size_t index,
                                    size_t *length);
 

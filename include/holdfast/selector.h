@@ -1,7 +1,8 @@
-/* Label requirements: one algebra for label selectors and node affinity.
+/* Label requirements, for both label selectors and node affinity.
  *
- * For each key a selector allows a set of values or its complement, within optional integer bounds,
- * and says whether the label may be absent. That form is closed under intersection. */
+ * For each key, a selector allows a set of values or everything but a set, optionally within
+ * integer bounds, and says whether the label may be absent. The intersection of two selectors can
+ * always be written in the same form. */
 #ifndef HOLDFAST_SELECTOR_H
 #define HOLDFAST_SELECTOR_H
 
@@ -24,7 +25,7 @@ enum holdfast_operator {
     HOLDFAST_NOT_IN,         /* one or more values */
     HOLDFAST_EXISTS,         /* no value */
     HOLDFAST_DOES_NOT_EXIST, /* no value */
-    HOLDFAST_GT,             /* this and the rest: one integer, not negative */
+    HOLDFAST_GT,             /* this and those below: one integer, not negative */
     HOLDFAST_LT,
     HOLDFAST_GTE,
     HOLDFAST_LTE,
@@ -49,7 +50,8 @@ bool holdfast_selector_require(struct holdfast_selector *selector, const char *k
 struct holdfast_selector *holdfast_selector_intersect(const struct holdfast_selector *a,
                                                       const struct holdfast_selector *b);
 
-/* Whether no set of labels can match. */
+/* Whether the selector can never match, whatever the labels. This is the opposite of a selector
+ * with no requirements, which matches everything. */
 bool holdfast_selector_is_empty(const struct holdfast_selector *selector);
 
 /* The keys of `labels` are distinct, and in any order. */

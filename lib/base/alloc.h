@@ -1,10 +1,10 @@
-/* Allocation under one policy: a process that is out of memory aborts. All that holdfast knows is
- * stored in the cluster, so a restart loses nothing, and no caller has a half-done path to test. */
+/* Allocation never fails: a process that is out of memory aborts. All of holdfast's state is stored
+ * in the cluster, so a restart loses nothing, and callers need no code for a failed allocation. */
 #pragma once
 
 #include <stddef.h>
 
-/* Passes on what another allocator returned, unless that is NULL. */
+/* Returns what another allocator returned, and aborts if that is NULL. */
 void *must(void *allocated) __attribute__((returns_nonnull));
 
 /* Zeroed memory, for free(). */

@@ -1,5 +1,5 @@
-/* Memory for things that all die together, such as the fields of the object being decoded.
- * A zeroed arena is ready for use. */
+/* Memory for things that are all freed together, such as the fields of the object being decoded. A
+ * zeroed arena is ready for use. */
 #pragma once
 
 #include "base/span.h"
@@ -21,7 +21,7 @@ struct array {
 /* Zeroed, and aligned for any type. */
 void *arena_alloc(struct arena *arena, size_t size) __attribute__((returns_nonnull));
 
-/* The copy is terminated, so its data can also serve as a C string. */
+/* The copy ends in NUL, so its data can also be used as a C string. */
 struct span arena_copy(struct arena *arena, struct span bytes);
 
 /* Appends a zeroed item and returns it. Earlier items may move. */
@@ -30,7 +30,7 @@ void *array_push(struct array *array, struct arena *arena, size_t item_size)
 
 void array_sort(struct array array, size_t item_size, int (*compare)(const void *, const void *));
 
-/* Ends the life of everything in the arena, and keeps one block for the next use. */
+/* Frees everything in the arena, but keeps one block for reuse. */
 void arena_clear(struct arena *arena);
 
 void arena_free(struct arena *arena);

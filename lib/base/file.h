@@ -3,6 +3,6 @@
 #include "base/buffer.h"
 #include "base/error.h"
 
-/* Appends a file of at most `limit` bytes to `content`. A pipe will do. The error names the path,
- * and is ERROR_MISSING if there is no such file. */
+/* Appends the content of a file or pipe to `content`, and fails if it is over `limit` bytes. The
+ * error names the path, and is ERROR_MISSING if there is no such file. */
 MUST_USE bool file_read(const char *path, size_t limit, struct buffer *content, struct error *err);

@@ -1,5 +1,5 @@
-/* An intrusive min-heap of things that fall due. A zeroed heap is empty, and a zeroed handle is in
- * no heap. */
+/* An intrusive min-heap, ordered by the time at which each item is due. A zeroed heap is empty, and
+ * a zeroed handle is in no heap. */
 #pragma once
 
 #include "base/time.h"
@@ -16,10 +16,10 @@ struct heap {
     size_t count, capacity;
 };
 
-/* Adds the handle or moves it; NEVER removes it. */
+/* Adds the handle, or moves it if it is already there. A `due` of NEVER removes it. */
 void heap_set(struct heap *heap, struct heap_handle *handle, millis due);
 
-/* When the first thing falls due; NEVER if there is none. */
+/* When the earliest item is due, or NEVER if the heap is empty. */
 millis heap_next(const struct heap *heap);
 
 /* Removes and returns the first handle that is due at `now`, or NULL. */

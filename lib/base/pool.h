@@ -1,4 +1,5 @@
-/* Stores each distinct byte string once. Replicas share their requests, labels and owner's kind. */
+/* Interns byte strings: each distinct one is stored once, with a reference count. This is how
+ * replicas of a pod share their requests, labels and owner kind. */
 #pragma once
 
 #include "base/table.h"
@@ -9,17 +10,18 @@ struct pool {
 
 struct shared;
 
-/* Takes a reference. The empty string is NULL, which the other functions accept. */
+/* Returns a new reference to `bytes`. The empty string is NULL, which the other functions
+ * accept. */
 struct shared *pool_get(struct pool *pool, struct span bytes);
 
-/* Gives a reference back. */
+/* Drops a reference. */
 void pool_put(struct pool *pool, struct shared *shared);
 
-/* Makes a reference that is held refer to `bytes`. */
+/* Replaces the reference in `*shared` with one to `bytes`. */
 void pool_assign(struct pool *pool, struct shared **shared, struct span bytes);
 
 /* Valid while a reference is held. Not aligned for anything wider than a pointer. */
 struct span shared_span(const struct shared *shared);
 
-/* Every reference must have been given back. */
+/* All references must have been dropped. */
 void pool_free(struct pool *pool);

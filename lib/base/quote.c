@@ -10,14 +10,26 @@ static bool is_continuation(char byte)
     return ((unsigned char)byte & 0xc0) == 0x80;
 }
 
-/* The length of the UTF-8 sequence that starts `text`, or 0 if there is none. */
+/* How many bytes a UTF-8 sequence with this first byte has, or 0 if none starts with it. */
+static size_t sequence_length(unsigned char lead)
+{
+    if (lead < 0x80)
+        return 1;
+    if (lead < 0xc0 || lead > 0xf4)
+        return 0;
+    if (lead < 0xe0)
+        return 2;
+    return lead < 0xf0 ? 3 : 4;
+}
+
+/* Decodes the first character of `text`. Returns its length, or 0 if it is not valid UTF-8. */
 static size_t decode(struct span text, uint32_t *code)
 {
     static const uint32_t smallest[] = {0, 0, 0x80, 0x800, 0x10000};
     unsigned char lead = (unsigned char)text.data[0];
-    size_t length = lead < 0x80 ? 1 : lead < 0xc0 ? 0 : lead < 0xe0 ? 2 : lead < 0xf0 ? 3 : 4;
+    size_t length = sequence_length(lead);
 
-    if (length == 0 || length > text.length || lead > 0xf4)
+    if (length == 0 || length > text.length)
         return 0;
 
     uint32_t value = length == 1 ? lead : lead & (0x7fU >> length);

@@ -1,10 +1,10 @@
-/* An intrusive set, as a circular list that runs through its head. A member takes two pointers
- * where one of list.h takes three, and cannot tell which set it is in. */
+/* An intrusive set, stored as a circular list that includes its head. A member costs two pointers,
+ * against three in list.h, because it does not record which set it is in. */
 #pragma once
 
 #include <stdbool.h>
 
-/* Zeroed, it is an empty head, or a member of no set. */
+/* A zeroed ring is an empty set if it is a head, and is in no set if it is a member. */
 struct ring {
     struct ring *previous, *next;
 };

@@ -1,5 +1,6 @@
-/* A view of bytes that someone else owns. It may hold NUL and is not terminated by one.
- * The `take` functions use a span as a cursor, and never read past its end. */
+/* A view of bytes that someone else owns. It may contain NUL, and need not end in one. The `take`
+ * functions use a span as a cursor: they return its first bytes and advance it, never past its
+ * end. */
 #pragma once
 
 #include <stdbool.h>
@@ -23,8 +24,8 @@ struct pair {
 /* The two printf arguments of "%.*s". For text that is not trusted, see quote.h. */
 #define SPAN_ARGS(span) (int)(span).length, ((span).data ? (span).data : "")
 
-/* NULL gives the empty span. This and the other inline functions let the compiler see that a text
- * is a literal, and compare it without a call. */
+/* NULL gives the empty span. This function and the next are inline so that the compiler can compare
+ * against a string literal without a call. */
 static inline struct span span_of(const char *text)
 {
     return (struct span){text, text ? strlen(text) : 0};
@@ -40,7 +41,7 @@ static inline bool span_is(struct span span, const char *text)
     return span_equal(span, span_of(text));
 }
 
-/* A terminated copy, for free(). */
+/* A copy that ends in NUL. The caller frees it. */
 char *span_copy(struct span span);
 
 int span_compare(struct span a, struct span b);
@@ -78,11 +79,12 @@ static inline bool span_take_prefix(struct span *rest, const char *prefix)
     return true;
 }
 
-/* Takes the next of the pieces between separators. "a,,b," has four; the empty span has one,
- * unless its data is NULL, which is how a finished cursor is marked. */
+/* Splits on `separator`, one piece per call, and returns false when none is left. "a,,b," has four
+ * pieces, and "" has one. After the last piece `rest->data` is NULL, so a span whose data is NULL
+ * has no pieces. */
 bool span_take_piece(struct span *rest, char separator, struct span *piece);
 
-/* The value of a span that is all decimal digits and at most INT64_MAX. */
+/* Parses a number that is all decimal digits and at most INT64_MAX. */
 MUST_USE bool span_to_integer(struct span span, int64_t *value);
 
 /* ASCII classes that do not depend on the locale. */

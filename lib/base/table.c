@@ -25,7 +25,7 @@ static void link_entry(struct table *table, struct entry *entry)
     *bucket = entry;
 }
 
-/* One bucket for each entry or a few more, whether the table has grown or emptied. */
+/* Grows or shrinks the table to about one bucket for each entry. */
 static void resize(struct table *table)
 {
     struct table old = *table;
@@ -68,7 +68,7 @@ void *table_add(struct table *table, struct span key, size_t offset)
     if (key.length > 0)
         memcpy(entry + 1, key.data, key.length);
 
-    /* Shrinking waits for an addition, because removals happen during iteration. */
+    /* The table shrinks here and not on removal, because removals happen during iteration. */
     if (table->count >= table->bucket_count || table->count < table->bucket_count / 16)
         resize(table);
     link_entry(table, entry);

@@ -26,7 +26,8 @@ struct table {
 /* Adds a zeroed `type` under a key that is not in the table. The key is copied and terminated. */
 #define TABLE_ADD(table, type, key) ((type *)table_add(table, key, offsetof(type, entry)))
 
-/* In no useful order. The body may remove the current item, and must not add any. */
+/* Visits the items in no particular order. The body may remove the current item, but not add
+ * any. */
 #define TABLE_EACH(type, item, table)                                                          \
     for (type *item = table_next(table, NULL, offsetof(type, entry)), *item##_next = NULL;     \
          item && (item##_next = table_next(table, &item->entry, offsetof(type, entry)), true); \
@@ -39,7 +40,7 @@ struct span entry_key(const struct entry *entry);
 /* The table must be empty. */
 void table_free(struct table *table);
 
-/* For the macros. `offset` is that of the handle in its owner. */
+/* Use the macros above instead. `offset` is that of the `entry` member in its struct. */
 void *table_find(const struct table *table, struct span key, size_t offset);
 void *table_add(struct table *table, struct span key, size_t offset)
     __attribute__((returns_nonnull));

@@ -44,7 +44,9 @@ static bool take_term(struct span *rest, size_t unit_count, int128 *nanos)
     struct span unit = span_take_while(rest, is_unit_byte);
     int64_t count = 0;
 
-    if (whole.length > 0 ? !span_to_integer(whole, &count) : fraction.length == 0)
+    if (whole.length == 0 && fraction.length == 0)
+        return false;
+    if (whole.length > 0 && !span_to_integer(whole, &count))
         return false;
     for (size_t i = 0; i < unit_count; i++) {
         if (span_is(unit, units[i].name)) {
@@ -87,15 +89,15 @@ struct time_text duration_format(millis duration)
     static const struct {
         const char *name;
         millis size;
-    } breakdown[] = {{"h", HOUR}, {"m", MINUTE}, {"s", SECOND}, {"ms", 1}};
+    } parts[] = {{"h", HOUR}, {"m", MINUTE}, {"s", SECOND}, {"ms", 1}};
     struct time_text out = {"0s"};
     size_t used = 0;
 
-    for (size_t i = 0; i < COUNT_OF(breakdown); i++) {
-        if (duration >= breakdown[i].size)
+    for (size_t i = 0; i < COUNT_OF(parts); i++) {
+        if (duration >= parts[i].size)
             used += (size_t)snprintf(out.text + used, sizeof out.text - used, "%" PRId64 "%s",
-                                     duration / breakdown[i].size, breakdown[i].name);
-        duration %= breakdown[i].size;
+                                     duration / parts[i].size, parts[i].name);
+        duration %= parts[i].size;
     }
     return out;
 }
@@ -190,9 +192,9 @@ struct time_text time_format(millis instant)
 {
     time_t seconds = instant / SECOND;
     struct time_text out = {""};
-    struct tm breakdown;
+    struct tm utc;
 
-    if (gmtime_r(&seconds, &breakdown))
-        strftime(out.text, sizeof out.text, "%Y-%m-%dT%H:%M:%SZ", &breakdown);
+    if (gmtime_r(&seconds, &utc))
+        strftime(out.text, sizeof out.text, "%Y-%m-%dT%H:%M:%SZ", &utc);
     return out;
 }

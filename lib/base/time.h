@@ -3,7 +3,8 @@
 
 #include "base/span.h"
 
-/* A duration, or an instant: since 1970 on the wall clock, since some start on a steady one. */
+/* A duration or an instant, in milliseconds. An instant counts from 1970 on the wall clock, and
+ * from an arbitrary start on the steady clock. */
 typedef int64_t millis;
 
 #define SECOND ((millis)1000)
@@ -16,8 +17,8 @@ struct time_text {
     char text[48];
 };
 
-/* A duration exactly as Go reads it, such as "1h30m" or "-1.5s". Part of a millisecond rounds away
- * from zero. */
+/* Parses a duration exactly as Go does, such as "1h30m" or "-1.5s". A fraction of a millisecond is
+ * rounded away from zero. */
 MUST_USE bool duration_parse(struct span text, millis *duration);
 
 /* The same, with "d" for 24 hours as well. */

@@ -2,8 +2,8 @@
 
 #include "kube/exec_credential.h"
 
-#define FILE_LIFE MINUTE
-#define LEAST_INTERVAL SECOND /* between two loads, however many requests fail */
+#define FILE_RELOAD_INTERVAL MINUTE
+#define MIN_RELOAD_INTERVAL SECOND /* however many requests fail */
 #define PLUGIN_RETRY (2 * SECOND)
 
 static void note_loaded(struct auth *auth, millis refresh_after)
@@ -11,7 +11,7 @@ static void note_loaded(struct auth *auth, millis refresh_after)
     auth->generation++;
     auth->loaded = auth->clock->now;
     auth->refresh_at =
-        refresh_after == NEVER ? NEVER : auth->loaded + MAX(refresh_after, LEAST_INTERVAL);
+        refresh_after == NEVER ? NEVER : auth->loaded + MAX(refresh_after, MIN_RELOAD_INTERVAL);
 }
 
 static void note_failed(struct auth *auth)
@@ -30,10 +30,11 @@ static void on_plugin_finished(struct plugin *plugin, struct span output, const 
         auth->failure = *err;
     if (loaded) {
         auth->failure.kind = ERROR_NONE;
-        /* Asking early keeps a slow plugin from holding up the renewal of the Lease. An answer that
-         * seems expired on arrival is tried anyway: it may be our clock that is wrong. */
+        /* Refresh after four fifths of the lifetime, so that a slow plugin does not delay the
+         * renewal of the Lease. Credentials that seem to have expired already are tried anyway,
+         * since our own clock may be wrong. */
         note_loaded(auth, expiry == NEVER ? NEVER : (expiry - wall) / 5 * 4);
-        auth->usable_until = MAX(expiry, wall + LEAST_INTERVAL);
+        auth->usable_until = MAX(expiry, wall + MIN_RELOAD_INTERVAL);
     } else {
         note_failed(auth);
     }
@@ -51,9 +52,11 @@ static void refresh(struct auth *auth)
     struct error ignored;
 
     if (!auth->config->exec.command) {
-        /* A file can be missing for a moment while it is replaced. What we have may still work. */
-        note_loaded(auth,
-                    credentials_load(&auth->credentials, auth->config, &ignored) ? FILE_LIFE : 0);
+        /* A file can be missing for a moment while it is replaced. In that case keep the old
+         * credentials, which may still work, and try again soon. */
+        note_loaded(auth, credentials_load(&auth->credentials, auth->config, &ignored)
+                              ? FILE_RELOAD_INTERVAL
+                              : 0);
         return;
     }
     exec_credential_write_request(&info, auth->config, &auth->credentials);
@@ -70,7 +73,7 @@ bool auth_open(struct auth *auth, const struct kubeconfig *config, struct loop *
         .plugin = {.loop = loop, .config = config, .finished = on_plugin_finished},
     };
     if (!config->exec.command) {
-        note_loaded(auth, FILE_LIFE);
+        note_loaded(auth, FILE_RELOAD_INTERVAL);
         auth->usable_until = NEVER;
     }
     return credentials_load(&auth->credentials, config, err);
@@ -94,11 +97,11 @@ void auth_wait(struct auth *auth, struct auth_waiter *waiter)
 
 void auth_rejected(struct auth *auth, unsigned generation, struct error *err)
 {
-    /* After a failed run the next is already set, and must not be brought forward. */
+    /* If the plugin failed, its retry is already scheduled, and must not be brought forward. */
     if (auth->failure.kind != ERROR_NONE)
         error_append(err, "; %s", auth->failure.text);
     else if (generation == auth->generation)
-        auth->refresh_at = MIN(auth->refresh_at, auth->loaded + LEAST_INTERVAL);
+        auth->refresh_at = MIN(auth->refresh_at, auth->loaded + MIN_RELOAD_INTERVAL);
 }
 
 void auth_free(struct auth *auth)

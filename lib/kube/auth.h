@@ -1,5 +1,5 @@
-/* Keeps the credentials current. Files are read again every minute. An exec plugin is run again
- * shortly before its answer expires. Both happen at once when the server rejects what we sent. */
+/* Keeps the credentials current. Files are read again every minute, and an exec plugin is run again
+ * shortly before its credentials expire. Either is done at once if the server rejects a request. */
 #pragma once
 
 #include "base/list.h"
@@ -9,31 +9,33 @@
 /* To stop waiting, remove the link from its list. */
 struct auth_waiter {
     struct link link;
-    void (*ready)(struct auth_waiter *waiter, const struct error *err); /* `err` is NULL if it is */
+    /* `err` is NULL on success. */
+    void (*ready)(struct auth_waiter *waiter, const struct error *err);
 };
 
 struct auth {
     struct credentials credentials;
-    unsigned generation; /* counts the times that they were loaded */
+    unsigned generation; /* goes up each time the credentials are loaded */
 
     const struct kubeconfig *config;
     struct clock *clock;
     millis loaded, refresh_at;
     millis usable_until;  /* on the wall clock, as a plugin gives it */
-    struct error failure; /* of the last run of the plugin */
+    struct error failure; /* why the plugin's last run failed */
     struct plugin plugin;
     struct list waiters;
 };
 
-/* The arguments must outlive `auth`. Free it afterwards, whatever the result; a zeroed one too. */
+/* The arguments must outlive `auth`. Call auth_free even if this fails; it accepts a zeroed one. */
 MUST_USE bool auth_open(struct auth *auth, const struct kubeconfig *config, struct loop *loop,
                         struct error *err);
 
-/* Calls `ready` when there are credentials to send, or none can be had; mostly before it returns.
- */
+/* Calls `ready` once there are credentials to send, or once getting them has failed. Usually that
+ * happens before this function returns. */
 void auth_wait(struct auth *auth, struct auth_waiter *waiter);
 
-/* The credentials of that generation did not work. Adds to `err` why there are no newer ones. */
+/* Reports that the server rejected that generation of the credentials. If newer ones could not be
+ * loaded, the reason is appended to `err`. */
 void auth_rejected(struct auth *auth, unsigned generation, struct error *err);
 
 void auth_free(struct auth *auth);

@@ -8,7 +8,7 @@
 
 enum { SECRET_LIMIT = 4 << 20 };
 
-/* A file goes before data in place, as in kubectl, because the file is what gets rotated. */
+/* A file takes precedence over inline data, as in kubectl, because it is what gets rotated. */
 static MUST_USE bool load(const struct secret_source *source, const char *what,
                           struct buffer *content, struct error *err)
 {
@@ -47,7 +47,7 @@ static EVP_PKEY *read_key(const struct buffer *pem)
     return key;
 }
 
-/* libcurl would find these faults too, but on each request, and in words that name no fix. */
+/* libcurl would find these problems too, but on every request, and without suggesting a fix. */
 static MUST_USE bool check_pem(const struct credentials *credentials, struct error *err)
 {
     X509 *authority = read_certificate(&credentials->authority);
@@ -77,7 +77,7 @@ static bool is_token_byte(char c)
     return c > ' ' && c <= '~';
 }
 
-/* The token goes into a header, where a line break would start another. */
+/* The token goes into an HTTP header, so a line break in it would inject another header. */
 static MUST_USE bool set_token(struct credentials *credentials, struct span text, struct error *err)
 {
     struct span rest = span_trim(text);

@@ -10,7 +10,7 @@ struct credentials {
     struct buffer token;
 };
 
-/* Replaces `credentials` on success. No error quotes a secret. */
+/* Replaces `credentials` on success. Errors never contain a secret. */
 MUST_USE bool credentials_load(struct credentials *credentials, const struct kubeconfig *config,
                                struct error *err);
 

@@ -39,7 +39,8 @@ static MUST_USE bool read_server(struct endpoint *endpoint, CURLU *url, struct e
                      span_contains(server, "@") ? "with a user in its URL" : QUOTED(server));
 }
 
-/* libcurl checks a certificate against the host in the URL, and no other. */
+/* Implements tls-server-name. libcurl verifies a certificate only against the host in the URL, so
+ * we put that name in the URL and route the connection to the real address. */
 static MUST_USE bool use_server_name(struct endpoint *endpoint, CURLU *url, struct error *err)
 {
     const char *name = endpoint->config->tls_server_name;
@@ -74,7 +75,8 @@ static MUST_USE bool read_proxy(struct endpoint *endpoint, CURLU *url, struct er
                        (inet_pton(AF_INET, buffer_text(&host), &address) == 1 &&
                         ntohl(address.s_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET);
 
-    /* kubectl has a SOCKS proxy resolve the server's name. The URL may hold a password. */
+    /* With socks5h the proxy resolves the server's name, as it does for kubectl. The URL may
+     * contain a password, so keep it out of errors. */
     if (span_take_prefix(&proxy, "socks5://"))
         buffer_add_text(&endpoint->proxy, "socks5h://");
     else if (proxy.length > 0 && !span_starts_with(proxy, "http://") &&
@@ -131,7 +133,7 @@ static void apply_tls(const struct endpoint *endpoint, const struct credentials 
     set_pem(easy, CURLOPT_SSLCERT_BLOB, &credentials->certificate);
     set_pem(easy, CURLOPT_SSLKEY_BLOB, &credentials->key);
 
-    /* Otherwise the system's authorities would be trusted beside the cluster's. */
+    /* Trust only the cluster's certificate authority, and not the system's as well. */
     if (credentials->authority.length > 0) {
         curl_easy_setopt(easy, CURLOPT_CAINFO, NULL);
         curl_easy_setopt(easy, CURLOPT_CAPATH, NULL);

@@ -1,4 +1,4 @@
-/* Where the API server is and how to prove who we are, as options of a libcurl handle. */
+/* Sets up a libcurl handle with the API server's address, TLS options, proxy and credentials. */
 #pragma once
 
 #include <curl/curl.h>
@@ -7,19 +7,18 @@
 
 struct endpoint {
     const struct kubeconfig *config;
-    struct buffer server;   /* for people */
-    struct buffer base_url; /* for libcurl; without a slash at its end */
+    struct buffer server;   /* the URL for messages */
+    struct buffer base_url; /* the URL for libcurl, with no trailing slash */
     bool tls;
     struct buffer proxy;
     bool direct; /* no proxy, whatever the environment says */
 
-    /* With tls-server-name, the URL has that name, and these lead back to the real address. */
+    /* With tls-server-name, base_url has that name, and these two restore the real address. */
     struct curl_slist *route;
     struct buffer host_header;
 };
 
-/* `config` must outlive the endpoint. Free the zeroed `endpoint` afterwards, whatever the result.
- */
+/* `endpoint` must be zeroed, and `config` must outlive it. Free it even if this fails. */
 MUST_USE bool endpoint_open(struct endpoint *endpoint, const struct kubeconfig *config,
                             struct error *err);
 

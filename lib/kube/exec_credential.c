@@ -72,7 +72,7 @@ static MUST_USE bool read_answer(struct span output, const struct kubeconfig *co
     if (answer.token.length + answer.certificate.length == 0)
         return error_set(err, ERROR_INVALID, "it has neither a token nor a client certificate");
 
-    /* From here on it is as if the kubeconfig had held the answer. */
+    /* Load and check the plugin's credentials as if they had been inline in the kubeconfig. */
     struct kubeconfig answered = {
         .authority = config->authority,
         .certificate.data = answer.certificate,

@@ -4,7 +4,7 @@
 #include "base/arena.h"
 #include "base/error.h"
 
-/* A credential or certificate, given in place or as a file that may be replaced. */
+/* A credential or certificate: either inline data, or a file that may be rotated. */
 struct secret_source {
     struct span data;
     const char *path; /* NULL if there is no file */
@@ -18,21 +18,21 @@ struct exec_config {
     bool wants_cluster;
 };
 
-/* Texts that are not set are NULL. */
+/* Strings that are not set are NULL. */
 struct kubeconfig {
     struct arena arena;
     const char *server, *tls_server_name, *proxy_url;
-    const char *namespace;     /* the context's */
-    const char *own_namespace; /* of the pod that we run in */
+    const char *namespace;     /* the context's namespace */
+    const char *own_namespace; /* the namespace of the pod that we run in */
     bool insecure;
     struct secret_source authority, certificate, key, token;
     struct exec_config exec;
     struct array impersonation; /* of struct pair: headers */
 };
 
-/* Takes `path`, else the files in $KUBECONFIG, else ~/.kube/config, else the pod's own service
- * account. `path` and `context` may be NULL. The error names the cause and the fix.
- * Free the zeroed `config` afterwards, whatever the result. */
+/* Uses the first of: `path`, the files in $KUBECONFIG, ~/.kube/config, and the pod's service
+ * account. `path` and `context` may be NULL. An error names the cause and the fix. `config` must be
+ * zeroed, and must be freed even if this fails. */
 MUST_USE bool kubeconfig_load(struct kubeconfig *config, const char *path, const char *context,
                               struct error *err);
 

@@ -135,7 +135,10 @@ static void suggest_names(const struct kubeconfig_files *files, enum section sec
                 error_append(err, "%s%s", count == 1 ? "; use one of " : ", ", QUOTED(item->name));
         }
     }
-    error_append(err, "%s", count == 0 ? "; add it" : count > NAMES_SUGGESTED ? ", ..." : "");
+    if (count == 0)
+        error_append(err, "; add it");
+    if (count > NAMES_SUGGESTED)
+        error_append(err, ", ...");
 }
 
 static MUST_USE bool find(const struct kubeconfig_files *files, enum section section,

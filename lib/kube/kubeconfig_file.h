@@ -3,12 +3,12 @@
 
 #include "kube/kubeconfig.h"
 
-/* The files so far. A zeroed one has none; what it points to is in the arena that reads them. */
+/* The files read so far, none if zeroed. Their content is in the arena given to kubeconfig_add. */
 struct kubeconfig_files {
     struct array files;
 };
 
-/* Adds the text of a file. Among several, the first to define a name wins. */
+/* Parses and adds one file. If several files define a name, the first wins. */
 MUST_USE bool kubeconfig_add(struct kubeconfig_files *files, const char *path, struct span text,
                              struct arena *arena, struct error *err);
 

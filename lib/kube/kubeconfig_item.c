@@ -12,7 +12,7 @@ static const char *text_or_null(struct arena *arena, struct span text)
     return text.length > 0 ? arena_copy(arena, text).data : NULL;
 }
 
-/* A relative path starts from the folder of the file that gave it. */
+/* A relative path is relative to the folder of the kubeconfig that contains it. */
 static const char *resolve_path(struct arena *arena, const struct item *item, struct span path)
 {
     SCOPED(buffer_free) struct buffer whole = {0};
@@ -36,7 +36,7 @@ static MUST_USE bool decode_base64(struct arena *arena, struct span text, struct
     int length =
         EVP_DecodeBlock(out, (const unsigned char *)buffer_text(&digits), (int)digits.length);
 
-    /* The content is PEM, so the only NULs in it are those that padding leaves. */
+    /* PEM contains no NUL, so the first NUL is where base64's padding starts. */
     *bytes = span_of((const char *)out);
     return length >= 0;
 }
@@ -148,7 +148,7 @@ bool resolve_user(const struct item *user, struct kubeconfig *config, struct err
             "user %s has %s, which is not supported; use a token, a certificate or an exec plugin",
             QUOTED(user->name), user->provider.present ? "an auth-provider" : "a password");
 
-    /* As in kubectl, a token or a certificate that is given outright goes before a plugin. */
+    /* As in kubectl, an explicit token or certificate takes precedence over a plugin. */
     if (user->exec.present && !is_given(user->token) && !is_given(user->certificate) &&
         !resolve_exec(user, config, err))
         return false;

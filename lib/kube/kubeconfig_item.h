@@ -18,7 +18,7 @@ struct exec_fields {
     bool wants_cluster;
 };
 
-/* An item of any of the three sections. */
+/* A cluster, a user or a context. */
 struct item {
     struct span name;
     const char *file;

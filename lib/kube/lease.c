@@ -37,8 +37,8 @@ bool lease_read(struct lease *lease, struct span json, struct arena *arena, stru
 {
     struct meta_finder finder = {.stream.handler = keep_meta};
 
-    /* To the framing, any object is a list with metadata and no items. Given in one chunk, its
-     * frames point into that chunk. */
+    /* To find the raw metadata, parse the object as a list that has metadata and no items. Because
+     * it is fed as one chunk, the frame points into that chunk. */
     json = arena_copy(arena, json);
     stream_start(&finder.stream, WIRE_JSON, STREAM_LIST, FRAME_LIMIT);
 
@@ -51,7 +51,7 @@ bool lease_read(struct lease *lease, struct span json, struct arena *arena, stru
                     error_set(err, ERROR_INVALID, "it is not a Lease"));
 }
 
-/* The server takes exactly six digits after the point. */
+/* The API server requires exactly six digits after the decimal point. */
 static void write_micro_time(struct writer *writer, const char *key, millis instant)
 {
     SCOPED(buffer_free) struct buffer text = {0};

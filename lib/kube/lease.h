@@ -7,7 +7,7 @@
 
 struct lease {
     struct meta meta;
-    struct span raw_meta; /* as JSON, to be written back whole: others may label the Lease */
+    struct span raw_meta; /* as JSON; written back unchanged, to keep others' labels */
     struct span holder;   /* empty if there is none */
     int64_t seconds, transitions;
     struct moment acquired;
@@ -17,5 +17,6 @@ struct lease {
 MUST_USE bool lease_read(struct lease *lease, struct span json, struct arena *arena,
                          struct error *err);
 
-/* The body of a PUT, which creates the Lease if it has no resourceVersion and else replaces it. */
+/* Writes the body of a PUT. It creates the Lease if there is no resourceVersion, and otherwise
+ * replaces it. */
 void lease_write(struct buffer *out, const struct lease *lease, millis renewed);

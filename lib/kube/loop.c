@@ -13,15 +13,15 @@ static millis read_system_clock(clockid_t id)
     return time.tv_sec * SECOND + time.tv_nsec / 1000000;
 }
 
-/* CLOCK_BOOTTIME goes on while a machine is suspended, as the rest of the world does. */
+/* CLOCK_BOOTTIME keeps counting while the machine is suspended, so a Lease still expires. */
 static void read_time(struct loop *loop)
 {
     loop->clock.now = read_system_clock(CLOCK_BOOTTIME);
     loop->clock.wall = read_system_clock(CLOCK_REALTIME);
 }
 
-/* Timers go before sockets. A process that was frozen must learn that its Lease has run out before
- * libcurl gets to send what was waiting. */
+/* Timers run before sockets. A process that was frozen must learn that its Lease has expired before
+ * libcurl sends any pending write. */
 static void after_sleep(struct ev_loop *ev UNUSED, ev_check *watcher, int events UNUSED)
 {
     struct loop *loop = watcher->data;
@@ -44,7 +44,7 @@ static void before_sleep(struct ev_loop *ev, ev_prepare *watcher, int events UNU
     ev_timer_again(ev, &loop->alarm);
 }
 
-/* Waking the loop is all it takes: timers run then. */
+/* This only has to wake the loop. after_sleep runs the timers. */
 static void on_alarm(struct ev_loop *ev UNUSED, ev_timer *watcher UNUSED, int events UNUSED)
 {
 }

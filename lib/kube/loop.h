@@ -1,4 +1,4 @@
-/* The process's one event loop, which moves a clock by the system's. */
+/* The process's only event loop. It keeps a struct clock in step with the system's clocks. */
 #pragma once
 
 #include <ev.h>

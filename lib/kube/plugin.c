@@ -12,7 +12,8 @@
 
 enum { OUTPUT_LIMIT = 1 << 20 };
 
-/* Reads what is there. Past the limit the pipe is left to fill, and the timeout ends the run. */
+/* Reads the available output. Past the size limit we stop reading, so the plugin blocks until the
+ * timeout kills it. */
 static void on_readable(struct ev_loop *ev, ev_io *io, int events UNUSED)
 {
     struct pipe_reader *reader = OWNER_OF(io, struct pipe_reader, io);
@@ -25,7 +26,7 @@ static void on_readable(struct ev_loop *ev, ev_io *io, int events UNUSED)
         ev_io_stop(ev, io);
 }
 
-/* Returns the end for the child, or -1. */
+/* Returns the child's end of the pipe, or -1. */
 static int open_pipe(struct ev_loop *ev, struct pipe_reader *reader)
 {
     int ends[2] = {-1, -1};
@@ -55,8 +56,7 @@ static void clean_up(struct plugin *plugin)
     plugin->process = 0;
 }
 
-/* The plugin has a process group of its own, so this reaches what it has started. libev reaps it.
- */
+/* The plugin has its own process group, so this also kills its children. libev reaps it. */
 void plugin_stop(struct plugin *plugin)
 {
     if (plugin->process == 0)
@@ -65,7 +65,8 @@ void plugin_stop(struct plugin *plugin)
     clean_up(plugin);
 }
 
-/* The last line of stderr is where a plugin says "please log in again". Its stdout is a secret. */
+/* The error quotes the last line of stderr, which is where a plugin says "please log in again". It
+ * never quotes stdout, which is secret. */
 static struct error failure_of(const struct plugin *plugin, const char *what)
 {
     struct span rest = span_trim(buffer_span(&plugin->errors.text)), line = {0};
@@ -89,7 +90,8 @@ static void on_timeout(struct timer *timer)
     plugin->finished(plugin, (struct span){0}, &err);
 }
 
-/* Its exit ends the run, not the end of its output: something that it started may keep the pipe. */
+/* The run ends when the plugin exits, not when its output closes, because a process that it started
+ * may keep the pipe open. */
 static void on_exit_of_child(struct ev_loop *ev, ev_child *child, int events UNUSED)
 {
     struct plugin *plugin = OWNER_OF(child, struct plugin, child);
@@ -131,7 +133,8 @@ static bool is_defined(struct array variables, struct span definition)
     return false;
 }
 
-/* Ours, under the kubeconfig's, under the protocol's. */
+/* The plugin's environment: ours, overridden by the kubeconfig's env, overridden by
+ * KUBERNETES_EXEC_INFO. */
 static char *const *environment_of(const struct exec_config *exec, const char *info,
                                    struct arena *arena)
 {
@@ -155,7 +158,8 @@ static char *const *environment_of(const struct exec_config *exec, const char *i
     return end_words(&variables, arena);
 }
 
-/* Returns 0 or an errno value. The child gets no input, none of our sockets, and fresh signals. */
+/* Returns 0 or an errno value. The child gets no input, none of our sockets, and default signal
+ * handling. */
 static int spawn(struct plugin *plugin, const char *info, int output, int errors)
 {
     const struct exec_config *exec = &plugin->config->exec;

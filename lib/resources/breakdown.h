@@ -4,7 +4,7 @@
 
 enum { PART_COUNT = HOLDFAST_PART_OVERHEAD + 1 };
 
-/* One resource's request, by where it comes from. */
+/* The request for one resource, split into the parts of enum holdfast_part. */
 struct breakdown {
     holdfast_quantity of[PART_COUNT];
 };

@@ -8,14 +8,14 @@
 /* The largest value that Kubernetes reads from a number with a binary suffix. */
 #define BINARY_MAX ((int128)INT64_MAX * 1000)
 
-/* Beyond any text that can be stored, and far from overflow when lengths are added to it. */
+/* Larger than the length of any text, yet small enough that adding a length cannot overflow. */
 #define EXPONENT_MAX ((int64_t)1 << 48)
 
 static const char decimal_suffixes[][3] = {"n", "u", "m", "", "k", "M", "G", "T", "P", "E"};
 static const char binary_suffixes[][3] = {"", "Ki", "Mi", "Gi", "Ti", "Pi", "Ei"};
 enum { MILLI_INDEX = 2, UNIT_INDEX = 3 };
 
-/* The digits before and after the point, times ten to `exponent`, times two to `shift`. */
+/* The value is whole.fraction * 10^exponent * 2^shift. */
 struct number {
     struct span whole, fraction;
     int64_t exponent;
@@ -65,7 +65,7 @@ static bool read_suffix(struct span suffix, struct number *number)
     return true;
 }
 
-/* Digits are counted from the first one written; all others are zero. */
+/* The digit at `index`, counting from the first one written. Outside the text it is zero. */
 static int digit_at(const struct number *number, int64_t index)
 {
     if (index < 0)
@@ -106,7 +106,7 @@ static int128 thousandths(const struct number *number)
     for (int64_t i = 0; i < point && value < limit && (i < digits || value > 0); i++)
         value = value * 10 + digit_at(number, i) * factor;
 
-    /* Long multiplication of what lies below a thousandth, last digit first. */
+    /* Multiply the digits below a thousandth by long multiplication, last digit first. */
     for (int64_t i = digits - 1; i >= point && (i >= 0 || carry > 0); i--) {
         carry += digit_at(number, i) * factor;
         inexact |= carry % 10 != 0;

@@ -1,6 +1,7 @@
-/* The authority for these rules is PodRequests in k8s.io/component-helpers; docs/requests.md states
- * them. Figures are sorted by resource and then by container, so that each resource is worked out
- * from just the containers that mention it. A pod with thousands of each stays cheap. */
+/* These rules follow PodRequests in k8s.io/component-helpers, and docs/requests.md states them.
+ *
+ * The amounts are sorted by resource and then by container, so each resource is computed from only
+ * the containers that mention it. That keeps a pod with thousands of both cheap. */
 #include <holdfast/requests.h>
 
 #include <assert.h>
@@ -12,16 +13,17 @@
 
 enum {
     SOURCE_COUNT = HOLDFAST_SOURCE_OVERHEAD + 1,
-    MINOR_WITH_POD_TOTALS = 37, /* from here on a resize compares pod totals, not containers */
+    MINOR_WITH_POD_TOTALS = 37, /* since 1.37 a resize compares pod totals, not containers */
 };
 
 struct container {
     enum holdfast_role role;
     bool reported;
-    bool has[SOURCE_COUNT]; /* the list holds a figure, for any resource */
+    bool has[SOURCE_COUNT]; /* this source has an amount for some resource */
 };
 
-struct figure {
+/* One entry of a resource list, as given to holdfast_pod_request. */
+struct resource_entry {
     holdfast_quantity amount;
     struct span name;
     size_t container;
@@ -40,13 +42,13 @@ struct holdfast_requests {
 struct holdfast_pod {
     struct arena arena;
     struct array containers; /* of struct container; the first stands for the pod itself */
-    struct array columns;    /* of struct figure */
+    struct array entries;    /* of struct resource_entry */
     bool infeasible, has_pod_level;
     struct holdfast_requests result;
 };
 
-/* What one container says about one resource. */
-struct reading {
+/* One container's amounts of one resource, from each source. */
+struct amounts {
     const struct container *container;
     holdfast_quantity amount[SOURCE_COUNT];
     bool named[SOURCE_COUNT];
@@ -101,9 +103,9 @@ static bool is_pod_level_resource(struct span name)
 void holdfast_pod_request(struct holdfast_pod *pod, size_t container, enum holdfast_source source,
                           const char *name, size_t name_length, holdfast_quantity amount)
 {
-    struct figure *figure = array_push(&pod->columns, &pod->arena, sizeof *figure);
+    struct resource_entry *entry = array_push(&pod->entries, &pod->arena, sizeof *entry);
 
-    *figure = (struct figure){
+    *entry = (struct resource_entry){
         .amount = MAX(holdfast_quantity_clamp(amount), 0),
         .name = arena_copy(&pod->arena, (struct span){name, name_length}),
         .container = container,
@@ -113,7 +115,7 @@ void holdfast_pod_request(struct holdfast_pod *pod, size_t container, enum holdf
     if (source == HOLDFAST_SOURCE_ACTUAL)
         holdfast_pod_set_reported(pod, container);
     if (container == HOLDFAST_WHOLE_POD && source == HOLDFAST_SOURCE_SPEC)
-        pod->has_pod_level |= is_pod_level_resource(figure->name);
+        pod->has_pod_level |= is_pod_level_resource(entry->name);
 }
 
 void holdfast_pod_set_reported(struct holdfast_pod *pod, size_t container)
@@ -136,8 +138,9 @@ static void sum_add(struct sum *sum, enum holdfast_role role, holdfast_quantity 
         sum->init_peak = MAX(sum->init_peak, sum->sidecars + amount);
 }
 
-/* Adds to `part` whatever brings the parts to `total`. They add up even when that saturates. */
-static void reach(struct breakdown *breakdown, enum holdfast_part part, holdfast_quantity total)
+/* Changes `part` so that the parts add up to `total`, or to the maximum if `total` is larger. */
+static void adjust_to_total(struct breakdown *breakdown, enum holdfast_part part,
+                            holdfast_quantity total)
 {
     breakdown->of[part] += holdfast_quantity_clamp(total) - breakdown_total(breakdown);
 }
@@ -146,18 +149,19 @@ static struct breakdown sum_parts(const struct sum *sum)
 {
     struct breakdown breakdown = {.of[HOLDFAST_PART_CONTAINERS] = sum->containers};
 
-    reach(&breakdown, HOLDFAST_PART_SIDECARS, sum->containers + sum->sidecars);
-    reach(&breakdown, HOLDFAST_PART_INIT, MAX(sum->containers + sum->sidecars, sum->init_peak));
+    adjust_to_total(&breakdown, HOLDFAST_PART_SIDECARS, sum->containers + sum->sidecars);
+    adjust_to_total(&breakdown, HOLDFAST_PART_INIT,
+                    MAX(sum->containers + sum->sidecars, sum->init_peak));
     return breakdown;
 }
 
-/* The largest of spec, actual and allocated; a spec that cannot be granted is left out. */
-static holdfast_quantity resized(const struct holdfast_pod *pod, const struct reading *reading)
+/* The largest of spec, actual and allocated. The spec is ignored if its resize is infeasible. */
+static holdfast_quantity resized(const struct holdfast_pod *pod, const struct amounts *amounts)
 {
-    const holdfast_quantity *amount = reading->amount;
+    const holdfast_quantity *amount = amounts->amount;
     holdfast_quantity spec = amount[HOLDFAST_SOURCE_SPEC];
 
-    if (!reading->container->reported || reading->container->role == HOLDFAST_ROLE_INIT)
+    if (!amounts->container->reported || amounts->container->role == HOLDFAST_ROLE_INIT)
         return spec;
 
     holdfast_quantity status =
@@ -166,24 +170,26 @@ static holdfast_quantity resized(const struct holdfast_pod *pod, const struct re
     return pod->infeasible ? status : MAX(spec, status);
 }
 
-/* Adds a container to the three pod totals. A list that its status lacks falls back on the next. */
+/* Adds a container to the three pod totals. If its status has no actual list, the allocated one is
+ * used instead, and if it has no allocated list, the spec is. */
 static void totals_add(struct sum totals[SOURCE_COUNT], const struct holdfast_pod *pod,
-                       const struct reading *reading)
+                       const struct amounts *amounts)
 {
     static const enum holdfast_source order[] = {HOLDFAST_SOURCE_SPEC, HOLDFAST_SOURCE_ALLOCATED,
                                                  HOLDFAST_SOURCE_ACTUAL};
     holdfast_quantity amount = 0;
 
     for (size_t i = pod->infeasible ? 1 : 0; i < COUNT_OF(order); i++) {
-        if (reading->container->has[order[i]])
-            amount = reading->amount[order[i]];
-        sum_add(&totals[order[i]], reading->container->role, amount);
+        if (amounts->container->has[order[i]])
+            amount = amounts->amount[order[i]];
+        sum_add(&totals[order[i]], amounts->container->role, amount);
     }
 }
 
-/* The largest of the three totals. The pod's own status, if complete, stands for the last two. */
+/* The largest of the three totals. If the pod's own status has both an actual and an allocated
+ * list, those replace the totals of its containers. */
 static struct breakdown totals_largest(const struct sum totals[SOURCE_COUNT],
-                                       const struct reading *whole)
+                                       const struct amounts *whole)
 {
     struct breakdown largest = sum_parts(&totals[HOLDFAST_SOURCE_SPEC]);
     bool complete = whole->container->has[HOLDFAST_SOURCE_ACTUAL] &&
@@ -193,14 +199,14 @@ static struct breakdown totals_largest(const struct sum totals[SOURCE_COUNT],
         struct breakdown other = sum_parts(&totals[source]);
 
         if (complete)
-            reach(&other, HOLDFAST_PART_POD_LEVEL, whole->amount[source]);
+            adjust_to_total(&other, HOLDFAST_PART_POD_LEVEL, whole->amount[source]);
         if (breakdown_total(&other) > breakdown_total(&largest))
             largest = other;
     }
     return largest;
 }
 
-static bool pod_level_applies(const struct holdfast_pod *pod, const struct reading *whole,
+static bool pod_level_applies(const struct holdfast_pod *pod, const struct amounts *whole,
                               struct span name, unsigned minor)
 {
     const bool *named = whole->named;
@@ -213,49 +219,51 @@ static bool pod_level_applies(const struct holdfast_pod *pod, const struct readi
            (named[HOLDFAST_SOURCE_SPEC] && !pod->infeasible);
 }
 
-/* Takes the figures of `container` that start the range. */
-static struct reading take_reading(const struct holdfast_pod *pod, size_t container,
-                                   const struct figure **next, const struct figure *end)
+/* Takes the entries at `*next` that belong to `container`. */
+static struct amounts take_amounts(const struct holdfast_pod *pod, size_t container,
+                                   const struct resource_entry **next,
+                                   const struct resource_entry *end)
 {
-    struct reading reading = {.container = container_at(pod, container)};
+    struct amounts amounts = {.container = container_at(pod, container)};
 
     for (; *next < end && (*next)->container == container; ++*next) {
-        reading.amount[(*next)->source] = (*next)->amount;
-        reading.named[(*next)->source] = true;
+        amounts.amount[(*next)->source] = (*next)->amount;
+        amounts.named[(*next)->source] = true;
     }
-    return reading;
+    return amounts;
 }
 
-/* Works out one resource from all its figures. */
-static struct breakdown compute_resource(const struct holdfast_pod *pod, const struct figure *next,
-                                         const struct figure *end, unsigned minor)
+/* Computes the request for one resource from all its entries. */
+static struct breakdown compute_resource(const struct holdfast_pod *pod,
+                                         const struct resource_entry *next,
+                                         const struct resource_entry *end, unsigned minor)
 {
     struct span name = next->name;
-    struct reading whole = take_reading(pod, HOLDFAST_WHOLE_POD, &next, end);
+    struct amounts whole = take_amounts(pod, HOLDFAST_WHOLE_POD, &next, end);
     struct sum by_container = {0}, totals[SOURCE_COUNT] = {0};
 
     while (next < end) {
-        struct reading reading = take_reading(pod, next->container, &next, end);
+        struct amounts amounts = take_amounts(pod, next->container, &next, end);
 
         if (minor < MINOR_WITH_POD_TOTALS)
-            sum_add(&by_container, reading.container->role, resized(pod, &reading));
+            sum_add(&by_container, amounts.container->role, resized(pod, &amounts));
         else
-            totals_add(totals, pod, &reading);
+            totals_add(totals, pod, &amounts);
     }
 
     struct breakdown breakdown =
         minor < MINOR_WITH_POD_TOTALS ? sum_parts(&by_container) : totals_largest(totals, &whole);
 
     if (pod_level_applies(pod, &whole, name, minor))
-        reach(&breakdown, HOLDFAST_PART_POD_LEVEL, resized(pod, &whole));
-    reach(&breakdown, HOLDFAST_PART_OVERHEAD,
-          breakdown_total(&breakdown) + whole.amount[HOLDFAST_SOURCE_OVERHEAD]);
+        adjust_to_total(&breakdown, HOLDFAST_PART_POD_LEVEL, resized(pod, &whole));
+    adjust_to_total(&breakdown, HOLDFAST_PART_OVERHEAD,
+                    breakdown_total(&breakdown) + whole.amount[HOLDFAST_SOURCE_OVERHEAD]);
     return breakdown;
 }
 
-static int compare_figures(const void *left, const void *right)
+static int compare_entries(const void *left, const void *right)
 {
-    const struct figure *a = left, *b = right;
+    const struct resource_entry *a = left, *b = right;
     int order = span_compare(a->name, b->name);
 
     return order != 0 ? order : (a->container > b->container) - (a->container < b->container);
@@ -263,17 +271,17 @@ static int compare_figures(const void *left, const void *right)
 
 const struct holdfast_requests *holdfast_pod_compute(struct holdfast_pod *pod, unsigned minor)
 {
-    struct figure *columns = pod->columns.items;
-    size_t count = pod->columns.count;
+    struct resource_entry *entries = pod->entries.items;
+    size_t count = pod->entries.count;
 
     pod->result.items.count = 0;
-    array_sort(pod->columns, sizeof *columns, compare_figures);
+    array_sort(pod->entries, sizeof *entries, compare_entries);
     for (size_t first = 0, end = 0; first < count; first = end) {
-        while (end < count && span_equal(columns[end].name, columns[first].name))
+        while (end < count && span_equal(entries[end].name, entries[first].name))
             end++;
 
-        struct request request = {compute_resource(pod, columns + first, columns + end, minor),
-                                  columns[first].name};
+        struct request request = {compute_resource(pod, entries + first, entries + end, minor),
+                                  entries[first].name};
 
         if (breakdown_total(&request.breakdown) > 0)
             *(struct request *)array_push(&pod->result.items, &pod->arena, sizeof request) =

@@ -35,7 +35,7 @@ void holdfast_selector_free(struct holdfast_selector *selector)
     free(selector);
 }
 
-/* Orders texts, and requirements too, since those begin with their key. */
+/* Compares strings. It also compares requirements, whose first member is their key. */
 static int compare_texts(const void *a, const void *b)
 {
     return strcmp(*(const char *const *)a, *(const char *const *)b);
@@ -67,7 +67,7 @@ static bool allows(const struct requirement *requirement, const char *value)
                                      number >= requirement->least && number <= requirement->most);
 }
 
-/* The requirement for `key`; a new one allows everything. */
+/* The requirement for `key`. If there is none, adds one that allows everything. */
 static struct requirement *find_or_add(struct holdfast_selector *selector, const char *key)
 {
     struct requirement *place = find(selector, key);
@@ -86,8 +86,8 @@ static struct requirement *find_or_add(struct holdfast_selector *selector, const
     return place;
 }
 
-/* The list of an intersection. Of two complements it is the union of their lists; otherwise it is
- * the members of a plain set that the other side allows. */
+/* Intersects two sets of values. If both are complements, the result excludes what either excludes.
+ * Otherwise it is the values of a plain set that the other side allows. */
 static void intersect_values(struct arena *arena, struct requirement *own,
                              const struct requirement *other)
 {
@@ -179,7 +179,7 @@ static bool can_be_met(const struct requirement *requirement)
     if (requirement->may_be_absent)
         return true;
 
-    /* A list of exceptions does not use up a range: 5 can also be written "05" or "005". */
+    /* Excluded values can never cover a whole range, since 5 can also be written "05" or "005". */
     if (requirement->complement)
         return requirement->least <= requirement->most;
     for (size_t i = 0; i < requirement->count; i++) {
@@ -198,7 +198,7 @@ bool holdfast_selector_is_empty(const struct holdfast_selector *selector)
     return false;
 }
 
-/* Matching walks the labels, and counts down the keys that must be present. */
+/* The number of keys that must be present. Matching counts them off as it walks the labels. */
 static size_t count_required(const struct holdfast_selector *selector)
 {
     size_t count = 0;

@@ -21,7 +21,7 @@ struct parser {
     struct holdfast_selector *selector;
 };
 
-/* Longer signs come before those they begin with. */
+/* A sign comes before any that is its prefix, so that ">=" is not read as ">". */
 static const struct {
     const char *sign;
     enum holdfast_operator op;
@@ -50,7 +50,7 @@ static bool is_word_byte(char c)
     return !is_space(c) && (c == '\0' || !strchr("=!<>(),", c));
 }
 
-/* Not empty, made of such bytes, and alphanumeric at both ends. */
+/* Whether `text` is not empty, all its bytes pass `test`, and both its ends are alphanumeric. */
 static bool is_made_of(struct span text, bool (*test)(char))
 {
     struct span rest = text;
@@ -125,7 +125,7 @@ static MUST_USE bool take_set(struct parser *parser, struct array *values, struc
     return take_sign(parser, ")") || expected(parser, "',' or ')'", err);
 }
 
-/* Takes what follows a key; where that is nothing, the key must exist. */
+/* Takes the operator and values after a key. A key on its own means that the label must exist. */
 static MUST_USE bool take_test(struct parser *parser, enum holdfast_operator *op,
                                struct array *values, struct error *err)
 {

@@ -1,19 +1,20 @@
-/* Fills a struct by its field table from the events of a text format. JSON and YAML share it. */
+/* Fills a struct from a parser's events (key, scalar, open, close), following its field table. The
+ * JSON and YAML readers both use it. */
 #pragma once
 
 #include "base/error.h"
 #include "wire/field.h"
 
-enum { BINDER_DEPTH = 24 }; /* of the field tables; what they skip may nest without limit */
+enum { BINDER_DEPTH = 24 }; /* how deep field tables may nest; skipped values have no limit */
 
 struct binder {
     struct binder_level {
-        const struct field *field; /* what opened this level */
+        const struct field *field; /* the field that opened this level */
         void *target;
-        bool is_object; /* its keys name fields; otherwise it is the field's list or map */
+        bool is_object; /* keys are field names; false in a list or a map */
     } levels[BINDER_DEPTH];
     size_t depth, skipping;
-    const struct field *next; /* what the coming value is for; NULL to skip it */
+    const struct field *next; /* the field that the next value is for; NULL to skip it */
     struct field root;
     struct arena *arena;
 };
@@ -21,13 +22,13 @@ struct binder {
 void binder_init(struct binder *binder, const struct field *fields, void *target,
                  struct arena *arena);
 
-/* Whether the coming value is used. A reader that can may leave out one that is not. */
+/* Whether the next value will be used. If not, the reader may skip it. */
 bool binder_wants_value(const struct binder *binder);
 
-/* Whether the coming key is stored, as a map's is, or only names a field. */
+/* Whether the next key will be stored, as in a map, and not just looked up as a field name. */
 bool binder_keeps_keys(const struct binder *binder);
 
-/* Text that `lasts` outlives the target; other text is copied if it is kept. */
+/* Set `lasts` if the text outlives the target struct. Otherwise the binder copies what it keeps. */
 void binder_key(struct binder *binder, struct span key, bool lasts);
 MUST_USE bool binder_scalar(struct binder *binder, struct span text, bool lasts, struct error *err);
 

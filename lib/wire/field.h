@@ -14,7 +14,7 @@
 #include "base/arena.h"
 #include "base/time.h"
 
-/* A time outside the years 0 to 9999, which JSON cannot carry, reads as not set. */
+/* A timestamp. One outside the years 0 to 9999, which JSON cannot express, is read as not set. */
 struct moment {
     bool set;
     millis at;
@@ -85,9 +85,9 @@ struct field {
 #define FIELD_LIST(name, number, type, member, item, fields) \
     FIELD(name, number, KIND_LIST, OFFSET_AS(struct array, type, member), fields, sizeof(item))
 
-/* A key that people write here by mistake, and that would otherwise be skipped in silence. Any
- * value under it is an error. For the text formats only. */
+/* A key that people often put in the wrong place. It is reported as an error instead of being
+ * skipped silently. This applies to JSON and YAML only. */
 #define FIELD_MISTAKE(name) FIELD(name, 0, KIND_MISTAKE, 0, NULL, 0)
 
-/* For the readers: where the members of a nested object or of a list's next item go. */
+/* For the readers: returns the struct to fill for a nested object, or for a list's next item. */
 void *field_enter(const struct field *field, void *target, struct arena *arena);

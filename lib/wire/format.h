@@ -1,4 +1,4 @@
-/* The API server's two formats, behind one pair of readers. */
+/* Reads protobuf and JSON, the API server's two formats, through the same functions. */
 #pragma once
 
 #include "base/error.h"
@@ -12,7 +12,7 @@ enum wire_format { WIRE_PROTOBUF, WIRE_JSON };
 
 #define JSON_TYPE "application/json"
 
-/* What to ask for. A server that cannot give protobuf answers in JSON. */
+/* The Accept header for a format. A server that cannot send protobuf answers in JSON. */
 const char *wire_accept(enum wire_format format);
 
 /* The format of a reply; false if it is neither. */
@@ -23,6 +23,6 @@ MUST_USE bool wire_read_frame(enum wire_format format, struct span frame,
                               const struct field *fields, void *target, struct arena *arena,
                               struct error *err);
 
-/* The same from a reply that is a single object. */
+/* Fills the zeroed `target` from a reply that is a single object. */
 MUST_USE bool wire_read_body(enum wire_format format, struct span body, const struct field *fields,
                              void *target, struct arena *arena, struct error *err);

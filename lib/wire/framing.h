@@ -1,13 +1,13 @@
-/* Between stream.c and the framing of each format. */
+/* The private interface between stream.c and the code that splits each format into frames. */
 #pragma once
 
 #include "wire/stream.h"
 
-/* Keeps a piece of the frame in progress, unless that makes it too large. */
+/* Appends a piece to the current frame, unless that would exceed the size limit. */
 void stream_keep(struct stream *stream, struct span piece);
 
-/* Ends the frame with its last piece. False if it was too large. The frame is valid until
- * stream_forget. */
+/* Completes the frame with its last piece. Returns false if it is too large. The frame is valid
+ * until stream_forget. */
 MUST_USE bool stream_complete(struct stream *stream, struct span piece, struct span *frame);
 void stream_forget(struct stream *stream);
 

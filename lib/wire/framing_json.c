@@ -1,6 +1,7 @@
-/* A list is {"metadata": M, "items": [I, ...]}, and a watch is a run of {"type": T, "object": O}.
- * This follows the punctuation of that outer object, and finds the end of each value inside it by
- * counting brackets. Whether a value is well formed is for the reader of the frame to say. */
+/* Splits JSON into frames. A list is {"metadata": M, "items": [I, ...]}, and a watch is a series of
+ * {"type": T, "object": O}. This code parses the punctuation of that outer object, and finds the
+ * end of each value inside it by counting brackets. The values themselves are validated later, when
+ * the frame is read. */
 #include "wire/framing.h"
 
 enum state {
@@ -137,7 +138,7 @@ static MUST_USE bool take_value(struct stream *stream, struct span *chunk, struc
     return handled;
 }
 
-/* Takes the punctuation that comes next, or else starts on a value. */
+/* Consumes the next punctuation, or starts scanning a value if that comes next. */
 static MUST_USE bool take_punctuation(struct stream *stream, struct span *chunk, struct error *err)
 {
     static const struct {

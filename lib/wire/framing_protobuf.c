@@ -1,6 +1,6 @@
-/* A list is the magic, then an envelope whose raw field holds {metadata 1, items 2}.
- * A watch is a run of 4-byte big-endian lengths, each followed by {type 1, object 2 {raw 1}}.
- * Either way the bytes alternate between a short head and a body of known length. */
+/* Splits protobuf into frames. A list is PROTOBUF_MAGIC, then an envelope whose raw field holds
+ * {metadata 1, items 2}. A watch is a series of 4-byte big-endian lengths, each followed by {type
+ * 1, object 2 {raw 1}}. In both, a short header alternates with a body of known length. */
 #include "wire/framing.h"
 #include "wire/protobuf.h"
 
@@ -78,8 +78,8 @@ static MUST_USE bool begin_list_field(struct protobuf_framing *framing,
     return true;
 }
 
-/* Looks at the head so far, and sets `complete` once there is all of it. */
-static MUST_USE bool read_head(struct stream *stream, bool *complete, struct error *err)
+/* Parses the header bytes received so far, and sets `complete` once they are all there. */
+static MUST_USE bool read_header(struct stream *stream, bool *complete, struct error *err)
 {
     struct protobuf_framing *framing = &stream->protobuf;
     struct span bytes = {framing->head, framing->head_length};
@@ -111,7 +111,7 @@ bool protobuf_feed(struct stream *stream, struct span chunk, struct error *err)
             bool complete;
 
             framing->head[framing->head_length++] = *span_take(&chunk, 1).data;
-            if (!read_head(stream, &complete, err))
+            if (!read_header(stream, &complete, err))
                 return false;
             if (!complete)
                 continue;

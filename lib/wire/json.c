@@ -1,5 +1,5 @@
-/* The only file that uses yajl. It gets each document in one piece, because it takes quadratic time
- * over a long string that arrives in many. */
+/* The only file that uses yajl. Each document is given to yajl in one piece, because yajl takes
+ * quadratic time over a long string that arrives in many pieces. */
 #include "wire/json.h"
 
 #include <yajl/yajl_parse.h>
@@ -13,7 +13,7 @@ struct reader {
     struct error *err;
 };
 
-/* yajl points into the document, except where it had to undo escapes. */
+/* Whether the text is part of the document. yajl uses its own buffer only to undo escapes. */
 static bool lasts(const struct reader *reader, const void *text)
 {
     return (uintptr_t)text - (uintptr_t)reader->document.data < reader->document.length;
@@ -85,13 +85,13 @@ bool json_read(struct span document, const struct field *fields, void *target, s
 
     binder_init(&reader.binder, fields, target, arena);
 
-    /* Protobuf does not check UTF-8 either. Text is made safe where it is written. */
+    /* Accept invalid UTF-8, as the protobuf reader does. Text is made safe on output. */
     yajl_config(parser, yajl_dont_validate_strings, 1);
 
     yajl_status status = yajl_parse(parser, (const unsigned char *)document.data, document.length);
 
     if (status == yajl_status_ok)
-        status = yajl_complete_parse(parser); /* only this sees that a document was cut short */
+        status = yajl_complete_parse(parser); /* detects a truncated document */
     if (status == yajl_status_error)
         error_format(err, ERROR_INVALID, "malformed JSON");
     yajl_free(parser);

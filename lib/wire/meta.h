@@ -1,5 +1,4 @@
-/* What all kinds of object share: their metadata, a list's metadata, and the Status of a failure.
- */
+/* The parts of the API that are the same for every kind: ObjectMeta, ListMeta and Status. */
 #pragma once
 
 #include "wire/field.h"
@@ -18,7 +17,7 @@ struct meta {
 
 extern const struct field meta_fields[];
 
-/* A whole object of which only the metadata is wanted; it fills a struct meta. */
+/* Reads only the metadata of an object of any kind, into a struct meta. */
 extern const struct field meta_only_fields[];
 
 struct list_meta {

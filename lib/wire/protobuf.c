@@ -5,9 +5,9 @@ enum { TYPE_VARINT = 0, TYPE_FIXED64 = 1, TYPE_DELIMITED = 2, TYPE_FIXED32 = 5 }
 #define FIRST_SECOND INT64_C(-62167219200) /* of the year 0 */
 #define LAST_SECOND INT64_C(253402300799)  /* of the year 9999 */
 
-/* A pod has some 300 fields to read or skip, nearly all with a tag and a length of one byte each.
- * So these two work on bare pointers, and are always inlined. They return NULL for malformed bytes.
- */
+/* A pod has about 300 fields to read or skip, and nearly all have a one-byte tag and a one-byte
+ * length. For speed, the next two functions use bare pointers and are always inlined. They return
+ * NULL for malformed input. */
 static ALWAYS_INLINE const char *read_varint(const char *next, const char *end, uint64_t *value)
 {
     if (next < end && (unsigned char)*next < 0x80) {
@@ -56,7 +56,7 @@ bool protobuf_take_head(struct span *rest, struct protobuf_head *head)
     return next;
 }
 
-/* The messages that stand for a map's entry and for a time. */
+/* Protobuf encodes a map entry and a time as small messages of their own. */
 static const struct field entry_fields[] = {
     FIELD_TEXT("key", 1, struct pair, key),
     FIELD_TEXT("value", 2, struct pair, value),

@@ -1,30 +1,31 @@
-/* The protobuf wire format, as far as reading a few fields and skipping the rest needs it. */
+/* Enough of the protobuf wire format to read a few fields and skip the rest. */
 #pragma once
 
 #include "base/error.h"
 #include "wire/field.h"
 
-/* What starts a whole object or list from the API server. */
+/* The first bytes of every object or list that the API server sends. */
 #define PROTOBUF_MAGIC "k8s\0"
 
 /* In the envelope that follows the magic, the field that holds the object. */
 enum { PROTOBUF_ENVELOPE_RAW = 2 };
 
-/* The start of a field. */
+/* The start of a field: its tag, and then its length or its varint value. */
 struct protobuf_head {
     uint32_t number;
     bool delimited;
     uint64_t value;  /* of a varint */
-    uint64_t length; /* of what follows the head and belongs to the field */
+    uint64_t length; /* how many bytes of the field follow the head */
 };
 
-/* No head is longer. */
+/* The longest possible head, in bytes. */
 enum { PROTOBUF_HEAD_MAX = 20 };
 
-/* Takes a head; false, with `rest` as it was, if the bytes are too few or make none. */
+/* Returns false, and leaves `rest` unchanged, if the head is incomplete or malformed. */
 MUST_USE bool protobuf_take_head(struct span *rest, struct protobuf_head *head);
 
-/* Fills the zeroed `target` from one message. Recursion is as deep as the table, not the input. */
+/* Fills the zeroed `target` from one message. The depth of recursion is bounded by the field table,
+ * whatever the input. */
 MUST_USE bool protobuf_read(struct span message, const struct field *fields, void *target,
                             struct arena *arena, struct error *err);
 

@@ -1,5 +1,5 @@
-/* Cuts a list or a watch into frames of one object each, as its bytes arrive. Only the frame in
- * progress is kept, and one that lies within a single chunk is not even copied. */
+/* Splits a list or a watch into frames of one object each, as the bytes arrive. Only the current
+ * frame is buffered, and a frame that lies within one chunk is not copied at all. */
 #pragma once
 
 #include "base/buffer.h"
@@ -18,12 +18,13 @@ enum frame_kind {
     FRAME_DELETED,
     FRAME_BOOKMARK,
     FRAME_ERROR,     /* holds a Status */
-    FRAME_OVERSIZED, /* holds nothing: an object past the limit was dropped, and the rest goes on */
+    FRAME_OVERSIZED, /* is empty: an object over the limit was dropped, and the stream continues */
 };
 
 struct stream;
 
-/* `bytes` are for wire_read_frame, and are valid during the call. Failing ends the stream. */
+/* Pass `bytes` to wire_read_frame. They are valid only during the call. Returning false ends the
+ * stream. */
 typedef bool frame_handler(struct stream *stream, enum frame_kind kind, struct span bytes,
                            struct error *err);
 
@@ -48,7 +49,7 @@ struct stream {
         size_t depth;
         enum frame_kind kind;
     } json;
-    struct buffer early_object; /* of a JSON event that gives its object before its type */
+    struct buffer early_object; /* a JSON event's object, if it came before the type */
 };
 
 /* Starts over. `limit` is FRAME_LIMIT outside tests. */

@@ -1,12 +1,12 @@
-/* Writes JSON that is also YAML, as the body of an apply must be, and is safe on a terminal.
- * A `key` is NULL inside an array and for the document itself. */
+/* Writes JSON. The output is also valid YAML, which server-side apply requires, and is safe to
+ * print on a terminal. Pass NULL as the `key` inside an array, and for the document itself. */
 #pragma once
 
 #include "base/buffer.h"
 
 struct writer {
     struct buffer *out;
-    bool readable; /* a line for each of the document's members, and spaces within them */
+    bool readable; /* put each top-level member on its own line, and add spaces */
     unsigned depth;
     bool has_member, has_key;
 };
@@ -16,7 +16,7 @@ void write_object_end(struct writer *writer);
 void write_array(struct writer *writer, const char *key);
 void write_array_end(struct writer *writer);
 
-/* A key that is not a C string. Pass NULL as the key of the value that follows. */
+/* Writes a key that is not a C string. Pass NULL as the key of the value that follows. */
 void write_key(struct writer *writer, struct span key);
 
 void write_span(struct writer *writer, const char *key, struct span text);
