@@ -138,18 +138,18 @@ static void add_rule(struct offset_table *table, struct span rule, millis last_t
         return; /* no daylight saving, so the last transition holds for good */
     skip_abbreviation(&rule);
 
-    millis daylight = span_starts_with(rule, ",") ? standard + HOUR : -take_clock(&rule);
+    millis summer = span_starts_with(rule, ",") ? standard + HOUR : -take_clock(&rule);
 
     /* Dividing by 366 and by 365 errs early and late, so these years cover the table. */
     for (millis year = 69 + table->from / (366 * DAY); year <= 71 + table->until / (365 * DAY);
          year++) {
         struct span dates = rule;
         millis start = take_yearly_change(&dates, (int)year) - standard;
-        millis end = take_yearly_change(&dates, (int)year) - daylight;
+        millis end = take_yearly_change(&dates, (int)year) - summer;
 
         if (end < start) /* as in the southern hemisphere */
             add_change(table, MAX(end, last_transition), standard);
-        add_change(table, MAX(start, last_transition), daylight);
+        add_change(table, MAX(start, last_transition), summer);
         if (end >= start)
             add_change(table, MAX(end, last_transition), standard);
     }

@@ -11,7 +11,7 @@ static MUST_USE bool parse_uuid(struct span text, struct uid *uid)
     if (text.length != strlen(pattern))
         return false;
     for (size_t i = 0, digits = 0; i < text.length; i++) {
-        const char *digit = memchr(hex, text.data[i], strlen(hex));
+        const char *digit = memchr(hex, text.data[i], 16);
         char *byte = &uid->bytes[digits / 2];
 
         if (pattern[i] == '-' && text.data[i] == '-')
