@@ -11,12 +11,12 @@ static MUST_USE bool parse_uuid(struct span text, struct uid *uid)
     if (text.length != strlen(pattern))
         return false;
     for (size_t i = 0, digits = 0; i < text.length; i++) {
-        const char *digit = memchr(hex, text.data[i], 16);
+        const char *digit = strchrnul(hex, text.data[i]);
         char *byte = &uid->bytes[digits / 2];
 
         if (pattern[i] == '-' && text.data[i] == '-')
             continue;
-        if (pattern[i] == '-' || !digit)
+        if (pattern[i] == '-' || *digit == '\0')
             return false;
         *byte = (char)(*byte << 4 | (digit - hex));
         digits++;
