@@ -27,6 +27,16 @@ static int read_all(int descriptor, size_t limit, struct buffer *content)
     return EFBIG;
 }
 
+/* `failure` is 0 or an errno value. */
+static MUST_USE bool check_read(const char *name, size_t limit, int failure, struct error *err)
+{
+    if (failure == EFBIG)
+        return error_set(err, ERROR_INVALID, "cannot read %s: it is larger than %zu KiB", name,
+                         limit / 1024);
+    return failure == 0 || error_set(err, failure == ENOENT ? ERROR_MISSING : ERROR_INVALID,
+                                     "cannot read %s: %s", name, strerror(failure));
+}
+
 bool file_read(const char *path, size_t limit, struct buffer *content, struct error *err)
 {
     int descriptor = open(path, O_RDONLY | O_CLOEXEC);
@@ -34,11 +44,10 @@ bool file_read(const char *path, size_t limit, struct buffer *content, struct er
 
     if (descriptor >= 0)
         close(descriptor);
-    if (failure == EFBIG)
-        return error_set(err, ERROR_INVALID, "cannot read %s: it is larger than %zu KiB",
-                         QUOTED(span_of(path)), limit / 1024);
-    if (failure != 0)
-        return error_set(err, failure == ENOENT ? ERROR_MISSING : ERROR_INVALID,
-                         "cannot read %s: %s", QUOTED(span_of(path)), strerror(failure));
-    return true;
+    return check_read(QUOTED(span_of(path)), limit, failure, err);
+}
+
+bool file_read_stdin(size_t limit, struct buffer *content, struct error *err)
+{
+    return check_read("stdin", limit, read_all(STDIN_FILENO, limit, content), err);
 }

@@ -2,7 +2,6 @@
 
 #include "base/quote.h"
 #include "kube/kubeconfig_item.h"
-#include "wire/json.h"
 #include "wire/yaml.h"
 
 enum section { CLUSTERS, USERS, CONTEXTS, SECTION_COUNT };
@@ -86,24 +85,13 @@ static const struct field file_fields[] = {
     {0},
 };
 
-/* YAML reads nearly all JSON, and has the better errors, but knows no surrogate pairs. */
-static MUST_USE bool read_file(struct span text, struct file *file, struct arena *arena,
-                               struct error *err)
-{
-    if (span_starts_with(span_trim(text), "{") &&
-        json_read(arena_copy(arena, text), file_fields, file, arena, err))
-        return true;
-    *file = (struct file){0};
-    return yaml_read(text, file_fields, file, arena, err);
-}
-
 bool kubeconfig_add(struct kubeconfig_files *files, const char *path, struct span text,
                     struct arena *arena, struct error *err)
 {
     const char *kept_path = arena_copy(arena, span_of(path)).data;
     struct file file = {0};
 
-    if (!read_file(text, &file, arena, err)) {
+    if (!yaml_read(text, file_fields, &file, arena, err)) {
         error_append(err, "; correct the file, or name another with --kubeconfig");
         return error_wrap(err, "kubeconfig %s", QUOTED(span_of(path)));
     }

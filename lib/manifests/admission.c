@@ -4,18 +4,19 @@
 #include "reports/resource_columns.h"
 #include "wire/meta.h"
 
-enum { MINOR_WITH_LATE_POD_DEFAULTS = 37 }; /* from here on they come after a LimitRange's */
+/* From Kubernetes 1.37, pod-level defaults are applied after a LimitRange's, and not before. */
+enum { MINOR_WITH_LATE_POD_DEFAULTS = 37 };
 
-struct draft_container {
+struct admission_container {
     enum holdfast_role role;
     struct resources resources;
 };
 
-/* A pod on its way through the server. Its lists are its own, in the viewer's arena. */
-struct draft {
+/* A pod as admission changes it. Its lists are copies, so the template stays as it was written. */
+struct admission_pod {
     struct arena *arena;
-    struct array containers; /* of struct draft_container */
-    struct resources whole;
+    struct array containers; /* of struct admission_container */
+    struct resources pod_level;
     struct array overhead;
     unsigned minor;
 };
@@ -29,11 +30,11 @@ static void fill_resources(struct resources *resources, const struct resources *
     amounts_fill(&resources->limits, from->limits, arena);
 }
 
-static void add_containers(struct draft *draft, struct array containers, enum holdfast_role role,
-                           bool sidecars)
+static void add_containers(struct admission_pod *draft, struct array containers,
+                           enum holdfast_role role, bool sidecars)
 {
     ARRAY_EACH (const struct template_container, written, containers) {
-        struct draft_container *container =
+        struct admission_container *container =
             array_push(&draft->containers, draft->arena, sizeof *container);
 
         container->role =
@@ -43,8 +44,8 @@ static void add_containers(struct draft *draft, struct array containers, enum ho
     }
 }
 
-static void describe(struct holdfast_pod *pod, size_t container, enum holdfast_source source,
-                     struct array list)
+static void add_requests(struct holdfast_pod *pod, size_t container, enum holdfast_source source,
+                         struct array list)
 {
     ARRAY_EACH (const struct amount, amount, list)
         holdfast_pod_request(pod, container, source, amount->name.data, amount->name.length,
@@ -52,12 +53,12 @@ static void describe(struct holdfast_pod *pod, size_t container, enum holdfast_s
 }
 
 /* What the containers request of one resource together. Its place is NULL if none names it. */
-static struct amount containers_request(const struct draft *draft, struct span name)
+static struct amount containers_request(const struct admission_pod *draft, struct span name)
 {
     struct holdfast_pod *pod = holdfast_pod_new();
     struct amount sum = {.name = name};
 
-    ARRAY_EACH (const struct draft_container, container, draft->containers) {
+    ARRAY_EACH (const struct admission_container, container, draft->containers) {
         const struct amount *request = amounts_find(container->resources.requests, name);
 
         if (!request)
@@ -74,56 +75,50 @@ static struct amount containers_request(const struct draft *draft, struct span n
     return sum;
 }
 
-/* The server gives the pod a limit for such huge pages, which sets off the other defaults. */
-static bool inherits_huge_pages(const struct draft *draft)
+/* Whether a container has huge pages that the pod level does not name. The server then gives the
+ * pod a limit for them, and having a limit turns on the other pod-level defaults. */
+static bool inherits_huge_pages(const struct admission_pod *draft)
 {
-    ARRAY_EACH (const struct draft_container, container, draft->containers) {
+    ARRAY_EACH (const struct admission_container, container, draft->containers) {
         ARRAY_EACH (const struct amount, limit, container->resources.limits) {
             if (resource_is_huge_pages(limit->name) &&
-                !amounts_find(draft->whole.requests, limit->name))
+                !amounts_find(draft->pod_level.requests, limit->name))
                 return true;
         }
     }
     return false;
 }
 
-/* A pod with limits requests what its containers do; failing that, its limits. */
-static void default_pod_level(struct draft *draft)
+/* A pod with pod-level limits requests what its containers request, or else those limits. */
+static void default_pod_level(struct admission_pod *draft)
 {
     const struct span names[] = {SPAN("cpu"), SPAN("memory")};
-    struct resources *whole = &draft->whole;
+    struct resources *pod_level = &draft->pod_level;
 
-    if (whole->limits.count == 0 && (whole->requests.count == 0 || !inherits_huge_pages(draft)))
+    if (pod_level->limits.count == 0 &&
+        (pod_level->requests.count == 0 || !inherits_huge_pages(draft)))
         return;
     for (size_t i = 0; i < COUNT_OF(names); i++) {
         struct amount sum = containers_request(draft, names[i]);
 
         if (sum.place)
-            amounts_offer(&whole->requests, &sum, draft->arena);
+            amounts_add_if_missing(&pod_level->requests, &sum, draft->arena);
     }
-    amounts_fill(&whole->requests, whole->limits, draft->arena);
+    amounts_fill(&pod_level->requests, pod_level->limits, draft->arena);
 }
 
-/* NULL unless the LimitRange is in force for the workload. */
-static const struct limit_range *range_for(const struct manifest *range,
-                                           const struct manifest *workload)
+/* The LimitRanges of the workload's namespace, as an array of struct limit_range. */
+static struct array limit_ranges_of(const struct manifests *manifests,
+                                    const struct manifest *workload, struct arena *arena)
 {
-    return !range->replaced && span_equal(range->namespace, workload->namespace)
-               ? &range->limit_range
-               : NULL;
-}
+    struct array ranges = {0};
 
-static void default_from_ranges(struct draft *draft, struct array ranges,
-                                const struct manifest *workload)
-{
-    ARRAY_EACH (const struct manifest, each, ranges) {
-        const struct limit_range *range = range_for(each, workload);
-
-        if (!range)
-            continue;
-        ARRAY_EACH (struct draft_container, container, draft->containers)
-            fill_resources(&container->resources, &range->defaults, draft->arena);
+    ARRAY_EACH (const struct manifest, each, manifests->by_role[MANIFEST_LIMIT_RANGE]) {
+        if (!each->replaced && span_equal(each->namespace, workload->namespace))
+            *(struct limit_range *)array_push(&ranges, arena, sizeof each->limit_range) =
+                each->limit_range;
     }
+    return ranges;
 }
 
 /* Refuses an amount that is above (`sign` 1) or below (-1) the bound for its resource. */
@@ -142,15 +137,11 @@ static MUST_USE bool check_bounds(struct array amounts, struct array bounds, int
     return true;
 }
 
-static MUST_USE bool check_ranges(const struct draft *draft, struct array ranges,
-                                  const struct manifest *workload, struct error *err)
+static MUST_USE bool check_ranges(const struct admission_pod *draft, struct array ranges,
+                                  struct error *err)
 {
-    ARRAY_EACH (const struct manifest, each, ranges) {
-        const struct limit_range *range = range_for(each, workload);
-
-        if (!range)
-            continue;
-        ARRAY_EACH (const struct draft_container, container, draft->containers) {
+    ARRAY_EACH (const struct limit_range, range, ranges) {
+        ARRAY_EACH (const struct admission_container, container, draft->containers) {
             const struct resources *own = &container->resources;
 
             if (!check_bounds(own->requests, range->min, -1, "LimitRange's min", err) ||
@@ -175,9 +166,9 @@ static MUST_USE bool check_container(const struct resources *resources, struct e
     return check_bounds(resources->requests, resources->limits, 1, "limit", err);
 }
 
-static MUST_USE bool check_pod_level(const struct draft *draft, struct error *err)
+static MUST_USE bool check_pod_level(const struct admission_pod *draft, struct error *err)
 {
-    ARRAY_EACH (const struct amount, request, draft->whole.requests) {
+    ARRAY_EACH (const struct amount, request, draft->pod_level.requests) {
         struct amount sum = containers_request(draft, request->name);
 
         if (!span_is(request->name, "cpu") && !span_is(request->name, "memory") &&
@@ -191,14 +182,14 @@ static MUST_USE bool check_pod_level(const struct draft *draft, struct error *er
                                "containers request; raise it",
                                SHOWN(request), SHOWN(&sum));
     }
-    return check_bounds(draft->whole.requests, draft->whole.limits, 1, "pod's limit", err);
+    return check_bounds(draft->pod_level.requests, draft->pod_level.limits, 1, "pod's limit", err);
 }
 
-static MUST_USE bool check_draft(const struct draft *draft, struct error *err)
+static MUST_USE bool validate_pod(const struct admission_pod *draft, struct error *err)
 {
-    ARRAY_EACH (const struct draft_container, container, draft->containers) {
+    ARRAY_EACH (const struct admission_container, container, draft->containers) {
         if (!check_container(&container->resources, err) ||
-            !check_bounds(container->resources.requests, draft->whole.limits, 1, "pod's limit",
+            !check_bounds(container->resources.requests, draft->pod_level.limits, 1, "pod's limit",
                           err))
             return false;
     }
@@ -226,7 +217,7 @@ static MUST_USE bool check_class(const struct pod_template *template, const stru
     return true;
 }
 
-static MUST_USE bool apply_class(struct draft *draft, const struct manifests *manifests,
+static MUST_USE bool apply_class(struct admission_pod *draft, const struct manifests *manifests,
                                  const struct pod_template *template,
                                  struct scheduling_constraints *constraints,
                                  struct warnings *warnings, struct error *err)
@@ -251,31 +242,35 @@ static MUST_USE bool apply_class(struct draft *draft, const struct manifests *ma
     return check_class(template, class, err);
 }
 
-static const struct holdfast_requests *compute(const struct draft *draft, struct holdfast_pod *pod)
+static const struct holdfast_requests *compute(const struct admission_pod *draft,
+                                               struct holdfast_pod *pod)
 {
-    ARRAY_EACH (const struct draft_container, container, draft->containers)
-        describe(pod, holdfast_pod_add_container(pod, container->role), HOLDFAST_SOURCE_SPEC,
-                 container->resources.requests);
-    describe(pod, HOLDFAST_WHOLE_POD, HOLDFAST_SOURCE_SPEC, draft->whole.requests);
-    describe(pod, HOLDFAST_WHOLE_POD, HOLDFAST_SOURCE_OVERHEAD, draft->overhead);
+    ARRAY_EACH (const struct admission_container, container, draft->containers)
+        add_requests(pod, holdfast_pod_add_container(pod, container->role), HOLDFAST_SOURCE_SPEC,
+                     container->resources.requests);
+    add_requests(pod, HOLDFAST_WHOLE_POD, HOLDFAST_SOURCE_SPEC, draft->pod_level.requests);
+    add_requests(pod, HOLDFAST_WHOLE_POD, HOLDFAST_SOURCE_OVERHEAD, draft->overhead);
     return holdfast_pod_compute(pod, draft->minor);
 }
 
-static MUST_USE bool create(struct draft *draft, const struct manifests *manifests,
-                            const struct manifest *workload,
-                            struct scheduling_constraints *constraints, struct warnings *warnings,
-                            struct error *err)
+static MUST_USE bool run_admission(struct admission_pod *draft, const struct manifests *manifests,
+                                   const struct manifest *workload,
+                                   struct scheduling_constraints *constraints,
+                                   struct warnings *warnings, struct error *err)
 {
-    struct array ranges = manifests->by_role[MANIFEST_LIMIT_RANGE];
+    struct array ranges = limit_ranges_of(manifests, workload, draft->arena);
 
     if (draft->minor < MINOR_WITH_LATE_POD_DEFAULTS)
         default_pod_level(draft);
-    default_from_ranges(draft, ranges, workload);
+    ARRAY_EACH (const struct limit_range, range, ranges) {
+        ARRAY_EACH (struct admission_container, container, draft->containers)
+            fill_resources(&container->resources, &range->defaults, draft->arena);
+    }
     if (draft->minor >= MINOR_WITH_LATE_POD_DEFAULTS)
         default_pod_level(draft);
     return apply_class(draft, manifests, &workload->workload.template, constraints, warnings,
                        err) &&
-           check_draft(draft, err) && check_ranges(draft, ranges, workload, err);
+           validate_pod(draft, err) && check_ranges(draft, ranges, err);
 }
 
 bool admit(struct decode_scratch *scratch, const struct manifests *manifests,
@@ -284,16 +279,16 @@ bool admit(struct decode_scratch *scratch, const struct manifests *manifests,
 {
     const struct pod_template *template = &workload->workload.template;
     struct holdfast_pod *pod = decode_scratch_begin(scratch);
-    struct draft draft = {.arena = &scratch->arena, .minor = rules->minor};
+    struct admission_pod draft = {.arena = &scratch->arena, .minor = rules->minor};
     struct scheduling_constraints constraints = template->constraints;
 
     add_containers(&draft, template->containers, HOLDFAST_ROLE_CONTAINER, false);
     add_containers(&draft, template->init_containers, HOLDFAST_ROLE_INIT, rules->sidecars);
     if (rules->pod_level)
-        fill_resources(&draft.whole, &template->resources, draft.arena);
-    if (workload->stored && span_is(span_of(workload->kind), "Pod")) {
-        draft.overhead = template->overhead; /* it has been admitted, by the rules of its day */
-    } else if (!create(&draft, manifests, workload, &constraints, warnings, err)) {
+        fill_resources(&draft.pod_level, &template->resources, draft.arena);
+    if (workload->from_cluster && span_is(span_of(workload->kind), "Pod")) {
+        draft.overhead = template->overhead; /* a Pod from a cluster was admitted already */
+    } else if (!run_admission(&draft, manifests, workload, &constraints, warnings, err)) {
         error_append(err, " (%s %s)", workload->kind, QUOTED(workload->name));
         return false;
     }

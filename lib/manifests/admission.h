@@ -1,11 +1,12 @@
-/* What the API server makes of a pod at creation: its defaults, and the LimitRanger and
- * RuntimeClass admission plugins. What it would refuse is an error. */
+/* Does to a pod what the API server does when the pod is created: defaulting, validation, and the
+ * LimitRanger and RuntimeClass admission plugins. A pod that the server would refuse is an error.
+ */
 #pragma once
 
 #include "manifests/manifest.h"
 #include "objects/decode_scratch.h"
 
-/* How one cluster differs from another. */
+/* The cluster's version, and the feature gates that change what a pod requests. */
 struct cluster_rules {
     unsigned minor; /* of Kubernetes 1.x */
     bool sidecars, pod_level;
@@ -16,7 +17,7 @@ struct admitted {
     struct scheduling_constraints constraints;
 };
 
-/* The result is valid until the viewer's next use. */
+/* The result is valid until `scratch` is used again. */
 MUST_USE bool admit(struct decode_scratch *scratch, const struct manifests *manifests,
                     const struct manifest *workload, const struct cluster_rules *rules,
                     struct admitted *admitted, struct warnings *warnings, struct error *err);

@@ -20,7 +20,7 @@ bool resource_is_extended(struct span name)
     return span_contains(name, "/") && !span_contains(name, "kubernetes.io/");
 }
 
-/* To kubectl an unquoted 1_000, 0x10 or 010 is an integer of YAML 1.1, and the last one octal. */
+/* kubectl reads an unquoted 1_000, 0x10 or 010 as a YAML 1.1 integer. The last one is octal. */
 static bool read_yaml_integer(struct span text, holdfast_quantity *value)
 {
     char digits[32] = {0}, *end;
@@ -50,25 +50,14 @@ static bool is_part_of_number(char c)
     return is_digit(c) || c == '.';
 }
 
-/* The decimal suffix that begins with this letter in either case, or NULL. */
-static const char *suffix_like(char letter)
-{
-    static const char *const suffixes[] = {"k", "M", "G", "T", "P"};
-
-    for (size_t i = 0; i < COUNT_OF(suffixes); i++) {
-        if (to_lower(letter) == to_lower(suffixes[i][0]))
-            return suffixes[i];
-    }
-    return NULL;
-}
-
 static void append_fix(struct error *err, struct span text, bool bytes)
 {
     struct span rest = span_trim(text);
     struct span number = span_take_while(&rest, is_part_of_number);
     struct span unit = span_trim(rest);
     bool has_both = number.length > 0 && number.length <= NUMBER_SHOWN && unit.length > 0;
-    const char *suffix = has_both ? suffix_like(unit.data[0]) : NULL;
+    const char *suffix =
+        has_both && is_letter(*unit.data) ? strcasestr("kMGTP", (char[]){*unit.data, 0}) : NULL;
 
     if (span_contains(text, "{{"))
         error_append(err, RENDER_FIRST);
@@ -77,8 +66,8 @@ static void append_fix(struct error *err, struct span text, bool bytes)
     else if (span_contains(text, ","))
         error_append(err, NO_COMMAS);
     else if (bytes && suffix)
-        error_append(err, "write %.*s%s, or %.*s%si for powers of 1024", SPAN_ARGS(number), suffix,
-                     SPAN_ARGS(number), *suffix == 'k' ? "K" : suffix);
+        error_append(err, "write %.*s%c, or %.*s%ci for powers of 1024", SPAN_ARGS(number), *suffix,
+                     SPAN_ARGS(number), *suffix == 'k' ? 'K' : *suffix);
     else
         error_append(err, "write one such as %s", bytes ? "512Mi or 2G" : "250m, 0.5 or 2");
 }
@@ -114,8 +103,7 @@ static MUST_USE bool read_value(struct span text, struct amount *amount, struct 
     if (!read_number(text, &amount->value)) {
         error_format(err, ERROR_INVALID, "%s is not a quantity; ", QUOTED(text));
         append_fix(err, text, bytes);
-        place_prefix(amount->place, err);
-        return false;
+        return place_prefix(amount->place, err);
     }
     if (amount->value < 0)
         return place_error(amount->place, err, "%s is negative; write 0 or more", QUOTED(text));
@@ -159,7 +147,7 @@ const struct amount *amounts_find(struct array list, struct span name)
     return NULL;
 }
 
-void amounts_offer(struct array *list, const struct amount *amount, struct arena *arena)
+void amounts_add_if_missing(struct array *list, const struct amount *amount, struct arena *arena)
 {
     if (!amounts_find(*list, amount->name))
         *(struct amount *)array_push(list, arena, sizeof *amount) = *amount;
@@ -168,7 +156,7 @@ void amounts_offer(struct array *list, const struct amount *amount, struct arena
 void amounts_fill(struct array *list, struct array defaults, struct arena *arena)
 {
     ARRAY_EACH (const struct amount, amount, defaults)
-        amounts_offer(list, amount, arena);
+        amounts_add_if_missing(list, amount, arena);
 }
 
 bool amounts_equal(struct array a, struct array b)

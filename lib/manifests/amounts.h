@@ -22,16 +22,16 @@ MUST_USE bool amounts_read(struct array *list, struct arena *arena, struct warni
 const struct amount *amounts_find(struct array list, struct span name);
 
 /* Appends the amount, unless the list names its resource already. */
-void amounts_offer(struct array *list, const struct amount *amount, struct arena *arena);
+void amounts_add_if_missing(struct array *list, const struct amount *amount, struct arena *arena);
 
-/* Offers each of the defaults. */
+/* Appends each of the defaults whose resource the list does not name. */
 void amounts_fill(struct array *list, struct array defaults, struct arena *arena);
 
 bool amounts_equal(struct array a, struct array b);
 
 bool resource_is_huge_pages(struct span name);
 
-/* Such as nvidia.com/gpu. */
+/* Whether it is an extended resource, such as nvidia.com/gpu. */
 bool resource_is_extended(struct span name);
 
 /* Reads a field such as `replicas`. One that is missing leaves `count` alone. */

@@ -6,7 +6,7 @@
 #include "manifests/node_labels.h"
 #include "policy/placement.h"
 
-/* A taint has no operator. */
+/* Also used for a taint, which has no operator. */
 struct toleration {
     struct span key, op, value, effect;
 };
@@ -37,7 +37,7 @@ static const struct field pool_meta_fields[] = {
     {0},
 };
 
-/* startupTaints are left out: they go away, and the pod then lands. */
+/* startupTaints are left out: they go away, and the pod is then scheduled. */
 static const struct field pool_spec_fields[] = {
     FIELD_LIST("requirements", 0, struct node_pool, requirements, struct expression,
                expression_fields),
@@ -83,25 +83,15 @@ static MUST_USE bool read_expression(struct expression *expression, enum holdfas
                            QUOTED(name));
 
     struct holdfast_selector *trial = holdfast_selector_new();
-    bool suits = node_labels_require(trial, expression);
+    bool valid = node_labels_require(trial, expression);
 
     holdfast_selector_free(trial);
-    if (!suits)
+    if (!valid)
         return place_error(place_of(name), err, "%s takes %s", name.data,
                            op <= HOLDFAST_NOT_IN           ? "one or more values"
                            : op <= HOLDFAST_DOES_NOT_EXIST ? "no values"
                                                            : "one whole number as its values");
     expression->key = node_label_current(key);
-    return true;
-}
-
-static MUST_USE bool read_expressions(struct array expressions, enum holdfast_operator last,
-                                      const struct place *object, struct error *err)
-{
-    ARRAY_EACH (struct expression, expression, expressions) {
-        if (!read_expression(expression, last, object, err))
-            return false;
-    }
     return true;
 }
 
@@ -114,14 +104,16 @@ static MUST_USE bool check_labels(struct array labels, struct error *err)
     return true;
 }
 
-bool constraints_read(const struct yaml_value *object, const char *const *path,
+bool constraints_read(const struct yaml_value *object, const char *path,
                       struct scheduling_constraints *constraints, struct error *err)
 {
     if (!yaml_bind(object, path, constraints_fields, constraints, err))
         return false;
     ARRAY_EACH (const struct term, term, constraints->affinity.terms) {
-        if (!read_expressions(term->expressions, HOLDFAST_LT, object->place, err))
-            return false;
+        ARRAY_EACH (struct expression, expression, term->expressions) {
+            if (!read_expression(expression, HOLDFAST_LT, object->place, err))
+                return false;
+        }
     }
     return check_labels(constraints->node_selector, err) &&
            check_tolerations(constraints->tolerations, err);
@@ -129,15 +121,16 @@ bool constraints_read(const struct yaml_value *object, const char *const *path,
 
 bool node_pool_read(const struct yaml_value *object, struct node_pool *pool, struct error *err)
 {
-    static const char *const path[] = {"spec", "template", NULL};
-
-    if (!yaml_bind(object, path, pool_fields, pool, err))
+    if (!yaml_bind(object, "spec.template", pool_fields, pool, err))
         return false;
     if (pool->labels.count + pool->requirements.count > PLACEMENT_REQUIREMENTS * 2)
         return place_error(object->place, err, "more than %d labels and requirements",
                            PLACEMENT_REQUIREMENTS * 2);
-    return check_labels(pool->labels, err) && check_tolerations(pool->taints, err) &&
-           read_expressions(pool->requirements, HOLDFAST_LTE, object->place, err);
+    ARRAY_EACH (struct expression, expression, pool->requirements) {
+        if (!read_expression(expression, HOLDFAST_LTE, object->place, err))
+            return false;
+    }
+    return check_labels(pool->labels, err) && check_tolerations(pool->taints, err);
 }
 
 static struct array joined(struct array a, struct array b, size_t item_size, struct arena *arena)
@@ -185,7 +178,8 @@ static bool is_tolerated(const struct toleration *taint, struct array toleration
     return span_is(taint->effect, "PreferNoSchedule") || is_always_tolerated(taint);
 }
 
-static bool labels_suit(const struct node_pool *pool, const struct scheduling_constraints *daemon)
+static bool labels_may_match(const struct node_pool *pool,
+                             const struct scheduling_constraints *daemon)
 {
     SCOPED(arena_free) struct arena arena = {0};
     SCOPED(buffer_free) struct buffer packed = {0};
@@ -198,21 +192,21 @@ static bool labels_suit(const struct node_pool *pool, const struct scheduling_co
 
     struct span placement = affinity_pack(&packed, wanted, &daemon->affinity);
 
-    /* A placement that is too large to pack counts as anywhere, and its keys then play no part. */
+    /* Constraints that are too large to pack match every node, so their keys are not looked at. */
     if (placement.length > 0)
-        node_labels_close(nodes, pool, wanted, &daemon->affinity);
+        node_labels_exclude_unset(nodes, pool, wanted, &daemon->affinity);
 
-    bool suit = placement_may_match(placement, nodes);
+    bool matches = placement_may_match(placement, nodes);
 
     holdfast_selector_free(nodes);
-    return suit;
+    return matches;
 }
 
-bool node_pool_takes(const struct node_pool *pool, const struct scheduling_constraints *daemon)
+bool node_pool_runs(const struct node_pool *pool, const struct scheduling_constraints *daemon)
 {
     ARRAY_EACH (const struct toleration, taint, pool->taints) {
         if (!is_tolerated(taint, daemon->tolerations))
             return false;
     }
-    return labels_suit(pool, daemon);
+    return labels_may_match(pool, daemon);
 }

@@ -1,13 +1,14 @@
 #include "manifests/estimate.h"
 
-/* The product can pass even 128 bits. */
+/* Saturates, because the product could overflow even 128 bits. */
 static holdfast_quantity times(holdfast_quantity amount, int64_t count)
 {
     return amount > HOLDFAST_QUANTITY_MAX / count ? HOLDFAST_QUANTITY_MAX : amount * count;
 }
 
-/* Scaling the running sums keeps the parts adding up to the total when that saturates. */
-static struct breakdown parts_times(const struct breakdown *breakdown, int64_t count)
+/* Multiplies the running sums and not each part, so that the parts still add up to the total when
+ * it saturates. */
+static struct breakdown breakdown_times(const struct breakdown *breakdown, int64_t count)
 {
     struct breakdown scaled = {0};
     holdfast_quantity sum = 0;
@@ -24,7 +25,7 @@ static void multiply(struct totals *totals, int64_t count)
     for (int kind = 0; kind < COUNT_KINDS; kind++)
         totals->counts[kind] *= count;
     TABLE_EACH (struct resource_total, row, &totals->rows) {
-        row->breakdown = parts_times(&row->breakdown, count);
+        row->breakdown = breakdown_times(&row->breakdown, count);
         row->daemons = times(row->daemons, count);
         row->pods *= count;
     }
@@ -52,29 +53,23 @@ static struct group_estimate *add_group(struct array *groups, struct span name, 
     return group;
 }
 
-static void add_to_pool(struct group_estimate *pool, const struct workload_estimate *daemon,
-                        struct arena *arena)
-{
-    SCOPED(buffer_free) struct buffer name = {0};
-
-    buffer_printf(&name, "%.*s/%.*s", SPAN_ARGS(daemon->manifest->namespace),
-                  SPAN_ARGS(daemon->manifest->name));
-    *(struct span *)array_push(&pool->daemon_sets, arena, sizeof(struct span)) =
-        arena_copy(arena, buffer_span(&name));
-    totals_merge(&pool->total, &daemon->per_pod);
-}
-
 static void add_to_pools(struct estimate *estimate, const struct manifests *manifests,
                          const struct workload_estimate *daemon,
                          const struct scheduling_constraints *constraints)
 {
+    SCOPED(buffer_free) struct buffer name = {0};
     struct group_estimate *group = estimate->pools.items;
 
+    buffer_printf(&name, "%.*s/%.*s", SPAN_ARGS(daemon->manifest->namespace),
+                  SPAN_ARGS(daemon->manifest->name));
     ARRAY_EACH (const struct manifest, pool, manifests->by_role[MANIFEST_NODE_POOL]) {
         if (pool->replaced)
             continue;
-        if (node_pool_takes(&pool->node_pool, constraints))
-            add_to_pool(group, daemon, &estimate->arena);
+        if (node_pool_runs(&pool->node_pool, constraints)) {
+            *(struct span *)array_push(&group->daemon_sets, &estimate->arena, sizeof(struct span)) =
+                arena_copy(&estimate->arena, buffer_span(&name));
+            totals_merge(&group->total, &daemon->per_pod);
+        }
         group++;
     }
 }

@@ -32,13 +32,13 @@ MUST_USE bool estimate_make(struct estimate *estimate, const struct manifests *m
 
 void estimate_free(struct estimate *estimate);
 
-/* Of two estimates of the same manifests: the workload of `before` that `workload` is in `after`,
- * or NULL if a pod requests the same in both. */
+/* Given two estimates of the same manifests and a workload of `after`, returns the same workload in
+ * `before`. Returns NULL if its pods request the same in both. */
 const struct workload_estimate *estimate_changed(const struct estimate *before,
                                                  const struct estimate *after,
                                                  const struct workload_estimate *workload);
 
-/* The members of a JSON document, or tables. With a `before`, which may be NULL, only changed
+/* The members of a JSON document, or tables. If `before` is not NULL, only changed
  * workloads are listed. */
 void estimate_write_json(struct writer *writer, const struct estimate *before,
                          const struct estimate *estimate);

@@ -1,8 +1,8 @@
-/* An estimate for programs. */
+/* Writes an estimate as JSON. */
 #include "manifests/estimate.h"
 #include "reports/resource_columns.h"
 
-/* Writes "requests" and its flags, and returns the figures for more. */
+/* Writes "requests" and its flags, and returns the resources that it listed. */
 static struct resource_columns write_requests(struct writer *writer, const struct totals *totals)
 {
     struct resource_columns columns;

@@ -1,4 +1,4 @@
-/* An estimate for people. */
+/* Writes an estimate as text tables. */
 #include <inttypes.h>
 
 #include "manifests/estimate.h"

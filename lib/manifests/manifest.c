@@ -27,7 +27,7 @@ struct named {
     struct entry entry;
 };
 
-/* What surrounds an object. */
+/* Where an object is: at the top of a file, or within Lists. */
 struct scope {
     struct manifests *manifests;
     struct type implied; /* the items of a PodList need not say what they are */
@@ -101,7 +101,8 @@ bool manifests_have_owner(const struct manifests *manifests, const struct manife
                           (struct span){name.data, (size_t)(dash - name.data)});
 }
 
-/* Indexes the newest of its role. The last of a name wins, as it would with `kubectl apply`. */
+/* Indexes the object that was just added. Of two with one name the later wins, as it does with
+ * `kubectl apply`. */
 static void index_by_name(struct manifests *manifests, const struct manifest *manifest,
                           enum manifest_role role)
 {
@@ -126,9 +127,7 @@ static void index_by_name(struct manifests *manifests, const struct manifest *ma
 static MUST_USE bool read_identity(const struct yaml_value *object, struct identity *identity,
                                    struct error *err)
 {
-    static const char *const path[] = {"metadata", NULL};
-
-    if (!yaml_bind(object, path, identity_fields, identity, err))
+    if (!yaml_bind(object, "metadata", identity_fields, identity, err))
         return false;
     if (identity->name.length + identity->name_prefix.length == 0)
         return place_error(object->place, err, "metadata.name is missing; give the object a name");
@@ -152,7 +151,7 @@ static MUST_USE bool add_object(struct manifests *manifests, const struct yaml_v
         return false;
     manifest->kind = kind->name;
     manifest->place = object->place;
-    manifest->stored = identity.uid.length > 0;
+    manifest->from_cluster = identity.uid.length > 0;
     manifest->name = identity.name.length > 0 ? identity.name : identity.name_prefix;
     if (kind->role == MANIFEST_WORKLOAD || kind->role == MANIFEST_LIMIT_RANGE)
         manifest->namespace =
@@ -170,7 +169,7 @@ static MUST_USE bool add_object(struct manifests *manifests, const struct yaml_v
     return true;
 }
 
-/* Whether this is List, or the list of a known kind, which `item` is then set to. */
+/* Whether the type is List, or a list such as PodList. Sets `item` to the type of the items. */
 static bool is_list(struct type type, struct type *item)
 {
     struct span suffix = type.kind;
@@ -192,7 +191,7 @@ static bool visit_object(const struct yaml_value *object, void *context, struct 
     if (scope->depth > LIST_DEPTH_LIMIT)
         return place_error(object->place, err, "Lists are nested deeper than %d levels",
                            LIST_DEPTH_LIMIT);
-    if (!yaml_bind(object, NULL, type_fields, &type, err))
+    if (!yaml_bind(object, "", type_fields, &type, err))
         return false;
     if (type.kind.length == 0)
         return place_error(object->place, err,

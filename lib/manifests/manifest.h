@@ -1,4 +1,4 @@
-/* The objects in a set of manifests that bear on requests. */
+/* The objects in a set of manifests that affect what pods request. */
 #pragma once
 
 #include "base/table.h"
@@ -34,8 +34,8 @@ struct manifest {
     struct span namespace, name; /* the namespace is empty for a cluster-wide kind */
     struct span owner_kind, owner_name;
     const struct place *place;
-    bool stored;   /* it is from a cluster */
-    bool replaced; /* by a later one of the same name */
+    bool from_cluster; /* it has a uid */
+    bool replaced;     /* by a later one of the same name */
     union {
         struct workload workload;
         struct limit_range limit_range;
@@ -44,7 +44,7 @@ struct manifest {
     };
 };
 
-/* Set `namespace` in a zeroed one. */
+/* To begin, set `namespace` and leave the rest zero. */
 struct manifests {
     const char *namespace;                /* for the objects that name none */
     struct array by_role[MANIFEST_ROLES]; /* of struct manifest, in the order of the input */
@@ -53,7 +53,7 @@ struct manifests {
     struct arena arena;
 };
 
-/* Adds the objects of one file. After a failure the set is only good for manifests_free. */
+/* Adds the objects of one file. After a failure, only manifests_free may be called. */
 MUST_USE bool manifests_add(struct manifests *manifests, const char *file, struct span text,
                             struct error *err);
 
@@ -61,7 +61,7 @@ MUST_USE bool manifests_add(struct manifests *manifests, const char *file, struc
 const struct manifest *manifests_find(const struct manifests *manifests, struct span kind,
                                       struct span namespace, struct span name);
 
-/* Whether the input also has the workload that made this one, as a dump of a namespace does. */
+/* Whether the input also has the workload that made this one, as `kubectl get all` gives. */
 bool manifests_have_owner(const struct manifests *manifests, const struct manifest *manifest);
 
 void manifests_free(struct manifests *manifests);

@@ -16,17 +16,6 @@ struct limit_item {
     struct limit_range range;
 };
 
-struct limit_items {
-    struct array items;
-};
-
-static const char *const at_status[] = {"status", NULL};
-static const char *const at_spec[] = {"spec", NULL};
-static const char *const at_template[] = {"spec", "template", "spec", NULL};
-static const char *const at_job[] = {"spec", "jobTemplate", "spec", NULL};
-static const char *const at_job_template[] = {"spec",     "jobTemplate", "spec",
-                                              "template", "spec",        NULL};
-
 static const struct field phase_fields[] = {FIELD_TEXT("phase", 0, struct scale, phase), {0}};
 
 static const struct field replicas_fields[] = {
@@ -71,7 +60,7 @@ static const struct field limit_item_fields[] = {
 };
 
 static const struct field limit_range_fields[] = {
-    FIELD_LIST("limits", 0, struct limit_items, items, struct limit_item, limit_item_fields),
+    FIELD("limits", 0, KIND_LIST, 0, limit_item_fields, sizeof(struct limit_item)),
     {0},
 };
 
@@ -82,7 +71,7 @@ static const struct field overhead_fields[] = {
     {0},
 };
 
-static MUST_USE bool read_template(const struct yaml_value *object, const char *const *path,
+static MUST_USE bool read_template(const struct yaml_value *object, const char *path,
                                    struct workload *workload, struct manifests *manifests,
                                    struct error *err)
 {
@@ -96,8 +85,8 @@ static bool read_pod(const struct yaml_value *object, struct manifest *manifest,
 {
     struct scale scale = {0};
 
-    if (!read_template(object, at_spec, &manifest->workload, manifests, err) ||
-        !yaml_bind(object, at_status, phase_fields, &scale, err))
+    if (!read_template(object, "spec", &manifest->workload, manifests, err) ||
+        !yaml_bind(object, "status", phase_fields, &scale, err))
         return false;
     if (span_is(scale.phase, "Succeeded") || span_is(scale.phase, "Failed"))
         manifest->workload.replicas = 0;
@@ -109,8 +98,8 @@ static bool read_replicated(const struct yaml_value *object, struct manifest *ma
 {
     struct scale scale = {0};
 
-    return read_template(object, at_template, &manifest->workload, manifests, err) &&
-           yaml_bind(object, at_spec, replicas_fields, &scale, err) &&
+    return read_template(object, "spec.template.spec", &manifest->workload, manifests, err) &&
+           yaml_bind(object, "spec", replicas_fields, &scale, err) &&
            count_read(scale.replicas, &manifest->workload.replicas, err);
 }
 
@@ -118,7 +107,7 @@ static bool read_daemon_set(const struct yaml_value *object, struct manifest *ma
                             struct manifests *manifests, struct error *err)
 {
     manifest->workload.per_node = true;
-    return read_template(object, at_template, &manifest->workload, manifests, err);
+    return read_template(object, "spec.template.spec", &manifest->workload, manifests, err);
 }
 
 static bool has_finished(const struct scale *job)
@@ -147,9 +136,9 @@ static bool read_job(const struct yaml_value *object, struct manifest *manifest,
 {
     struct scale job = {0};
 
-    return read_template(object, at_template, &manifest->workload, manifests, err) &&
-           yaml_bind(object, at_spec, job_fields, &job, err) &&
-           yaml_bind(object, at_status, job_status_fields, &job, err) &&
+    return read_template(object, "spec.template.spec", &manifest->workload, manifests, err) &&
+           yaml_bind(object, "spec", job_fields, &job, err) &&
+           yaml_bind(object, "status", job_status_fields, &job, err) &&
            count_job_pods(&job, &manifest->workload.replicas, err);
 }
 
@@ -158,9 +147,10 @@ static bool read_cron_job(const struct yaml_value *object, struct manifest *mani
 {
     struct scale job = {0}, schedule = {0};
 
-    if (!read_template(object, at_job_template, &manifest->workload, manifests, err) ||
-        !yaml_bind(object, at_job, job_fields, &job, err) ||
-        !yaml_bind(object, at_spec, cron_job_fields, &schedule, err))
+    if (!read_template(object, "spec.jobTemplate.spec.template.spec", &manifest->workload,
+                       manifests, err) ||
+        !yaml_bind(object, "spec.jobTemplate.spec", job_fields, &job, err) ||
+        !yaml_bind(object, "spec", cron_job_fields, &schedule, err))
         return false;
     job.suspended |= schedule.suspended;
     return count_job_pods(&job, &manifest->workload.replicas, err);
@@ -185,12 +175,12 @@ static MUST_USE bool read_container_range(struct limit_range *range, struct mani
 static bool read_limit_range(const struct yaml_value *object, struct manifest *manifest,
                              struct manifests *manifests, struct error *err)
 {
-    struct limit_items spec = {0};
+    struct array items = {0};
     bool found = false;
 
-    if (!yaml_bind(object, at_spec, limit_range_fields, &spec, err))
+    if (!yaml_bind(object, "spec", limit_range_fields, &items, err))
         return false;
-    ARRAY_EACH (struct limit_item, item, spec.items) {
+    ARRAY_EACH (struct limit_item, item, items) {
         if (!item->type.data)
             return place_error(object->place, err, "a limit has no type; add `type: Container`");
         if (!span_is_any_case(item->type, "Container"))
@@ -209,13 +199,11 @@ static bool read_limit_range(const struct yaml_value *object, struct manifest *m
 static bool read_runtime_class(const struct yaml_value *object, struct manifest *manifest,
                                struct manifests *manifests, struct error *err)
 {
-    static const char *const at_overhead[] = {"overhead", NULL};
-    static const char *const at_scheduling[] = {"scheduling", NULL};
     struct runtime_class *class = &manifest->runtime_class;
 
-    return yaml_bind(object, at_overhead, overhead_fields, class, err) &&
+    return yaml_bind(object, "overhead", overhead_fields, class, err) &&
            amounts_read(&class->overhead, &manifests->arena, &manifests->warnings, err) &&
-           constraints_read(object, at_scheduling, &class->constraints, err);
+           constraints_read(object, "scheduling", &class->constraints, err);
 }
 
 static bool read_node_pool(const struct yaml_value *object, struct manifest *manifest,

@@ -76,7 +76,8 @@ struct holdfast_selector *node_labels_of(const struct node_pool *pool)
     return nodes;
 }
 
-static bool may_be_set(const struct node_pool *pool, struct span key)
+static void exclude_if_unset(struct holdfast_selector *nodes, const struct node_pool *pool,
+                             struct span key)
 {
     bool found = false;
 
@@ -88,23 +89,17 @@ static bool may_be_set(const struct node_pool *pool, struct span key)
         found |= span_equal(key, label->key);
     ARRAY_EACH (const struct expression, requirement, pool->requirements)
         found |= span_equal(key, requirement->key);
-    return found;
-}
-
-static void close_key(struct holdfast_selector *nodes, const struct node_pool *pool,
-                      struct span key)
-{
-    if (!may_be_set(pool, key))
+    if (!found)
         require(nodes, key, "DoesNotExist", NULL);
 }
 
-void node_labels_close(struct holdfast_selector *nodes, const struct node_pool *pool,
-                       struct array node_selector, const struct node_affinity *affinity)
+void node_labels_exclude_unset(struct holdfast_selector *nodes, const struct node_pool *pool,
+                               struct array node_selector, const struct node_affinity *affinity)
 {
     ARRAY_EACH (const struct pair, label, node_selector)
-        close_key(nodes, pool, label->key);
+        exclude_if_unset(nodes, pool, label->key);
     ARRAY_EACH (const struct term, term, affinity->terms) {
         ARRAY_EACH (const struct expression, expression, term->expressions)
-            close_key(nodes, pool, expression->key);
+            exclude_if_unset(nodes, pool, expression->key);
     }
 }

@@ -9,10 +9,10 @@ struct span node_label_current(struct span key);
 /* Narrows the selector. False if the expression is malformed. */
 bool node_labels_require(struct holdfast_selector *selector, const struct expression *expression);
 
-/* What the pool defines, and what every node gets. For holdfast_selector_free. */
+/* What the pool defines, and what every node gets. The caller frees the selector. */
 struct holdfast_selector *node_labels_of(const struct node_pool *pool);
 
-/* A selector allows anything under a key that it does not name. This says, of each key that a pod
- * asks about and that nothing would put on the pool's nodes, that it is absent. */
-void node_labels_close(struct holdfast_selector *nodes, const struct node_pool *pool,
-                       struct array node_selector, const struct node_affinity *affinity);
+/* A selector allows any value for a key that it does not name. This adds DoesNotExist for each key
+ * that the pod asks about and that nothing would put on the pool's nodes. */
+void node_labels_exclude_unset(struct holdfast_selector *nodes, const struct node_pool *pool,
+                               struct array node_selector, const struct node_affinity *affinity);

@@ -69,29 +69,21 @@ static MUST_USE bool check_restart_policies(struct array init_containers, struct
     return true;
 }
 
-static MUST_USE bool check_container_count(const struct pod_template *template,
-                                           const struct place *place, const char *const *path,
-                                           struct error *err)
-{
-    if (template->containers.count + template->init_containers.count > CONTAINERS_LIMIT)
-        return place_error(place, err, "more than %d containers in one pod", CONTAINERS_LIMIT);
-    if (template->containers.count > 0)
-        return true;
-    error_format(err, ERROR_INVALID, "%s", *path);
-    while (*++path)
-        error_append(err, ".%s", *path);
-    error_append(err, ".containers is missing or empty; check its spelling and its indentation");
-    place_prefix(place, err);
-    return false;
-}
-
-bool template_read(const struct yaml_value *object, const char *const *path, bool daemon,
+bool template_read(const struct yaml_value *object, const char *path, bool daemon,
                    struct pod_template *template, struct arena *arena, struct warnings *warnings,
                    struct error *err)
 {
-    if (!yaml_bind(object, path, spec_fields, template, err) ||
-        !check_container_count(template, object->place, path, err) ||
-        !check_restart_policies(template->init_containers, err) ||
+    if (!yaml_bind(object, path, spec_fields, template, err))
+        return false;
+    if (template->containers.count + template->init_containers.count > CONTAINERS_LIMIT)
+        return place_error(object->place, err, "more than %d containers in one pod",
+                           CONTAINERS_LIMIT);
+    if (template->containers.count == 0)
+        return place_error(object->place, err,
+                           "%s.containers is missing or empty; check its spelling "
+                           "and its indentation",
+                           path);
+    if (!check_restart_policies(template->init_containers, err) ||
         !read_containers(template->containers, arena, warnings, err) ||
         !read_containers(template->init_containers, arena, warnings, err) ||
         !read_resources(&template->resources, arena, warnings, err) ||

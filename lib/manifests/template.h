@@ -21,12 +21,11 @@ struct pod_template {
     struct resources resources;
     struct array overhead; /* of struct amount */
     struct span runtime_class;
-    struct scheduling_constraints constraints; /* only as much as bears on the result */
+    struct scheduling_constraints constraints;
 };
 
-/* Fills the zeroed template from the pod spec under `path`. Of a `daemon` it matters where it
- * lands.
- */
-MUST_USE bool template_read(const struct yaml_value *object, const char *const *path, bool daemon,
+/* Fills the zeroed template from the pod spec under `path`. All the scheduling constraints are read
+ * only for a DaemonSet's pod (`daemon`), since only there do they change the result. */
+MUST_USE bool template_read(const struct yaml_value *object, const char *path, bool daemon,
                             struct pod_template *template, struct arena *arena,
                             struct warnings *warnings, struct error *err);

@@ -7,13 +7,13 @@
 
 void warnings_add(struct warnings *warnings, const struct place *place, const char *format, ...)
 {
-    struct error remark = {0};
+    struct error warning = {0};
     va_list arguments;
 
     va_start(arguments, format);
-    vsnprintf(remark.text, sizeof remark.text, format, arguments);
+    vsnprintf(warning.text, sizeof warning.text, format, arguments);
     va_end(arguments);
-    place_prefix(place, &remark);
-    text_append_safely(&warnings->lines, span_of(remark.text));
+    place_prefix(place, &warning);
+    text_append_safely(&warnings->lines, span_of(warning.text));
     buffer_add_byte(&warnings->lines, '\n');
 }

@@ -1,4 +1,4 @@
-/* Remarks on the input, kept for whoever shows them. A zeroed list is empty. */
+/* Warnings about the input, collected for the command to print. A zeroed list is empty. */
 #pragma once
 
 #include "base/buffer.h"

@@ -40,13 +40,15 @@ static void add_path(struct buffer *path, const struct place *place)
     text_append_safely(path, text_clip(place->key, KEY_SHOWN));
 }
 
-void place_prefix(const struct place *place, struct error *err)
+bool place_prefix(const struct place *place, struct error *err)
 {
     SCOPED(buffer_free) struct buffer path = {0};
 
+    if (!place->file)
+        return error_wrap(err, "line %zu", place->line);
     add_path(&path, place);
     if (path.length > 0)
         error_prefix(err, "%s", buffer_text(&path));
-    error_prefix(err, "%.*s: line %zu", SPAN_ARGS(text_clip(span_of(place->file), FILE_SHOWN)),
-                 place->line);
+    return error_wrap(err, "%.*s: line %zu", SPAN_ARGS(text_clip(span_of(place->file), FILE_SHOWN)),
+                      place->line);
 }

@@ -19,8 +19,9 @@ struct span place_text(struct arena *arena, const struct place *place, struct sp
 /* `text` must be a whole span from place_text. */
 const struct place *place_of(struct span text);
 
-/* Puts "FILE: line 7: spec.containers[0].name: " before the text of the error. */
-void place_prefix(const struct place *place, struct error *err);
+/* Puts "FILE: line 7: spec.containers[0].name: " before the text of the error, or only the line if
+ * the place has no file. Returns false, like error_wrap. */
+bool place_prefix(const struct place *place, struct error *err);
 
 /* Like error_set, for invalid input at that place. */
 #define place_error(place, err, ...) \

@@ -1,9 +1,11 @@
-/* Reads YAML as kubectl does: JSON too, anchors and merge keys, CRLF, and UTF-8 or UTF-16 with a
- * byte order mark. All text is copied to the arena. An error names the line, and quotes no value
+/* Reads a file of YAML or JSON as kubectl does, with anchors, merge keys and CRLF, in UTF-8 or in
+ * UTF-16 with a byte order mark. JSON is parsed by yajl, and YAML by libyaml.
+ *
+ * All text is copied to the arena. An error names the line, and quotes no value
  * that could be a secret.
  *
- * Limits: 200 levels of nesting; 5 million values and 20,000 anchors and aliases in a document; and
- * aliases may expand to 2 million values or 64 MiB of text, plus one for each byte of the input. */
+ * Limits: 200 levels of nesting in YAML; 5 million values in a document; and aliases may expand to
+ * 2 million values or 64 MiB of text, plus one for each byte of the input. */
 #pragma once
 
 #include "wire/field.h"
@@ -17,7 +19,7 @@ MUST_USE bool yaml_read(struct span text, const struct field *fields, void *targ
  * arena. */
 struct yaml_value {
     struct yaml_walk *walk;
-    int index;
+    const struct yaml_node *node;
     const struct place *place;
 };
 
@@ -32,9 +34,10 @@ MUST_USE bool yaml_each_document(struct span text, const char *file, struct aren
 MUST_USE bool yaml_each_item(const struct yaml_value *value, const char *key, yaml_visitor *visitor,
                              void *context, struct error *err);
 
-/* Fills `target` from what lies under `path`, which is keys up to a NULL, or NULL for the value
- * itself. place_of knows each text and each key of a map; a null leaves a span's data NULL. */
-MUST_USE bool yaml_bind(const struct yaml_value *value, const char *const *path,
+/* Fills `target` from what lies under `path`, which is keys joined by dots, or "" for the value
+ * itself. Each text, and each key of a map, can be passed to place_of. A null value leaves a span's
+ * data NULL. */
+MUST_USE bool yaml_bind(const struct yaml_value *value, const char *path,
                         const struct field *fields, void *target, struct error *err);
 
 /* Whether there is a list under `key` at any depth. Aliases are not followed. */

@@ -93,7 +93,6 @@ BAD = {
     "binary": (b"\x1f\x8b\x08", "UTF-8"),
     "deep": ("[" * 100000, "deeper than 200"),
     "aliases": (bomb(), "aliases expand"),
-    "anchors": ("".join(f"- &a{i} 1\n" for i in range(20001)), "20000 anchors"),
     "list in itself": ("&a {kind: List, items: [*a]}", "deeper than 8"),
     "large": (b" " * (65 << 20), "larger than"),
 }

@@ -100,6 +100,11 @@ static const struct {
     {yaml_read, BYTES("x: &x {name: no, labels: {a: 1}}\nname: first\nname: n\n<<: *x"), "n 1 0"},
     {yaml_read, BYTES("x: &x {a: 1}\ny: &y {a: 2}\nlabels: {<<: [*x, *y]}"), " 1 0"},
     {yaml_read, BYTES("&x {<<: *x}"), "must name a mapping that does not contain it"},
+    {yaml_read, BYTES("{\"name\": \"\xc2\x80\\ud83d\\ude00\"}"), "\xc2\x80\xf0\x9f\x98\x80  0"},
+    {yaml_read, BYTES("{\"name\": \"\\ud83d\\ude00\",}\n{\"a\": 1,}"), "\xf0\x9f\x98\x80  0"},
+    {yaml_read, BYTES("{\"name\": \"n\"} # end\n...\n"), "n  0"},
+    {yaml_read, BYTES("{\"name\":\n\"n\"}\n---\n\ta"), "line 4: found character"},
+    {yaml_read, BYTES("\n{\n\"name\": []}"), "line 3: name must be a single value"},
     {yaml_read, BYTES("name: *gone"), "line 1: found undefined alias"},
     {yaml_read, BYTES("\n\nname: [a]"), "line 3: name must be a single value"},
 };
@@ -138,6 +143,8 @@ START_TEST(skips_any_depth_of_json_and_limits_that_of_yaml)
         buffer_add_byte(&text, i < 1000000 ? '[' : ']');
     buffer_add_text(&text, ",\"name\":\"n\"}");
     check_document(json_read, buffer_span(&text), "n  0");
+    check_document(yaml_read, buffer_span(&text), "n  0");
+    text.data[1] = text.data[3] = '\''; /* which makes it YAML */
     check_document(yaml_read, buffer_span(&text), "nested deeper than 200 levels");
 }
 END_TEST
