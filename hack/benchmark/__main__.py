@@ -1,14 +1,18 @@
 """Run by hack/bench."""
 
 import argparse
+import os
+import shutil
 import signal
 import sys
 import tempfile
 from pathlib import Path
 
+from control_plane import ControlPlane
+
 from . import churn, holds, idle, scale, start
-from .cluster import control_plane
-from .farm import Farm
+from .dataset import Dataset
+from .programs import PATIENCE, Programs
 
 # Those that add pods come last.
 PARTS = {
@@ -19,24 +23,46 @@ PARTS = {
     "churn": churn.measure,
 }
 
+# The peer only reports, so quotas are not enforced.
+SERVER_FLAGS = ["--disable-admission-plugins=ResourceQuota"]
 
-def main() -> None:
+
+def executable(path: str) -> Path:
+    if not shutil.which(os.path.abspath(path)):
+        raise argparse.ArgumentTypeError(f"{path} is not an executable file")
+    return Path(path).absolute()
+
+
+def read_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser("hack/bench", add_help=False)
+    parser.add_argument("--baseline", type=executable, metavar="PATH")
+    parser.add_argument("--quick", action="store_true")
     parser.add_argument("--scale", type=float, default=1.0)
     parser.add_argument("--runs", type=int, default=5)
     parser.add_argument("parts", nargs="*", metavar="PART")
-    options = parser.parse_args()
+    if parser.parse_intermixed_args().quick:
+        parser.set_defaults(scale=0.005, runs=1)
+    options = parser.parse_intermixed_args()
     if not set(options.parts) <= set(PARTS):
         parser.error(f"the parts are {', '.join(PARTS)}")
     if not 0.005 <= options.scale <= 3 or options.runs < 1:
         parser.error("give a scale from 0.005 to 3, and at least one run")
+    return options
 
+
+def main() -> None:
+    options = read_options()
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
-    with tempfile.TemporaryDirectory() as folder, control_plane(Path(folder)) as cluster:
-        farm = Farm(cluster, options.scale, options.runs)
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        ControlPlane(Path(folder), flags=SERVER_FLAGS) as api,
+    ):
+        api.patience = PATIENCE
+        programs = Programs(api, Path(os.environ["HOLDFAST"]), options.baseline, options.runs)
+        data = Dataset(api, options.scale)
         for name, measure in PARTS.items():
             if name in (options.parts or PARTS):
-                measure(farm)
+                measure(data, programs)
 
 
 main()

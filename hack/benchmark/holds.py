@@ -7,13 +7,17 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from statistics import median
 
+from endpoint import Endpoint
+from process import Process, cpu_seconds
+from waiting import until
+
 from . import objects
-from .cluster import METADATA
-from .farm import Farm, Pod
-from .figures import percentile, show, show_heading, show_ratio
-from .process import Process, cpu_seconds, holdfast, running, until
+from .dataset import Dataset, Pod
+from .figures import HOLDFAST, Figures, percentile
+from .programs import PATIENCE, Build, Programs
 
 QUIET, BUSY = 900, 901
+METADATA = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1"
 PATCH_TYPE = "application/json-patch+json"
 PATCH = [{"op": "add", "path": "/metadata/annotations", "value": objects.HOLD}]
 INTERVAL = 0.1  # between new pods
@@ -27,21 +31,21 @@ def path_of(pod: Pod) -> str:
     return f"{pods_path(pod.namespace)}/{objects.pod_name(pod.number)}"
 
 
-def create(farm: Farm, namespace: int) -> Pod:
-    (pod,) = farm.new_pods(1, namespace)
+def create(data: Dataset, namespace: int) -> Pod:
+    (pod,) = data.new_pods(1, namespace)
     names = f"{pod.number:07}", "new", objects.node_name(pod.node)
-    farm.cluster.call("POST", pods_path(namespace), objects.pod(*names, pod.millicores, held=False))
+    data.api.create(pods_path(namespace), objects.pod(*names, pod.millicores, held=False))
     return pod
 
 
-def times_to_hold(farm: Farm, namespace: int, enough: Callable[[int], bool]) -> list[float]:
+def times_to_hold(data: Dataset, namespace: int, enough: Callable[[int], bool]) -> list[float]:
     """In milliseconds, from each new pod's first event to the one that shows its hold."""
     pods: list[Pod] = []
     seen: dict[str, float] = {}
     times: list[float] = []
-    with farm.cluster.watch(f"{pods_path(namespace)}?labelSelector=team=new", METADATA) as events:
+    with data.api.watch(f"{pods_path(namespace)}?labelSelector=team=new", METADATA) as events:
         while not pods or not enough(len(pods)):
-            pods.append(create(farm, namespace))
+            pods.append(create(data, namespace))
             time.sleep(INTERVAL)
         while len(times) < len(pods):
             arrived, event = next(events)
@@ -49,109 +53,100 @@ def times_to_hold(farm: Farm, namespace: int, enough: Callable[[int], bool]) -> 
             first = seen.setdefault(metadata["name"], arrived)
             if metadata.get("annotations") == objects.HOLD:
                 times.append(1000 * (arrived - first))
-    farm.remove(pods)
+    data.remove(pods)
     return times
 
 
-def time_bare_patch(farm: Farm) -> float:
-    pod = create(farm, QUIET)
+def time_bare_patch(data: Dataset) -> float:
+    pod = create(data, QUIET)
     began = time.monotonic()
-    farm.cluster.call("PATCH", path_of(pod), PATCH, PATCH_TYPE, METADATA)
+    data.api.call("PATCH", path_of(pod), PATCH, PATCH_TYPE, METADATA)
     taken = 1000 * (time.monotonic() - began)
     time.sleep(INTERVAL)
-    farm.remove([pod])
+    data.remove([pod])
     return taken
 
 
 @contextmanager
-def controller(farm: Farm, *flags: str) -> Iterator[Process]:
-    with running(farm.cluster, holdfast(farm.cluster.kubeconfig, *flags)) as process:
-        process.await_log("msg=synced")
-        farm.settle()
+def controller(data: Dataset, programs: Programs, build: Build, *flags: str) -> Iterator[Process]:
+    with programs.start(programs.holdfast(build, *flags)) as process:
+        process.await_text("msg=synced", PATIENCE)
+        data.settle()
         yield process
 
 
-def set_policy(farm: Farm, value: str) -> None:
+def set_policy(data: Dataset, value: str) -> None:
     edit = {"metadata": {"annotations": {objects.KEY: value}}}
-    path = f"/api/v1/namespaces/{objects.namespace_name(BUSY)}"
-    farm.cluster.call("PATCH", path, edit, "application/merge-patch+json")
+    data.api.merge(f"/api/v1/namespaces/{objects.namespace_name(BUSY)}", edit)
 
 
 @contextmanager
-def backfill(farm: Farm, pods: list[Pod], *flags: str) -> Iterator[Callable[[], bool]]:
+def backfill(
+    data: Dataset, programs: Programs, build: Build, pods: list[Pod], *flags: str
+) -> Iterator[Callable[[], bool]]:
     """Sets one off, and gives a function that says whether it is over."""
-    set_policy(farm, "false")
-    farm.store(pods, farm.unheld)
-    with controller(farm, *flags) as process:
-        set_policy(farm, "true")
-        yield (
-            lambda: (
-                process.log.read_text().count("msg=held") >= len(pods)
-                and (
-                    process.metric('holdfast_time_to_hold_seconds_count{pods="existing"}')
-                    >= len(pods)
-                )
-            )
-        )
+    set_policy(data, "false")
+    data.store(pods, data.unheld)
+    with controller(data, programs, build, *flags) as process:
+        served = Endpoint("127.0.0.1", int(process.await_text(r"(?<= port=)\d+", PATIENCE)))
+
+        def is_over() -> bool:
+            if process.log().count("msg=held") < len(pods):  # costs the controller nothing
+                return False
+            return served.family("holdfast_time_to_hold_seconds_count")["existing"] >= len(pods)
+
+        set_policy(data, "true")
+        yield is_over
 
 
-def patch_in_parallel(farm: Farm, pods: list[Pod]) -> None:
-    urls = "".join(f"url = {farm.cluster.url(path_of(pod))}\n" for pod in pods)
+def patch_in_parallel(programs: Programs, pods: list[Pod]) -> None:
+    urls = "".join(f"url = {programs.url(path_of(pod))}\n" for pod in pods)
     headers = f"-HContent-Type:{PATCH_TYPE}", f"-HAccept:{METADATA}"
     options = "--parallel", "--parallel-max", "32", "--fail-early", "--noproxy", "*", "-K-"
-    line = farm.cluster.curl(*options, *headers, "-XPATCH", f"-d{json.dumps(PATCH)}")
+    line = programs.curl(*options, *headers, "-XPATCH", f"-d{json.dumps(PATCH)}")
     subprocess.run(line, input=urls.encode(), stdout=subprocess.DEVNULL, check=True)
 
 
-@contextmanager
-def timed(farm: Farm, pods: int, rates: list[float], server: list[float]) -> Iterator[None]:
-    began, before = time.monotonic(), cpu_seconds(farm.cluster.pid)
-    yield
-    rates.append(pods / (time.monotonic() - began))
-    server.append(1000 * (cpu_seconds(farm.cluster.pid) - before) / pods)
+def measure_latency(data: Dataset, programs: Programs) -> None:
+    count, figures = data.scaled(100), Figures()
+    figure = "from pod seen to hold seen, beside a bare PATCH"
+    for builds in programs.rounds():
+        for build in builds:
+            with controller(data, programs, build):
+                times = times_to_hold(data, QUIET, lambda made: made == count)
+            figures.add(figure, build.name, median(times), "ms")
+        figures.add(figure, "bare", median(time_bare_patch(data) for _ in range(count)), "ms")
+    figures.show(f"Time to hold: the median of {count:,} new pods", (HOLDFAST, "bare"))
 
 
-def measure_latency(farm: Farm) -> None:
-    count, ours, bare = farm.scaled(100), [], []
-    for _ in range(farm.runs):
-        with controller(farm):
-            ours.append(median(times_to_hold(farm, QUIET, lambda made: made == count)))
-        bare.append(median(time_bare_patch(farm) for _ in range(count)))
-    show_heading(f"Time to hold: the median of {count:,} new pods")
-    show("from pod seen to hold seen", ours, "ms")
-    show("a bare PATCH", bare, "ms")
-    show_ratio("holdfast / bare", ours, bare)
+def measure_backfill(data: Dataset, programs: Programs) -> None:
+    pods, figures = data.new_pods(data.scaled(10_000), BUSY), Figures()
+
+    @contextmanager
+    def timed(name: str) -> Iterator[None]:
+        began, before = time.monotonic(), cpu_seconds(data.api.pid)
+        yield
+        rate, server = len(pods) / (time.monotonic() - began), cpu_seconds(data.api.pid) - before
+        figures.add("rate with --qps=0, beside bare PATCHes, 32 at once", name, rate, "/s")
+        figures.add("the API server's CPU for each", name, 1000 * server / len(pods), "ms")
+
+    for builds in programs.rounds():
+        for build in builds:
+            with backfill(data, programs, build, pods) as is_over:
+                slowest = percentile(times_to_hold(data, BUSY, lambda _: is_over()), 0.99)
+            figures.add("a new pod meanwhile, at the 99th percentile", build.name, slowest, "ms")
+            with backfill(data, programs, build, pods, "--qps=0") as is_over, timed(build.name):
+                until(is_over, patience=PATIENCE)
+        data.store(pods, data.unheld)
+        with timed("bare"):
+            patch_in_parallel(programs, pods)
+    data.remove(pods)
+    figures.show(f"Backfill: {len(pods):,} pods in one namespace", (HOLDFAST, "bare"))
 
 
-def measure_backfill(farm: Farm) -> None:
-    pods = farm.new_pods(farm.scaled(10_000), BUSY)
-    slowest: list[float] = []
-    rates: tuple[list[float], list[float]] = [], []
-    server: tuple[list[float], list[float]] = [], []
-    for _ in range(farm.runs):
-        with backfill(farm, pods) as is_over:
-            slowest.append(percentile(times_to_hold(farm, BUSY, lambda _: is_over()), 0.99))
-        with (
-            backfill(farm, pods, "--qps=0") as is_over,
-            timed(farm, len(pods), rates[0], server[0]),
-        ):
-            until(is_over)
-        farm.store(pods, farm.unheld)
-        with timed(farm, len(pods), rates[1], server[1]):
-            patch_in_parallel(farm, pods)
-    farm.remove(pods)
-
-    show_heading(f"Backfill: {len(pods):,} pods in one namespace")
-    show("a new pod meanwhile, at the 99th percentile", slowest, "ms")
-    for i, name in enumerate(["holdfast --qps=0", "bare PATCHes, 32 at once"]):
-        show(f"{name}: rate", rates[i], "/s")
-        show(f"{name}: the API server's CPU for each", server[i], "ms")
-    show_ratio("rate: holdfast / bare", *rates)
-
-
-def measure(farm: Farm) -> None:
-    farm.fill()
-    farm.add_namespace(QUIET)
-    farm.add_namespace(BUSY, holding=False)
-    measure_latency(farm)
-    measure_backfill(farm)
+def measure(data: Dataset, programs: Programs) -> None:
+    data.fill()
+    data.add_namespace(QUIET)
+    data.add_namespace(BUSY, holding=False)
+    measure_latency(data, programs)
+    measure_backfill(data, programs)

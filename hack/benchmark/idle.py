@@ -1,39 +1,43 @@
 """What a converged controller costs, and writes by the server's audit log."""
 
-import json
 import time
 from collections import Counter
 
-from .cluster import AUDITED
-from .farm import Farm
-from .figures import show, show_heading
-from .process import holdfast, running
+from control_plane import RULES
+
+from .dataset import Dataset
+from .figures import Figures
+from .programs import PATIENCE, Programs
 
 
-def measure(farm: Farm) -> None:
-    farm.fill()
-    cluster, seconds = farm.cluster, farm.scaled(130)
-    with running(cluster, holdfast(cluster.kubeconfig, "--once")) as process:
-        if process.popen.wait() != 0:
-            raise RuntimeError(f"holdfast did not converge: {process.log.read_text()[-2000:]}")
+def measure(data: Dataset, programs: Programs) -> None:
+    data.fill()
+    api, seconds, figures = data.api, data.scaled(130), Figures()
+    api.grant("holdfast", RULES, {"kind": "User", "name": "holdfast"})
+    audited = api.write_kubeconfig(api.dir / "audited-kubeconfig")
+    for build in programs.builds:
+        with programs.start(programs.holdfast(build, "--once")) as process:
+            process.await_success(PATIENCE)
 
-    kubeconfig = cluster.write_kubeconfig(cluster.port, cluster.token + AUDITED)
-    with running(cluster, holdfast(kubeconfig, "--leader-elect")) as process:
-        process.await_log("msg=leading")
-        time.sleep(1)
-        before = process.cpu()
-        time.sleep(seconds)
-        used = process.cpu() - before
+        offset = api.audit_log.stat().st_size
+        line = programs.holdfast(build, "--leader-elect", kubeconfig=audited)
+        with programs.start(line) as process:
+            process.await_text("msg=leading", PATIENCE)
+            time.sleep(1)
+            before = process.cpu()
+            time.sleep(seconds)
+            used = process.cpu() - before
+        # The next build need not wait for it to expire.
+        api.delete("/apis/coordination.k8s.io/v1/namespaces/default/leases/holdfast")
 
-    requests = map(json.loads, (cluster.dir / "audit.log").read_text().splitlines())
-    written = [
-        each["objectRef"] for each in requests if each["verb"] not in ("get", "list", "watch")
-    ]
-    counts = Counter(
-        each["resource"] if each.get("name") != "holdfast-cluster" else "" for each in written
-    )
-    show_heading(f"Idle: a restart, and then {seconds} seconds")
-    show("writes to the Lease", [counts.pop("leases", 0)])
-    show("heartbeats", [counts.pop("", 0)])
-    show("other writes", [counts.total()])
-    show("CPU", [1000 * used / seconds], "mcores")
+        counts = Counter(
+            "heartbeats" if target.get("name") == "holdfast-cluster" else target["resource"]
+            for request in api.audit(offset)
+            if request["verb"] not in ("get", "list", "watch")
+            for target in [request["objectRef"]]
+        )
+        figures.add("writes to the Lease", build.name, counts.pop("leases", 0))
+        figures.add("heartbeats", build.name, counts.pop("heartbeats", 0))
+        figures.add("other writes", build.name, counts.total())
+        figures.add("CPU", build.name, 1000 * used / seconds, "mcores")
+    figures.show(f"Idle: a restart, and then {seconds} seconds")

@@ -1,65 +1,62 @@
 """How time and memory grow with the number of pods, and what a relist adds."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
 
 from . import sums
-from .farm import Farm, spread
-from .figures import show, show_heading, show_ratio
-from .process import MEBIBYTE, holdfast, running
-from .replay import replaying
+from .dataset import Dataset, spread
+from .figures import Figures
+from .programs import Build, Programs
+from .replay import Replay
 
 
 @dataclass
-class Size:
+class Run:
     pods: int
-    cpu: list[float] = field(default_factory=list)
-    peak: list[float] = field(default_factory=list)
-    relist: list[float] = field(default_factory=list)
+    cpu: float
+    peak: int
+    relist_growth: float = 0
 
 
-def replay(farm: Farm, size: Size, relist: bool) -> None:
-    pod_at = partial(spread, count=size.pods, namespaces=farm.namespaces, nodes=farm.nodes)
-    cluster, expected = farm.cluster, sums.expected(map(pod_at, range(size.pods)))
-    sums.STATUSES.reset(cluster, expected)
+def replay(data: Dataset, programs: Programs, build: Build, pods: int, relist: bool) -> Run:
+    pod_at = partial(spread, count=pods, namespaces=data.namespaces, nodes=data.nodes)
+    server, expected = Replay(data, pods, pod_at), sums.expected(map(pod_at, range(pods)))
+    sums.STATUSES.reset(data.api, expected)
     with (
-        replaying(farm, size.pods, pod_at) as (server, kubeconfig),
-        sums.STATUSES.watched(cluster) as wait_for,
-        running(cluster, holdfast(kubeconfig)) as process,
+        server.serving() as kubeconfig,
+        sums.STATUSES.watched(data.api) as wait_for,
+        programs.start(programs.holdfast(build, kubeconfig=kubeconfig)) as process,
     ):
         wait_for(expected)
-        size.cpu.append(process.cpu())
-        size.peak.append(process.memory())
+        run = Run(pods, process.cpu(), process.memory())
         if relist:
             steady = process.memory("VmRSS")
             process.reset_peak()
             server.force_relist()
-            size.relist.append(100 * (process.memory() / steady - 1))
+            run.relist_growth = process.memory() / steady - 1
+        return run
 
 
-def per_further_pod(more: list[float], fewer: list[float], pods: float) -> list[float]:
-    return [(a - b) / pods for a, b in zip(more, fewer, strict=True)]
-
-
-def measure(farm: Farm) -> None:
-    farm.add_nodes(farm.scaled(5000))
-    small, full, huge = sizes = [Size(farm.scaled(pods)) for pods in (30_000, 150_000, 1_500_000)]
-    for _ in range(farm.runs):
-        for size in sizes:
-            replay(farm, size, relist=size is full)
-
-    show_heading(f"Scale, replayed: {farm.namespaces:,} namespaces and {farm.nodes:,} nodes")
-    for size in sizes:
-        show(f"{size.pods:,} pods: CPU", size.cpu, "s")
-        show(f"{size.pods:,} pods: peak memory", [each / MEBIBYTE for each in size.peak], "MiB")
+def record(figures: Figures, name: str, small: Run, full: Run, huge: Run) -> None:
+    for run in small, full, huge:
+        figures.add(f"{run.pods:,} pods: CPU", name, run.cpu, "s")
+        figures.add(f"{run.pods:,} pods: peak memory", name, run.peak / 2**20, "MiB")
     for fewer, more in (small, full), (full, huge):
         pods, step = more.pods - fewer.pods, f"for each further pod up to {more.pods:,}"
-        show(f"memory {step}", per_further_pod(more.peak, fewer.peak, pods), "bytes")
-        show(f"CPU {step}", per_further_pod(more.cpu, fewer.cpu, pods / 10**6), "us")
-    for name, of_huge, of_full in ("CPU", huge.cpu, full.cpu), ("memory", huge.peak, full.peak):
-        show_ratio(
-            f"{name} per pod: at {huge.pods:,} / at {full.pods:,}",
-            [each / huge.pods for each in of_huge],
-            [each / full.pods for each in of_full],
-        )
-    show(f"a relist of {full.pods:,} pods: peak above steady memory", full.relist, "%")
+        figures.add(f"memory {step}", name, (more.peak - fewer.peak) / pods, "bytes")
+        figures.add(f"CPU {step}", name, (more.cpu - fewer.cpu) / pods * 10**6, "us")
+    for cost, growth in ("CPU", huge.cpu / full.cpu), ("memory", huge.peak / full.peak):
+        figure = f"{cost} per pod: at {huge.pods:,} / at {full.pods:,}"
+        figures.add(figure, name, growth * full.pods / huge.pods, "times")
+    figure = f"a relist of {full.pods:,} pods: peak above steady memory"
+    figures.add(figure, name, 100 * full.relist_growth, "%")
+
+
+def measure(data: Dataset, programs: Programs) -> None:
+    data.add_nodes(data.scaled(5000))
+    figures, sizes = Figures(), [data.scaled(pods) for pods in (30_000, 150_000, 1_500_000)]
+    for builds in programs.rounds():
+        for build in builds:
+            runs = [replay(data, programs, build, pods, pods == sizes[1]) for pods in sizes]
+            record(figures, build.name, *runs)
+    figures.show(f"Scale, replayed: {data.namespaces:,} namespaces and {data.nodes:,} nodes")

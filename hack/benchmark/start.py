@@ -1,83 +1,69 @@
 """From start to complete sums."""
 
 import time
-from dataclasses import dataclass, field
+
+from api_client import PROTOBUF
+from process import cpu_seconds
 
 from . import sums
-from .cluster import PROTOBUF
-from .farm import Farm
-from .figures import show, show_heading, show_ratio
-from .process import MEBIBYTE, cpu_seconds, holdfast, peer, running
+from .dataset import Dataset
+from .figures import HOLDFAST, Figures
+from .programs import PATIENCE, Programs
+
+VARIANTS: dict[str, list[str]] = {"": [], ", with --wire=json": ["--wire=json"]}
+
+# Seconds of CPU, bytes at the peak, the API server's seconds of CPU, and elapsed seconds.
+Costs = tuple[float, float, float, float]
 
 
-@dataclass
-class Costs:
-    cpu: list[float] = field(default_factory=list)
-    memory: list[float] = field(default_factory=list)
-    server_cpu: list[float] = field(default_factory=list)
-    wall: list[float] = field(default_factory=list)
-
-    def show(self, name: str) -> None:
-        show(f"{name}: CPU", self.cpu, "s")
-        show(f"{name}: peak memory", self.memory, "MiB")
-        show(f"{name}: the API server's CPU", self.server_cpu, "s")
-        show(f"{name}: elapsed", self.wall, "s")
-
-
-def add_up(farm: Farm, line: list[str], publisher: sums.Publisher, costs: Costs) -> None:
-    cluster, expected = farm.cluster, sums.expected(farm.pods)
-    publisher.reset(cluster, expected)
-    farm.settle()
-    with publisher.watched(cluster) as wait_for:
-        began, server_before = time.monotonic(), cpu_seconds(cluster.pid)
-        with running(cluster, line) as process:
+def add_up(data: Dataset, programs: Programs, line: list[str], publisher: sums.Publisher) -> Costs:
+    api, expected = data.api, sums.expected(data.pods)
+    publisher.reset(api, expected)
+    data.settle()
+    with publisher.watched(api) as wait_for:
+        began, server_before = time.monotonic(), cpu_seconds(api.pid)
+        with programs.start(line) as process:
             wait_for(expected)
-            costs.wall.append(time.monotonic() - began)
-            costs.cpu.append(process.cpu())
-            costs.memory.append(process.memory() / MEBIBYTE)
-        farm.settle()
-        costs.server_cpu.append(cpu_seconds(cluster.pid) - server_before)
+            elapsed, cpu, peak = time.monotonic() - began, process.cpu(), process.memory()
+        data.settle()
+        return cpu, peak, cpu_seconds(api.pid) - server_before, elapsed
 
 
-def download(farm: Farm, costs: Costs) -> None:
-    cluster, peak = farm.cluster, 0
-    url = cluster.url("/api/v1/pods?resourceVersion=0")
-    line = cluster.curl(f"-HAccept:{PROTOBUF}", "-o/dev/null", url)
-    began, server_before = time.monotonic(), cpu_seconds(cluster.pid)
-    with running(cluster, line) as process:
+def download(data: Dataset, programs: Programs) -> Costs:
+    url = programs.url("/api/v1/pods?resourceVersion=0")
+    began, server_before, peak = time.monotonic(), cpu_seconds(data.api.pid), 0
+    with programs.start(programs.curl(f"-HAccept:{PROTOBUF}", "-o/dev/null", url)) as process:
         while not process.has_ended():
             peak = max(peak, process.memory())
             time.sleep(0.01)
-        costs.wall.append(time.monotonic() - began)
-        costs.cpu.append(process.cpu())
-        costs.memory.append(peak / MEBIBYTE)
-        if process.popen.wait() != 0:
-            raise RuntimeError(f"curl failed: {process.log.read_text()}")
-    farm.settle()
-    costs.server_cpu.append(cpu_seconds(cluster.pid) - server_before)
+        elapsed, cpu = time.monotonic() - began, process.cpu()
+        process.await_success(PATIENCE)
+    data.settle()
+    return cpu, peak, cpu_seconds(data.api.pid) - server_before, elapsed
 
 
-def measure(farm: Farm) -> None:
-    farm.fill()
-    ours, as_json, theirs, floor = Costs(), Costs(), Costs(), Costs()
-    kubeconfig = farm.cluster.kubeconfig
-    for _ in range(farm.runs):
-        add_up(farm, holdfast(kubeconfig), sums.STATUSES, ours)
-        add_up(farm, holdfast(kubeconfig, "--wire=json"), sums.STATUSES, as_json)
-        add_up(farm, peer(kubeconfig), sums.QUOTAS, theirs)
-        download(farm, floor)
+def measure(data: Dataset, programs: Programs) -> None:
+    data.fill()
+    figures = Figures()
 
-    show_heading(
-        f"Start: {len(farm.pods):,} pods in {farm.namespaces:,} namespaces, on {farm.nodes:,} "
-        f"nodes; {farm.json_size:,} bytes each as JSON, {len(farm.served.content):,} as protobuf"
-    )
-    ours.show("holdfast")
-    as_json.show("holdfast --wire=json")
-    theirs.show("peer")
-    floor.show("curl")
-    show_ratio("peak memory: peer / holdfast", theirs.memory, ours.memory)
-    show_ratio("CPU: peer / holdfast", theirs.cpu, ours.cpu)
-    show_ratio("CPU: holdfast / curl", ours.cpu, floor.cpu)
-    show_ratio(
-        "the API server's CPU: for holdfast / for the peer", ours.server_cpu, theirs.server_cpu
+    def record(program: str, costs: Costs, variant: str = "") -> None:
+        cpu, peak, server_cpu, elapsed = costs
+        figures.add(f"CPU{variant}", program, cpu, "s")
+        figures.add(f"peak memory{variant}", program, peak / 2**20, "MiB")
+        figures.add(f"the API server's CPU{variant}", program, server_cpu, "s")
+        figures.add(f"elapsed{variant}", program, elapsed, "s")
+
+    for builds in programs.rounds():
+        for variant, flags in VARIANTS.items():
+            for build in builds:
+                line = programs.holdfast(build, *flags)
+                record(build.name, add_up(data, programs, line, sums.STATUSES), variant)
+        record("peer", add_up(data, programs, programs.peer(), sums.QUOTAS))
+        record("curl", download(data, programs))
+
+    figures.show(
+        f"Start: {len(data.pods):,} pods in {data.namespaces:,} namespaces, on {data.nodes:,} "
+        f"nodes; {data.json_size:,} bytes each as JSON, {len(data.served.content):,} as protobuf",
+        ("peer", HOLDFAST),
+        (HOLDFAST, "curl"),
     )

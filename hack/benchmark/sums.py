@@ -1,19 +1,18 @@
 """Waits for holdfast or the peer to publish each namespace's sums, and checks them."""
 
-import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from fractions import Fraction
 from typing import Any
 
+from control_plane import ControlPlane
+from quantities import value_of
+
 from . import objects
-from .cluster import Cluster
-from .farm import Pod, in_parallel
+from .dataset import Pod, in_parallel
 
 NAMES = ["pods", "requests.cpu", "requests.memory"]
-UNITS = {"m": 1, "": 1000, "k": 10**6, "M": 10**9} | {
-    f"{letter}i": 1000 * 1024 ** (power + 1) for power, letter in enumerate("KMGTP")
-}
 
 # By namespace, in thousandths and in the order of NAMES.
 Sums = dict[str, list[int]]
@@ -25,29 +24,26 @@ def expected(pods: Iterable[Pod]) -> Sums:
         each = sums.setdefault(objects.namespace_name(pod.namespace), [0, 0, 0])
         each[0] += 1000
         each[1] += pod.millicores + objects.SIDECAR_MILLICORES
-        each[2] += objects.POD_MEBIBYTES * UNITS["Mi"]
+        each[2] += objects.POD_MEBIBYTES * 2**20 * 1000
     return sums
 
 
-def thousandths(quantity: str) -> int:
-    ((digits, unit),) = re.findall(r"(\d+)(\D*)", quantity)
-    return int(digits) * UNITS[unit]
+def thousandths(quantity: str) -> Fraction:
+    return 1000 * value_of(quantity)
 
 
-def forget_statuses(cluster: Cluster, _: Iterable[str]) -> None:
-    for item in cluster.get("/api/v1/configmaps?labelSelector=app.kubernetes.io/managed-by")[
-        "items"
-    ]:
+def forget_statuses(api: ControlPlane, _: Iterable[str]) -> None:
+    for item in api.get("/api/v1/configmaps?labelSelector=app.kubernetes.io/managed-by")["items"]:
         namespace, name = item["metadata"]["namespace"], item["metadata"]["name"]
-        cluster.call("DELETE", f"/api/v1/namespaces/{namespace}/configmaps/{name}")
+        api.delete(f"/api/v1/namespaces/{namespace}/configmaps/{name}")
 
 
-def renew_quotas(cluster: Cluster, namespaces: Iterable[str]) -> None:
+def renew_quotas(api: ControlPlane, namespaces: Iterable[str]) -> None:
     def renew(namespace: str) -> None:
         quotas = f"/api/v1/namespaces/{namespace}/resourcequotas"
         quota = {"metadata": {"name": "sums"}, "spec": {"hard": dict.fromkeys(NAMES, "1E")}}
-        cluster.call("DELETE", quotas)
-        cluster.call("POST", quotas, quota)
+        api.delete(quotas)
+        api.create(quotas, quota)
 
     in_parallel(renew, namespaces)
 
@@ -55,14 +51,14 @@ def renew_quotas(cluster: Cluster, namespaces: Iterable[str]) -> None:
 @dataclass(frozen=True)
 class Publisher:
     path: str
-    reset: Callable[[Cluster, Iterable[str]], None]
+    reset: Callable[[ControlPlane, Iterable[str]], None]
     read: Callable[[Any], dict[str, str]]
 
     @contextmanager
-    def watched(self, cluster: Cluster) -> Iterator[Callable[[Sums], None]]:
+    def watched(self, api: ControlPlane) -> Iterator[Callable[[Sums], None]]:
         """Gives a function that returns once just those sums have been published."""
-        published: Sums = {}
-        with cluster.watch(self.path) as events:
+        published: dict[str, Sequence[Fraction | int]] = {}
+        with api.watch(self.path) as events:
 
             def wait_for(sums: Sums) -> None:
                 wrong = {name for name in sums if published.get(name) != sums[name]}

@@ -3,8 +3,7 @@
 import re
 
 import pytest
-from checkout import ROOT
-from control_plane import objects_in
+from checkout import ROOT, objects_in
 from shipped import (
     CHART,
     ENABLED,

@@ -1,13 +1,12 @@
 """Makes the real server refuse or undo writes, through its own admission control."""
 
 import json
-import ssl
-import threading
 from base64 import b64encode
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from farm import until
+from relay import serving
+from waiting import until
 
 WEBHOOKS = "/apis/admissionregistration.k8s.io/v1/mutatingwebhookconfigurations"
 
@@ -44,19 +43,12 @@ class Reviewer(BaseHTTPRequestHandler):
         pass
 
 
-def serving_tls(api):
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    context.load_cert_chain(api.dir / "server.crt", api.dir / "server.key")
-    return context
-
-
 @contextmanager
 def webhook(farm, namespace, decide, resource="pods", operation="UPDATE"):
     """Has decide(object) answer for each of holdfast's writes of that kind in the namespace."""
     server = ThreadingHTTPServer(("127.0.0.1", 0), Reviewer)
-    server.socket = serving_tls(farm.api).wrap_socket(server.socket, server_side=True)
+    server.socket = farm.api.serving_tls().wrap_socket(server.socket, server_side=True)
     server.decide, server.kind, server.reached = decide, (resource, operation), False
-    threading.Thread(target=server.serve_forever, daemon=True).start()
     hook = {
         "name": "test.holdfast.sh",
         "admissionReviewVersions": ["v1"],
@@ -82,10 +74,9 @@ def webhook(farm, namespace, decide, resource="pods", operation="UPDATE"):
         farm.api.create(f"{namespace.path}/configmaps?dryRun=All", {"metadata": {"name": "probe"}})
         return server.reached
 
-    until(is_in_force)
-    try:
-        yield
-    finally:
-        farm.api.delete(f"{WEBHOOKS}/{namespace.name}")
-        server.shutdown()
-        server.server_close()
+    with serving(server):
+        until(is_in_force)
+        try:
+            yield
+        finally:
+            farm.api.delete(f"{WEBHOOKS}/{namespace.name}")

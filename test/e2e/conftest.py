@@ -1,33 +1,45 @@
 import json
 import os
+import re
 import subprocess
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 
 import pytest
-from control_plane import DATA, RULES, ControlPlane, asset
+from checkout import DATA, asset
+from control_plane import RULES, ControlPlane
 from farm import Farm
+from process import Process
 from stage import Stage
+
+VERSION = os.environ.get("HOLDFAST_KUBERNETES", "")
 
 # `hack/test image` builds the image that these need.
 collect_ignore = [] if "HOLDFAST_IMAGE" in os.environ else ["test_image.py"]
 
 
+def mutating_policy_flags():
+    """MutatingAdmissionPolicy is in beta, and off, in two releases."""
+    named = subprocess.check_output([asset("kube-apiserver", VERSION), "--version"], text=True)
+    if not re.search(r"v1\.3[45]\.", named):
+        return []
+    return [
+        "--feature-gates=MutatingAdmissionPolicy=true",
+        "--runtime-config=admissionregistration.k8s.io/v1beta1=true",
+    ]
+
+
 @contextmanager
-def control_plane(folder, version=""):
-    api = ControlPlane(folder, version)
-    try:
+def control_plane(folder):
+    with ControlPlane(folder, VERSION, mutating_policy_flags()) as api:
         api.grant("holdfast", RULES, {"kind": "User", "name": "holdfast"})
         cases = json.loads((DATA / "request-cases.json").read_text())
         api.create("/apis/node.k8s.io/v1/runtimeclasses", cases["runtimeClass"])
         yield api
-    finally:
-        api.hack("down")
 
 
 @pytest.fixture(scope="session")
 def api(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("control-plane")
-    with control_plane(folder, os.environ.get("HOLDFAST_KUBERNETES", "")) as started:
+    with control_plane(tmp_path_factory.mktemp("control-plane")) as started:
         yield started
 
 
@@ -41,30 +53,18 @@ def farm(api, tmp_path):
 @pytest.fixture
 def component(api, tmp_path):
     """Starts kube-scheduler or kube-controller-manager for the rest of the test."""
-    processes = []
-
-    def start(program, *flags):
-        line = [asset(program, api.version), f"--kubeconfig={api.kubeconfig}", *flags]
-        with (tmp_path / f"{program}.log").open("w") as log:
-            processes.append(
-                subprocess.Popen([*line, "--leader-elect=false", "--secure-port=0"], stderr=log)
-            )
-
-    yield start
-    for process in processes:
-        process.kill()
-        process.wait()
+    with ExitStack() as stack:
+        yield lambda program, *flags: stack.enter_context(
+            Process(api.component(program, *flags), tmp_path / f"{program}.log")
+        )
 
 
 @pytest.fixture
 def stage(tmp_path):
     """A whole cluster for this test alone, to install holdfast on."""
-    api = ControlPlane(tmp_path, os.environ.get("HOLDFAST_KUBERNETES", ""))
-    try:
+    with ControlPlane(tmp_path, VERSION, mutating_policy_flags()) as api:
         with Stage(api, tmp_path) as started:
             yield started
-    finally:
-        api.hack("down")
 
 
 @pytest.fixture(params=["protobuf", "json"])

@@ -1,15 +1,14 @@
 """One test's namespaces, pods and controllers on a shared control plane."""
 
 import json
-import os
-import signal
-import subprocess
 import time
 import uuid
 from concurrent.futures import ThreadPoolExecutor
 
 from command import HOLDFAST, run_holdfast
 from manifests import container
+from process import Process
+from waiting import stays, until  # noqa: F401
 
 KEY = "karpenter.sh/do-not-disrupt"
 MARKER = "holdfast.sh/managed"
@@ -17,21 +16,6 @@ IGNORE = "holdfast.sh/ignore"
 HOLD = {KEY: "true", MARKER: KEY}
 ON = {KEY: "true"}
 WRITE_VERBS = ("create", "update", "patch", "delete")
-
-
-def until(read, wanted=True, patience=45):
-    """Waits for read() to give `wanted`. The patience only bounds a failure; it times nothing."""
-    deadline = time.monotonic() + patience
-    while (value := read()) != wanted and time.monotonic() < deadline:
-        time.sleep(0.05)
-    assert value == wanted
-
-
-def stays(read, wanted, seconds=1):
-    deadline = time.monotonic() + seconds
-    while time.monotonic() < deadline:
-        assert read() == wanted
-        time.sleep(0.1)
 
 
 def in_seconds(seconds):
@@ -43,45 +27,14 @@ def owned_by(kind, controller=True):
     return [{**owner, "controller": controller}]
 
 
-class Controller:
-    def __init__(self, arguments, log_path, env):
-        self.log_path = log_path
-        with log_path.open("w") as log:
-            self.process = subprocess.Popen(
-                [HOLDFAST, *map(str, arguments), "--log-format=json"],
-                env={"PATH": os.environ["PATH"], **(env or {})},
-                stdin=subprocess.DEVNULL,
-                stderr=log,
-            )
-
+class Controller(Process):
     def logged(self, message):
-        lines = self.log_path.read_text().split("\n")[:-1]
+        lines = self.log().split("\n")[:-1]
         return [entry for entry in map(json.loads, lines) if entry["msg"] == message]
 
     def await_log(self, message, count=1):
         until(lambda: len(self.logged(message)) >= count)
         return self.logged(message)[count - 1]
-
-    def send(self, number):
-        assert self.process.poll() is None, self.log_path.read_text()[-4000:]
-        self.process.send_signal(number)
-
-    def freeze(self):
-        self.send(signal.SIGSTOP)
-
-    def thaw(self):
-        self.send(signal.SIGCONT)
-
-    def kill(self):
-        self.process.kill()
-        self.process.wait()
-
-    def stop(self):
-        """A sanitizer's finding, a leak included, shows here as an exit status."""
-        if self.process.returncode is None:
-            self.process.send_signal(signal.SIGCONT)
-            self.process.terminate()
-            assert self.process.wait(60) == 0, self.log_path.read_text()[-4000:]
 
 
 class Namespace:
@@ -181,7 +134,8 @@ class Farm:
 
     def start(self, *flags, connection=None, env=None, wait=True):
         log_path = self.folder / f"holdfast-{len(self.controllers)}.log"
-        controller = Controller(self.arguments(flags, connection), log_path, env)
+        line = [HOLDFAST, *self.arguments(flags, connection), "--log-format=json"]
+        controller = Controller(line, log_path, env)
         self.controllers.append(controller)
         if wait:
             controller.await_log("synced")
@@ -217,7 +171,7 @@ class Farm:
     def close(self):
         try:
             for controller in self.controllers:
-                print(controller.log_path.read_text()[-6000:])
+                print(controller.log()[-6000:])
                 controller.stop()
         finally:
             for controller in self.controllers:

@@ -1,6 +1,5 @@
 """Ways to connect, and what to expect of them."""
 
-import json
 import shutil
 
 from command import assert_one_line  # noqa: F401
@@ -9,23 +8,7 @@ from farm import ON
 
 
 def write_kubeconfig(farm, cluster=None, user=None, context=None):
-    """A kubeconfig for the user `holdfast`. `cluster` and `context` add to it; `user` replaces."""
-    cluster = {
-        "server": f"https://127.0.0.1:{farm.api.port}",
-        "certificate-authority": str(farm.api.dir / "ca.crt"),
-        **(cluster or {}),
-    }
-    config = {
-        "current-context": "test",
-        "clusters": [{"name": "test", "cluster": cluster}],
-        "users": [{"name": "test", "user": {"token": farm.api.token} if user is None else user}],
-        "contexts": [
-            {"name": "test", "context": {"cluster": "test", "user": "test", **(context or {})}}
-        ],
-    }
-    path = farm.folder / "kubeconfig"
-    path.write_text(json.dumps(config))
-    return path
+    return farm.api.write_kubeconfig(farm.folder / "kubeconfig", cluster, user, context)
 
 
 def as_user(farm, rules):

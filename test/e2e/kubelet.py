@@ -7,7 +7,7 @@ import socket
 import subprocess
 import threading
 
-from control_plane import ApiError
+from api_client import ApiError
 from farm import HOLDFAST, in_seconds
 
 

@@ -9,8 +9,8 @@ test/unit/recorded_test.c states what they hold.
 import tempfile
 from pathlib import Path
 
+from checkout import DATA
 from conftest import control_plane
-from control_plane import DATA
 from farm import HOLD, Namespace, container, owned_by
 
 FORMATS = {"json": "application/json", "pb": "application/vnd.kubernetes.protobuf"}

@@ -3,7 +3,6 @@
 import os
 import random
 import time
-from pathlib import Path
 
 from farm import KEY, ON, container, until
 from quantities import sum_of, values_of
@@ -14,9 +13,8 @@ NAMESPACES, PODS_EACH = 20, 25
 
 def footprint(controller):
     """Private resident memory in KiB, and open descriptors."""
-    process = Path(f"/proc/{controller.process.pid}")
-    memory = (process / "status").read_text().split("RssAnon:")[1].split()[0]
-    return int(memory), len(list((process / "fd").iterdir()))
+    descriptors = os.listdir(f"/proc/{controller.process.pid}/fd")
+    return controller.memory("RssAnon") // 1024, len(descriptors)
 
 
 class Churn:

@@ -2,11 +2,10 @@
 that exist only as objects, and a stand-in for their kubelet."""
 
 import json
-import subprocess
 
-from control_plane import asset
 from farm import Namespace, until
 from kubelet import Kubelet
+from process import Process
 from shipped import SYSTEM, tool
 
 CONTROLLERS = "deployment,replicaset,job,disruption,garbagecollector,namespace"
@@ -31,14 +30,11 @@ class Stage:
     def __exit__(self, *_):
         for process in self.processes:
             process.kill()
-            process.wait()
         self.kubelet.close()
 
     def start(self, program, *flags):
-        line = [asset(program, self.api.version), f"--kubeconfig={self.api.kubeconfig}", *flags]
-        line += ["--leader-elect=false", "--secure-port=0", "--kube-api-qps=500"]
-        with (self.folder / f"{program}.log").open("w") as log:
-            self.processes.append(subprocess.Popen(line, stderr=log))
+        line = self.api.component(program, "--kube-api-qps=500", *flags)
+        self.processes.append(Process(line, self.folder / f"{program}.log"))
 
     def add_node(self, name):
         labels = {"kubernetes.io/hostname": name, "kubernetes.io/os": "linux"}

@@ -6,7 +6,8 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from control_plane import RBAC, ROOT, asset
+from checkout import ROOT, asset
+from control_plane import RBAC
 from farm import KEY, ON, in_seconds, until
 
 YES, NO, USAGE, UNKNOWN = range(4)

@@ -3,7 +3,8 @@
 import json
 
 import pytest
-from control_plane import MANIFESTS, ApiError
+from api_client import ApiError
+from checkout import MANIFESTS
 from farm import HOLD, KEY, ON, run_holdfast, until
 from policy_probes import ADMISSION, holds_at_creation, is_confined, mutating_api
 from shipped import SYSTEM, overlay

@@ -11,7 +11,7 @@ from pathlib import Path
 from zoneinfo import ZoneInfo
 
 import pytest
-from control_plane import MANIFESTS
+from checkout import MANIFESTS
 from farm import HOLD, ON, until
 from shipped import CHART
 

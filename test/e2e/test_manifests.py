@@ -3,7 +3,7 @@
 import os
 import random
 
-from control_plane import ApiError
+from api_client import ApiError
 from estimates import estimate, run
 from manifests import manifest, workload
 from quantities import sum_of, values_of

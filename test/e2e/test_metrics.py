@@ -9,7 +9,7 @@ from fractions import Fraction
 
 import pytest
 from admission import deny, webhook
-from control_plane import ROOT, asset
+from checkout import ROOT, asset
 from farm import KEY, ON, container, in_seconds, run_holdfast, until
 from kubeconfigs import assert_one_line, write_kubeconfig
 from node_objects import add_node, on

@@ -4,6 +4,7 @@ import json
 
 import pytest
 from farm import HOLD, KEY, ON, container, until
+from protobuf import MAGIC, field
 
 
 @pytest.fixture(params=["list", "watch"])
@@ -92,19 +93,12 @@ def test_junk_in_a_status_stays_text(farm, settle):
     assert all(line.isprintable() for line in ci.data("summary").split("\n"))
 
 
-def field(number, content):
-    size, length = b"", len(content)
-    while length > 127:
-        size, length = size + bytes([length & 127 | 128]), length >> 7
-    return bytes([number << 3 | 2]) + size + bytes([length]) + content
-
-
 def test_bytes_that_are_not_utf8_do_no_harm(farm, settle):
     ci = farm.namespace(annotations=ON)
     annotations = {b"holdfast.sh/managed": b"\xff\xfe," + KEY.encode(), b"note": b"\xc3"}
     entries = b"".join(field(12, field(1, k) + field(2, v)) for k, v in annotations.items())
     pod = field(1, field(1, b"odd") + entries) + field(2, field(2, field(1, b"a") + field(2, b"i")))
-    body = b"k8s\0" + field(1, field(1, b"v1") + field(2, b"Pod")) + field(2, pod)
+    body = MAGIC + field(1, field(1, b"v1") + field(2, b"Pod")) + field(2, pod)
     farm.api.call("POST", f"{ci.path}/pods", body, "application/vnd.kubernetes.protobuf")
     settle()
     until(lambda: ci.annotations("odd"), {"note": "\ufffd", **HOLD})

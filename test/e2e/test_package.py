@@ -7,7 +7,7 @@ import shutil
 import subprocess
 
 import pytest
-from control_plane import ROOT, asset
+from checkout import ROOT, asset
 from farm import HOLD, ON, container, until
 
 

@@ -5,7 +5,7 @@ import os
 import random
 
 import pytest
-from control_plane import DATA
+from checkout import DATA
 from farm import until
 from quantities import sum_of, values_of
 from random_pods import AMOUNTS, GPU, HUGE_PAGES, random_pod

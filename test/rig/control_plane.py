@@ -1,16 +1,21 @@
-"""A real control plane from hack/cluster, and an administrator's client for it."""
+"""A real control plane from hack/cluster, as its administrator sees it."""
 
-import http.client
 import json
 import os
-import re
 import signal
 import ssl
 import subprocess
 import threading
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from operator import itemgetter
+from pathlib import Path
+from typing import Any
 
-from checkout import DATA, MANIFESTS, ROOT, asset  # noqa: F401
+from api_client import ApiClient
+from checkout import MANIFESTS, ROOT, asset, objects_in
+
+RBAC = "/apis/rbac.authorization.k8s.io/v1"
 
 AUDIT_POLICY = {
     "apiVersion": "audit.k8s.io/v1",
@@ -19,25 +24,8 @@ AUDIT_POLICY = {
     "rules": [{"level": "None", "userGroups": ["system:masters"]}, {"level": "Metadata"}],
 }
 
-RBAC = "/apis/rbac.authorization.k8s.io/v1"
-
-
-class ApiError(Exception):
-    def __init__(self, status, body):
-        super().__init__(f"HTTP {status}: {body[:2000]!r}")
-        self.status = status
-
-
-def objects_in(yaml):
-    """The objects of a YAML stream, which kubectl reads with no server."""
-    line = [asset("kubectl"), "patch", "--local", "--type=merge", "-p", "{}", "-f-", "-ojson"]
-    env = {"KUBECONFIG": os.devnull}
-    text = subprocess.check_output(line, input=yaml, env=env, text=True)
-    return [json.loads(part) for part in re.split(r"(?m)(?<=^})\n", text) if part]
-
-
-# All that the controller may do in these tests: the shipped ClusterRole, and the Role, which is
-# granted everywhere here because each test has a system namespace of its own.
+# All that the controller may do: the shipped ClusterRole, and the Role, which is granted
+# everywhere here because each test has a system namespace of its own.
 RULES = [
     rule
     for role in objects_in((MANIFESTS / "rbac.yaml").read_text())
@@ -45,97 +33,91 @@ RULES = [
 ]
 
 
-def mutating_policy_flags(version):
-    """MutatingAdmissionPolicy is in beta, and off, in two releases."""
-    named = subprocess.check_output([asset("kube-apiserver", version), "--version"], text=True)
-    if not re.search(r"v1\.3[45]\.", named):
-        return []
-    return [
-        "--feature-gates=MutatingAdmissionPolicy=true",
-        "--runtime-config=admissionregistration.k8s.io/v1beta1=true",
-    ]
+class ControlPlane(ApiClient):
+    """Starts at once. In a `with` statement, it is deleted at the end."""
 
-
-class ControlPlane:
-    def __init__(self, folder, version=""):
+    def __init__(self, folder: Path, version: str = "", flags: Sequence[str] = ()) -> None:
         self.dir = folder / "cluster"
         self.kubeconfig = self.dir / "kubeconfig"
         self.audit_log = folder / "audit.log"
         self.version = version
         policy = folder / "audit-policy.json"
         policy.write_text(json.dumps(AUDIT_POLICY))
-        flags = [f"--audit-policy-file={policy}", f"--audit-log-path={self.audit_log}"]
-        self.hack("up", "--version", version, "--", *flags, *mutating_policy_flags(version))
+        audit = [f"--audit-policy-file={policy}", f"--audit-log-path={self.audit_log}"]
+        self.hack("up", "--version", version, "--", *audit, *flags)
 
-        self.port = int((self.dir / "port").read_text())
-        self.token = (self.dir / "tokens.csv").read_text().split(",")[0]
-        self.tls = ssl.create_default_context(cafile=self.dir / "ca.crt")
-        self.tls.load_cert_chain(self.dir / "admin.crt", self.dir / "admin.key")
-        self.local = threading.local()
+        users = (self.dir / "tokens.csv").read_text().splitlines()
+        self.token, self.admin_token = (user.split(",")[0] for user in users)
+        tls = ssl.create_default_context(cafile=self.dir / "ca.crt")
+        tls.load_cert_chain(self.dir / "admin.crt", self.dir / "admin.key")
+        super().__init__(int((self.dir / "port").read_text()), tls)
 
-    def hack(self, command, *arguments):
-        line = [ROOT / "hack/cluster", command, "--dir", self.dir, *arguments]
+    def __enter__(self) -> "ControlPlane":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.hack("down")
+
+    def hack(self, command: str, *arguments: str) -> None:
+        line = [str(ROOT / "hack/cluster"), command, "--dir", str(self.dir), *arguments]
         subprocess.run(line, check=True, stdout=subprocess.DEVNULL)
         self.local = threading.local()
 
+    @property
+    def pid(self) -> int:
+        return int((self.dir / "kube-apiserver.pid").read_text())
+
     @contextmanager
-    def frozen(self):
-        server = int((self.dir / "kube-apiserver.pid").read_text())
-        os.kill(server, signal.SIGSTOP)
+    def frozen(self) -> Iterator[None]:
+        os.kill(self.pid, signal.SIGSTOP)
         try:
             yield
         finally:
-            os.kill(server, signal.SIGCONT)
+            os.kill(self.pid, signal.SIGCONT)
 
-    def connect(self):
-        return http.client.HTTPSConnection("127.0.0.1", self.port, context=self.tls, timeout=60)
+    def serving_tls(self) -> ssl.SSLContext:
+        """For another server on loopback that the cluster's clients should trust."""
+        tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        tls.load_cert_chain(self.dir / "server.crt", self.dir / "server.key")
+        return tls
 
-    def call(self, method, path, body=None, content_type="application/json"):
-        if not hasattr(self.local, "connection"):
-            self.local.connection = self.connect()
-        if body is not None and not isinstance(body, bytes):
-            body = json.dumps(body)
-        headers = {"Content-Type": content_type, "Accept": "application/json"}
-        try:
-            self.local.connection.request(method, path, body, headers)
-            response = self.local.connection.getresponse()
-        except (OSError, http.client.HTTPException):  # the server closes idle connections
-            self.local.connection = self.connect()
-            self.local.connection.request(method, path, body, headers)
-            response = self.local.connection.getresponse()
-        answer = response.read()
-        if response.status >= 300:
-            raise ApiError(response.status, answer)
-        return answer
+    def write_kubeconfig(
+        self, path: Path, cluster: Any = None, user: Any = None, context: Any = None
+    ) -> Path:
+        """For the user `holdfast`. `cluster` and `context` add to it, and `user` replaces."""
+        cluster = {
+            "server": f"https://127.0.0.1:{self.port}",
+            "certificate-authority": str(self.dir / "ca.crt"),
+            **(cluster or {}),
+        }
+        context = {"cluster": "test", "user": "test", **(context or {})}
+        config = {
+            "current-context": "test",
+            "clusters": [{"name": "test", "cluster": cluster}],
+            "users": [{"name": "test", "user": {"token": self.token} if user is None else user}],
+            "contexts": [{"name": "test", "context": context}],
+        }
+        path.write_text(json.dumps(config))
+        return path
 
-    def get(self, path):
-        """The object, or None if there is none."""
-        try:
-            return json.loads(self.call("GET", path))
-        except ApiError as error:
-            if error.status != 404:
-                raise
-            return None
+    def component(self, program: str, *flags: str) -> list[str]:
+        """The command line of kube-scheduler or kube-controller-manager. Later flags win."""
+        alone = ["--leader-elect=false", "--secure-port=0"]
+        return [asset(program, self.version), f"--kubeconfig={self.kubeconfig}", *alone, *flags]
 
-    def create(self, path, body):
-        return json.loads(self.call("POST", path, body))
-
-    def merge(self, path, body):
-        self.call("PATCH", path, body, "application/merge-patch+json")
-
-    def delete(self, path):
-        self.call("DELETE", f"{path}?gracePeriodSeconds=0")
-
-    def grant(self, name, rules, subject):
+    def grant(self, name: str, rules: Any, subject: dict[str, str]) -> None:
         self.create(f"{RBAC}/clusterroles", {"metadata": {"name": name}, "rules": rules})
         role = {"apiGroup": "rbac.authorization.k8s.io", "kind": "ClusterRole", "name": name}
         binding = {"metadata": {"name": name}, "roleRef": role, "subjects": [subject]}
         self.create(f"{RBAC}/clusterrolebindings", binding)
 
-    def audit(self, offset=0):
-        """The requests that holdfast has made since that size of the log, in order of arrival."""
+    def audit(self, offset: int = 0) -> list[Any]:
+        """The requests that holdfast has made since that size of the log, in order of arrival.
+
+        An administrator's requests are not logged.
+        """
         with self.audit_log.open("rb") as log:
             log.seek(offset)
             events = [json.loads(line) for line in log if line.endswith(b"\n")]
         ours = [event for event in events if event.get("userAgent", "").startswith("holdfast/")]
-        return sorted(ours, key=lambda event: event["requestReceivedTimestamp"])
+        return sorted(ours, key=itemgetter("requestReceivedTimestamp"))

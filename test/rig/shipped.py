@@ -4,7 +4,7 @@ import json
 import os
 import subprocess
 
-from control_plane import MANIFESTS, asset, objects_in
+from checkout import MANIFESTS, asset, objects_in
 
 CHART = MANIFESTS / "chart"
 SYSTEM = "holdfast-system"

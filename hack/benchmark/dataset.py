@@ -4,7 +4,6 @@ A pod is made once through the API, and its stored bytes are then copied in etcd
 The API server serves the copies like any pod, and making them takes a tenth of the time.
 """
 
-import json
 import sys
 import time
 import uuid
@@ -13,9 +12,13 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import TypeVar
 
+from api_client import PROTOBUF
+from control_plane import ControlPlane
+from process import cpu_seconds
+from waiting import until
+
 from . import objects
-from .cluster import PROTOBUF, Cluster
-from .process import cpu_seconds, until
+from .etcd import Etcd
 
 # What stands in a mould for the parts that differ. Each is as long as what replaces it.
 NUMBER, NAMESPACE, NODE, MILLICORES = "zqzqzqz", "qzq", "zzqq", 987
@@ -64,11 +67,11 @@ def spread(number: int, count: int, namespaces: int, nodes: int) -> Pod:
     return Pod(number, number * namespaces // count, number % nodes)
 
 
-class Farm:
+class Dataset:
     """Every namespace holds, and every pod is held already, as after a restart."""
 
-    def __init__(self, cluster: Cluster, scale: float, runs: int) -> None:
-        self.cluster, self.scale, self.runs = cluster, scale, runs
+    def __init__(self, api: ControlPlane, scale: float) -> None:
+        self.api, self.etcd, self.scale = api, Etcd(api), scale
         self.namespaces, self.nodes = self.scaled(300), 0
         self.pods: list[Pod] = []
         self.numbered = 0
@@ -84,7 +87,7 @@ class Farm:
         name = objects.namespace_name(number)
         annotations = {objects.KEY: "true" if holding else "false"}
         body = {"metadata": {"name": name, "annotations": annotations}}
-        self.cluster.call("POST", "/api/v1/namespaces", body)
+        self.api.create("/api/v1/namespaces", body)
         return name
 
     def make_moulds(self) -> None:
@@ -92,25 +95,20 @@ class Farm:
         pods, key = f"/api/v1/namespaces/{namespace}/pods", f"/registry/pods/{namespace}/{name}"
         for held in False, True:
             pod = objects.pod(NUMBER, namespace, objects.node_name(NODE), MILLICORES, held)
-            uid = json.loads(self.cluster.call("POST", pods, pod))["metadata"]["uid"].encode()
-            self.starting = Mould(self.cluster.stored(key.encode()), uid)
+            uid = self.api.create(pods, pod)["metadata"]["uid"].encode()
+            self.starting = Mould(self.etcd.stored(key), uid)
             status = {"status": objects.running(pod["spec"])}
-            merge = "application/merge-patch+json"
-            self.json_size = len(self.cluster.call("PATCH", f"{pods}/{name}/status", status, merge))
-            self.held = Mould(self.cluster.stored(key.encode()), uid)
+            self.json_size = len(self.api.merge(f"{pods}/{name}/status", status))
+            self.held = Mould(self.etcd.stored(key), uid)
             if not held:
                 self.unheld = self.held
-            self.served = Mould(self.cluster.call("GET", f"{pods}/{name}", accept=PROTOBUF), uid)
-            self.cluster.call("DELETE", f"{pods}/{name}?gracePeriodSeconds=0")
-        self.cluster.call("DELETE", f"/api/v1/namespaces/{namespace}")
+            self.served = Mould(self.api.call("GET", f"{pods}/{name}", accept=PROTOBUF), uid)
+            self.api.delete(f"{pods}/{name}")
+        self.api.delete(f"/api/v1/namespaces/{namespace}")
 
     def add_nodes(self, total: int) -> None:
-        in_parallel(
-            lambda i: self.cluster.call(
-                "POST", "/api/v1/nodes", objects.node(objects.node_name(i))
-            ),
-            range(self.nodes, total),
-        )
+        names = map(objects.node_name, range(self.nodes, total))
+        in_parallel(lambda name: self.api.create("/api/v1/nodes", objects.node(name)), names)
         self.nodes = max(self.nodes, total)
 
     def new_pods(self, count: int, namespace: int) -> list[Pod]:
@@ -119,11 +117,11 @@ class Farm:
         return [Pod(number, namespace, number % self.nodes) for number in numbers]
 
     def store(self, pods: list[Pod], mould: Mould) -> None:
-        in_parallel(lambda pod: self.cluster.etcd("put", key=pod.key, value=mould.cast(pod)), pods)
+        in_parallel(lambda pod: self.etcd.call("put", key=pod.key, value=mould.cast(pod)), pods)
         self.settle()
 
     def remove(self, pods: list[Pod]) -> None:
-        in_parallel(lambda pod: self.cluster.etcd("deleterange", key=pod.key), pods)
+        in_parallel(lambda pod: self.etcd.call("deleterange", key=pod.key), pods)
 
     def fill(self) -> None:
         """Adds the 30,000 pods, unless they are there."""
@@ -138,8 +136,8 @@ class Farm:
         """Waits for the API server to finish with what came before, its garbage included."""
 
         def is_quiet() -> bool:
-            before = cpu_seconds(self.cluster.pid)
+            before = cpu_seconds(self.api.pid)
             time.sleep(0.25)
-            return cpu_seconds(self.cluster.pid) - before < 0.05
+            return cpu_seconds(self.api.pid) - before < 0.05
 
-        until(is_quiet)
+        until(is_quiet, patience=self.api.patience)
