@@ -1,5 +1,5 @@
-/* The only file that uses yajl. Each document is given to yajl in one piece, because yajl takes
- * quadratic time over a long string that arrives in many pieces. */
+/* Each document is given to yajl in one piece, because yajl takes quadratic time over a long string
+ * that arrives in many pieces. */
 #include "wire/json.h"
 
 #include <yajl/yajl_parse.h>
