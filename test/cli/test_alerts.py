@@ -14,6 +14,5 @@ def test_each_alert_fires_when_it_should_and_only_then():
         [asset("promtool"), "test", "rules", cases], capture_output=True, text=True, check=False
     )
     assert result.returncode == 0, result.stdout + result.stderr
-    assert set(re.findall(r"alert: (\w+)", ALERTS)) == set(
-        re.findall(r'alertname="(\w+)"', cases.read_text())
-    )
+    alerts = set(re.findall(r"alert: (\w+)", ALERTS))
+    assert alerts and alerts == set(re.findall(r'alertname="(\w+)"', cases.read_text()))

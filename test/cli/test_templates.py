@@ -46,7 +46,8 @@ def test_it_lints_and_names_this_version():
 
 
 def test_another_namespace_is_used_throughout():
-    assert SYSTEM not in template({**POLICIES, **MONITORING}, namespace="tools").stdout
+    text = template({**POLICIES, **MONITORING}, namespace="tools").stdout
+    assert "tools" in text and SYSTEM not in text
 
 
 def test_the_pod_values_reach_the_controller_and_the_hook():

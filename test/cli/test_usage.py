@@ -1,6 +1,10 @@
 """Help, and mistakes on the command line."""
 
+import os
+import subprocess
+
 import pytest
+from checkout import ROOT
 from command import assert_one_line, run_holdfast
 
 KEY = "karpenter.sh/do-not-disrupt"
@@ -68,3 +72,12 @@ def test_help_and_version():
 @pytest.mark.parametrize("address", ["8080", "localhost", ":http", ":65536", "::1:80", "a:"])
 def test_a_malformed_address(address):
     assert_one_line(run_holdfast("run", f"--listen={address}"), 2, "--listen", "HOST:PORT")
+
+
+@pytest.mark.parametrize(
+    "arguments", [[], [""], ["a", "b"], ["a/b"], ["-n", "a"], ["a", "--system-namespace"]]
+)
+def test_wrong_usage_of_the_example_script(arguments):
+    line = [ROOT / "examples/may-disrupt", *arguments]
+    env = {"PATH": os.environ["PATH"], "KUBECONFIG": os.devnull}
+    assert_one_line(subprocess.run(line, env=env, capture_output=True, text=True, check=False), 2)

@@ -102,8 +102,10 @@ class Farm:
         self.api = api
         self.folder = folder
         self.id = f"t{uuid.uuid4().hex[:8]}"
+        self.audited = ["--kubeconfig", api.kubeconfig, "--context=holdfast"]  # as the controller
         self.namespaces = []
         self.controllers = []
+        self.probes = set()  # the namespaces of catch_up
         self.leftovers = []  # paths of cluster-wide objects to delete afterwards
         self.system = self.namespace("system", in_scope=False)
         self.forget_requests()
@@ -120,11 +122,9 @@ class Farm:
         self.leftovers.append(f"{path}/{body['metadata']['name']}")
 
     def arguments(self, flags, connection):
-        if connection is None:
-            connection = ["--kubeconfig", self.api.kubeconfig, "--context=holdfast"]
         return [
             "run",
-            *connection,
+            *(self.audited if connection is None else connection),
             f"--namespaces=farm={self.id}",
             f"--system-namespace={self.system.name}",
             "--status-interval=100ms",
@@ -146,6 +146,17 @@ class Farm:
         assert (result.returncode, result.stdout) == (status, ""), result.stderr
         return result.stderr
 
+    def catch_up(self):
+        """Returns once the leader has seen every change to a pod or a namespace so far.
+
+        A watch keeps its order, so it has when it acts on a newer namespace and pod. They count in
+        the cluster's status, but the requests for them are not among `requests`.
+        """
+        probe = self.namespace(f"probe-{len(self.probes)}", ON)
+        self.probes.add(probe.name)
+        probe.add_pod("probe")
+        until(lambda: (probe.held(), probe.reasons()), ({"probe"}, ["PolicyHolding"]))
+
     def cluster_data(self, key=None):
         return self.system.data(key, name="holdfast-cluster")
 
@@ -161,12 +172,18 @@ class Farm:
             for event in self.api.audit(self.audit_offset)
             if event["verb"] in verbs
             and resource in (None, event.get("objectRef", {}).get("resource"))
+            and event.get("objectRef", {}).get("namespace") not in self.probes
         ]
 
     def writes(self, resource=None):
         """The (namespace, name) of each write since forget_requests, failed ones too."""
         targets = [event["objectRef"] for event in self.requests(WRITE_VERBS, resource)]
         return [(target["namespace"], target.get("name")) for target in targets]
+
+    def assert_only_reads(self):
+        """An administrator is not audited, so finding no write means little until a read shows."""
+        until(lambda: bool(self.requests(["get", "list"])))
+        assert self.writes() == []
 
     def close(self):
         try:

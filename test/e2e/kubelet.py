@@ -8,6 +8,7 @@ import subprocess
 import threading
 
 from api_client import ApiError
+from endpoint import Endpoint
 from farm import HOLDFAST, in_seconds
 
 
@@ -56,14 +57,10 @@ class Container:
     def passes(self, probe):
         request = self.spec[probe]["httpGet"]
         assert request["port"] == self.spec["ports"][0]["name"]
-        connection = http.client.HTTPConnection("127.0.0.1", self.port, timeout=10)
         try:
-            connection.request("GET", request["path"])
-            return connection.getresponse().status == 200
+            return Endpoint("127.0.0.1", self.port).get(request["path"])[0] == 200
         except (OSError, http.client.HTTPException):
             return False
-        finally:
-            connection.close()
 
     def log(self):
         return self.log_path.read_text()

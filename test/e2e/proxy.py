@@ -35,6 +35,14 @@ class Tunnel(socketserver.BaseRequestHandler):
                 other[ready[0]].sendall(data)
 
 
+def has_ipv6():
+    try:
+        socket.create_server(("::1", 0), family=socket.AF_INET6).close()
+    except OSError:
+        return False
+    return True
+
+
 def tunnel(api, host="127.0.0.1", expects_connect=False):
     class Server(socketserver.ThreadingTCPServer):
         address_family = socket.AF_INET6 if ":" in host else socket.AF_INET

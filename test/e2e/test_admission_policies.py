@@ -100,7 +100,8 @@ def test_a_pod_is_held_at_creation_just_as_the_controller_would_hold_it(farm, va
 
     farm.once(*flags)
     assert created == annotations_of(by_controller)
-    assert {name for place, name in farm.writes("pods") if place == by_policy.name} <= set(UNSURE)
+    patched = {name for place, name in farm.writes("pods") if place == by_policy.name}
+    assert {"not-ignored"} <= patched <= set(UNSURE)
 
     by_policy.annotate({KEY: None})
     farm.once(*flags)

@@ -85,7 +85,12 @@ def test_install_upgrade_and_an_uninstall_that_leaves_nothing(stage):
     stage.helm("uninstall", "holdfast")
     assert sum("holdfast-release" in name for name in stage.kubelet.containers) == 2
     ci.add_pod("afterwards")
-    stays(ci.held, set(), seconds=2)
+
+    def has_met_its_lack_of_rights(replica):
+        return "no longer leading" in replica.log() or "/pods/afterwards" in str(stage.refusals())
+
+    until(lambda: any(map(has_met_its_lack_of_rights, stage.kubelet.running().values())))
+    stays(ci.held, set())
     assert len(stage.kubelet.running()) == 2
     stage.kubelet.stops_pods = True
     until(stage.traces, {f"Namespace/{SYSTEM}"})

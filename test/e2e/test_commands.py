@@ -165,7 +165,8 @@ def test_status_keeps_an_edited_configmap_as_text(farm, published):
     )
     farm.api.merge(web.status_path, {"data": {"requests.cpu": "lots", "status.json": "{"}})
     for flags in [[], ["-ojson"]]:
-        assert command(farm, "status", "-A", *flags).stdout.replace("\n", "").isprintable()
+        printed = command(farm, "status", "-A", *flags).stdout
+        assert ci.name in printed and printed.replace("\n", "").isprintable()
     shown = as_json(farm, "status", "-A")["namespaces"]
     assert [each["status"] for each in shown] == [{"a": "\x9b  b"}, None]
 
@@ -348,8 +349,9 @@ def test_preview_agrees_with_what_the_controller_then_does(farm):
         "This would hold 2 more pods and 2 cpu, and release 1. "
         "The namespace would pin 2 of 3 nodes, 1 of them alone.",
     ]
-    shown = as_json(farm, "preview", ci.name, *edits)
-    assert (shown["hold"], shown["holdCpu"], shown["release"], farm.writes()) == (2, "2", 1, [])
+    shown = as_json(farm, "preview", ci.name, *edits, connection=farm.audited)
+    assert (shown["hold"], shown["holdCpu"], shown["release"]) == (2, "2", 1)
+    farm.assert_only_reads()
     assert "Invalid" in command(farm, "preview", ci.name, f"{KEY}=ture").stdout
 
     ci.annotate({KEY: "yes", "holdfast.sh/owner-kinds": "Job", "holdfast.sh/pods": None})
@@ -368,11 +370,12 @@ def test_release_leaves_no_trace(farm, published):
     farm.api.create(
         f"{foreign.path}/configmaps", {"metadata": {"name": "holdfast-status"}, "data": {"a": "b"}}
     )
-    connection = ["--kubeconfig", farm.api.kubeconfig, "--context=holdfast"]
+    connection = farm.audited
 
     result = command(farm, "release", "-A", "--dry-run", connection=connection)
     assert "it will put back" in result.stderr
-    assert (result.stdout.count("(dry run)\n"), farm.writes()) == (7, [])
+    assert result.stdout.count("(dry run)\n") == 7
+    farm.assert_only_reads()
 
     result = command(farm, "release", "-n", ci.name, connection=connection)
     assert sorted(result.stdout.splitlines()) == [
@@ -407,7 +410,7 @@ def test_release_yields_to_an_owner_and_reports_a_refusal(farm):
             ci.edit_pod("raced", annotations={KEY: "8h"})
         return deny("not this one") if pod["metadata"]["name"] == "refused" else allow()
 
-    connection = ["--kubeconfig", farm.api.kubeconfig, "--context=holdfast"]
+    connection = farm.audited
     with webhook(farm, ci, decide):
         result = command(farm, "release", "-n", ci.name, connection=connection, status=1)
     assert "not this one" in result.stderr

@@ -10,7 +10,7 @@ from checkout import ROOT, asset
 from control_plane import RBAC
 from farm import KEY, ON, in_seconds, until
 
-YES, NO, USAGE, UNKNOWN = range(4)
+YES, NO, UNKNOWN = 0, 1, 3
 MANAGED_BY = "app.kubernetes.io/managed-by"
 GET_CONFIGMAPS = {
     "apiGroups": [""],
@@ -185,10 +185,3 @@ def test_the_system_namespace_has_a_default(farm):
     result = Consumer(farm).run("ci", "--", f"--as={farm.id}")
     assert result.returncode == UNKNOWN
     assert result.stdout == "unknown: cannot read the ConfigMap holdfast-system/holdfast-cluster\n"
-
-
-def test_wrong_usage(farm):
-    consumer = Consumer(farm)
-    for arguments in [[], [""], ["a", "b"], ["a/b"], ["-n", "a"], ["a", "--system-namespace"]]:
-        result = consumer.run(*arguments)
-        assert (result.returncode, result.stdout, result.stderr.count("\n")) == (USAGE, "", 1)

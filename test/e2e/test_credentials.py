@@ -2,14 +2,13 @@
 
 import json
 import shutil
-import socket
 from base64 import b64decode
 from pathlib import Path
 
 import pytest
 from farm import ON, in_seconds, run_holdfast, stays, until
 from kubeconfigs import assert_one_line, assert_works, service_account, write_kubeconfig
-from proxy import tunnel
+from proxy import has_ipv6, tunnel
 
 V1 = "client.authentication.k8s.io/v1"
 
@@ -34,7 +33,7 @@ def test_a_service_account_token_that_rotates(farm):
         return farm.requests(["patch"], "pods")[-1]["user"].get("username", "").split(":")[-1]
 
     until(newest_writer, "second", patience=90)
-    assert old not in controller.log_path.read_text()
+    assert old not in controller.log()
 
 
 def plugin(farm, script, **options):
@@ -105,7 +104,7 @@ def test_a_plugins_complaint_is_shown_beside_the_401(farm):
         f"[ $(wc -l <runs) = 1 ] || {{ echo please log in >&2; exit 1; }}\n{answer(token='old')}"
     )
     controller = farm.start(connection=plugin(farm, script), wait=False)
-    until(lambda: "please log in" in controller.log_path.read_text(), patience=90)
+    until(lambda: "please log in" in controller.log(), patience=90)
 
 
 def is_alive(pid_file):
@@ -118,7 +117,7 @@ def test_an_exec_plugin_that_hangs_does_not_block_a_sigterm(farm):
         connection=plugin(farm, "sleep 100 & echo $! >new; mv new pid; wait"), wait=False
     )
     until((farm.folder / "pid").exists)
-    stays(lambda: runs(farm), 1)
+    stays(lambda: (runs(farm), is_alive(farm.folder / "pid")), (1, True))
     controller.stop()
     until(lambda: is_alive(farm.folder / "pid"), False)
 
@@ -224,15 +223,6 @@ def test_a_proxy_in_the_environment_is_not_used_for_loopback(farm):
     with tunnel(farm.api, expects_connect=True) as proxy:
         assert_works(farm, None, {"HTTPS_PROXY": f"http://127.0.0.1:{proxy.server_address[1]}"})
     assert proxy.greetings == []
-
-
-def has_ipv6():
-    try:
-        with socket.socket(socket.AF_INET6) as probe:
-            probe.bind(("::1", 0))
-    except OSError:
-        return False
-    return True
 
 
 @pytest.mark.parametrize("in_cluster", [False, True])

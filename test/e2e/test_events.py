@@ -35,7 +35,7 @@ def test_the_life_of_a_policy(farm):
             "Namespace",
             ci.name,
         )
-    assert quiet.events() == []
+    assert (quiet.data("policy"), quiet.events()) == ("Off", [])
 
 
 def test_values_that_the_autoscaler_ignores_are_announced_once(farm):
@@ -68,6 +68,7 @@ def test_refused_holds_are_announced_once(farm):
         until(lambda: sorted(ci.reasons()), ["HoldRefused", "PolicyHolding"])
         controller.stop()
         farm.start().await_log("cannot write to the pod", 12)
+        farm.catch_up()
         stays(lambda: len(ci.events()), 2)
     (refusal,) = [event for event in ci.events() if event["type"] == "Warning"]
     assert "frozen\\u001b" in refusal["message"]

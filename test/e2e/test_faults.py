@@ -236,7 +236,7 @@ def test_a_missing_permission_is_logged_once_with_what_to_grant(farm):
 
     farm.api.merge(f"{RBAC}/clusterroles/{farm.id}", {"rules": RULES})
     until(lambda: ci.data("protected.pods"), "5")
-    assert controller.log_path.read_text().count('"warning"') == 1
+    assert controller.log().count('"warning"') == 1
 
 
 @pytest.mark.slow
@@ -247,7 +247,7 @@ def test_a_frozen_server(farm):
     until(lambda: ci.data("protected.pods"), "1")
     with farm.api.frozen():
         controller.await_log("no longer leading")
-        until(lambda: "cannot watch pods" in controller.log_path.read_text(), patience=120)
+        until(lambda: "cannot watch pods" in controller.log(), patience=120)
     ci.add_pod("later")
     until(ci.held, {"build", "later"})
     assert len(farm.writes("pods")) == 2

@@ -68,6 +68,7 @@ def test_a_value_that_the_owner_changes_becomes_theirs(farm):
     ci.edit_pod("build", annotations={KEY: "true"})
     ci.annotate({KEY: None})
     until(lambda: ci.data("policy"), "Off")
+    farm.catch_up()
     stays(lambda: ci.annotations("build"), {KEY: "true"})
 
 
@@ -105,6 +106,7 @@ def test_a_pod_recreated_under_the_same_name_is_a_new_pod(farm):
     ci.add_pod("jenkins-0", {KEY: "true"})
     controller.thaw()
     until(lambda: ci.data("policy"), "Off")
+    farm.catch_up()
     stays(lambda: ci.annotations("jenkins-0"), {KEY: "true"})
     assert (ci.data("pods"), ci.data("protected.pods")) == ("1", "1")
 
@@ -120,6 +122,7 @@ def test_the_marker_alone_is_enough_to_release_after_a_restart(farm):
     ci.annotate({KEY: None})
     farm.start()
     until(lambda: ci.annotations("ours"), {})
+    farm.catch_up()
     assert ci.annotations("theirs") == ON
 
 
@@ -220,6 +223,7 @@ def test_an_invalid_policy_neither_releases_nor_holds(farm, value):
     assert ci.status("policy", "value") == value
     assert KEY in ci.status("policy", "message")
     assert "true" in ci.status("policy", "message")
+    assert KEY in log and KEY in ci.data("summary")
     assert all(line.isprintable() for line in (log + ci.data("summary")).split("\n"))
 
 

@@ -1,6 +1,7 @@
 """Leader election on a real Lease. test/sim/recovery_test.c has the times."""
 
 import threading
+from datetime import datetime, timedelta
 
 import pytest
 from farm import KEY, ON, in_seconds, stays, until
@@ -15,6 +16,10 @@ def leases(farm):
 
 def lease(farm):
     return farm.api.get(f"{leases(farm)}/holdfast")["spec"]
+
+
+def full_lists(farm):
+    return [each for each in farm.requests(["list"]) if not each["requestURI"].endswith("limit=1")]
 
 
 @pytest.fixture
@@ -35,27 +40,32 @@ def test_only_the_leader_writes_and_it_hands_over_on_sigterm(farm, pair):
     until(lambda: ci.data("protected.pods"), "6")
     assert (len(leader.logged("held")), len(farm.writes("pods"))) == (6, 6)
     assert lease(farm)["leaseDurationSeconds"] == 15
+    assert full_lists(farm)
 
     # The standby is frozen for a moment so that the emptied Lease can be seen.
     standby.freeze()
     leader.stop()
     assert lease(farm)["holderIdentity"] == ""
-    standby.thaw()
     farm.forget_requests()
+    standby.thaw()
     ci.add_pod("later")
     assert standby.await_log("held")["pod"] == "later"
     assert lease(farm)["leaseTransitions"] == 1
     assert ci.reasons() == ["PolicyHolding"]
-    assert all(request["requestURI"].endswith("limit=1") for request in farm.requests(["list"]))
+    until(lambda: farm.writes("pods"), [(ci.name, "later")])
+    assert full_lists(farm) == []
 
 
-def test_a_standby_takes_over_from_a_killed_leader(pair):
+def test_a_standby_takes_over_from_a_killed_leader(farm, pair):
     ci, leader, standby = pair
     leader.kill()
+    renewed = datetime.fromisoformat(lease(farm)["renewTime"].removesuffix("Z"))
     ci.add_pod("later")
-    stays(ci.held, {"first"}, seconds=5)
-    until(ci.held, {"first", "later"})
-    assert standby.logged("leading")
+    assert standby.await_log("held")["pod"] == "later"
+    assert ci.held() == {"first", "later"}
+    assert standby.log().index('"leading"') < standby.log().index('"held"')
+    acquired = datetime.fromisoformat(lease(farm)["acquireTime"].removesuffix("Z"))
+    assert acquired - renewed >= timedelta(seconds=15)
 
 
 def test_a_leader_that_was_frozen_stands_by_and_writes_nothing(farm, pair):
@@ -67,9 +77,10 @@ def test_a_leader_that_was_frozen_stands_by_and_writes_nothing(farm, pair):
     until(ci.held, {"first", "later"})
     leader.thaw()
     assert leader.await_log("standing by")["leader"] == standby.await_log("leading")["identity"]
-    stays(lambda: farm.writes("pods"), [(ci.name, "first"), (ci.name, "later")])
     standby.stop()
     leader.await_log("leading", 2)
+    farm.catch_up()
+    stays(lambda: farm.writes("pods"), [(ci.name, "first"), (ci.name, "later")])
 
 
 def test_a_leader_that_cannot_renew_breaks_off_the_writes_under_way(farm):

@@ -13,6 +13,7 @@ from checkout import ROOT, asset
 from farm import KEY, ON, container, in_seconds, run_holdfast, until
 from kubeconfigs import assert_one_line, write_kubeconfig
 from node_objects import add_node, on
+from proxy import has_ipv6
 from scrape import Served
 
 GPU = "nvidia.com/gpu"
@@ -120,14 +121,6 @@ def test_a_standby_is_ready_and_leaves_the_figures_to_the_leader(farm):
     assert_promtool_accepts(standby)
     leader.controller.stop()
     until(lambda: standby.family("holdfast_pods"), {ci.name: 0})
-
-
-def has_ipv6():
-    try:
-        socket.create_server(("::1", 0), family=socket.AF_INET6).close()
-    except OSError:
-        return False
-    return True
 
 
 def test_a_controller_with_no_server_is_alive_and_not_ready(farm):

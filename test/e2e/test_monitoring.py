@@ -2,8 +2,6 @@
 
 import json
 import re
-import socket
-import subprocess
 from urllib.error import URLError
 from urllib.parse import urlencode
 from urllib.request import ProxyHandler, build_opener
@@ -11,7 +9,9 @@ from urllib.request import ProxyHandler, build_opener
 import pytest
 from checkout import ROOT, asset
 from farm import KEY, ON, until
+from kubelet import free_port
 from node_objects import add_node, on
+from process import Process
 from scrape import Served
 
 FILES = ROOT / "manifests/chart/files"
@@ -39,8 +39,7 @@ def prometheus(scene, tmp_path):
         "scrape_configs": [{"job_name": "holdfast", "static_configs": [{"targets": targets}]}],
     }
     (tmp_path / "prometheus.yml").write_text(json.dumps(config))
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        address = f"127.0.0.1:{free.getsockname()[1]}"
+    address = f"127.0.0.1:{free_port()}"
     flags = [
         f"--config.file={tmp_path}/prometheus.yml",
         f"--storage.tsdb.path={tmp_path}/data",
@@ -56,12 +55,9 @@ def prometheus(scene, tmp_path):
             assert getattr(error, "code", 503) == 503, (query, error.read())
             return None
 
-    with subprocess.Popen([asset("prometheus"), *flags]) as process:
-        try:
-            until(lambda: ask("alerts") is not None)
-            yield ask
-        finally:
-            process.kill()
+    with Process([asset("prometheus"), *flags], tmp_path / "prometheus.log"):
+        until(lambda: ask("alerts") is not None)
+        yield ask
 
 
 def test_the_dashboard_and_the_alerts_work_on_what_is_scraped(scene, prometheus):
@@ -83,6 +79,7 @@ def test_the_dashboard_and_the_alerts_work_on_what_is_scraped(scene, prometheus)
     assert panel("Requested cores") == [[5], [4]]
     assert panel("Idle cores on pinned nodes") == [[5]]
     for each in DASHBOARD["panels"]:
+        assert each["targets"], each["title"]
         for series in panel(each["title"]):
             assert series and all(value >= 0 for value in series), each["title"]
 
@@ -90,8 +87,8 @@ def test_the_dashboard_and_the_alerts_work_on_what_is_scraped(scene, prometheus)
     selector, label = re.fullmatch(r"label_values\((.*), (\w+)\)", variable).groups()
     assert ci.name in prometheus(f"label/{label}/values", **{"match[]": selector})
 
-    for selector in re.findall(r"holdfast_\w+\{.*?\}", ALERTS):
-        assert values(selector), selector
+    selectors = re.findall(r"holdfast_\w+\{.*?\}", ALERTS)
+    assert selectors and [each for each in selectors if not values(each)] == []
     until(
         lambda: [alert["labels"]["alertname"] for alert in prometheus("alerts")["alerts"]],
         ["HoldfastPolicyIsInvalid"],

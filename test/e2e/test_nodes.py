@@ -30,7 +30,7 @@ def requiring(*terms):
 
 
 def nodes(farm, *flags):
-    result = run_holdfast("nodes", "--kubeconfig", farm.api.kubeconfig, f"-lfarm={farm.id}", *flags)
+    result = run_holdfast("nodes", *farm.audited, f"-lfarm={farm.id}", *flags)
     assert result.returncode == 0, result.stderr
     return result
 
@@ -67,6 +67,7 @@ def test_a_bound_pod_follows_its_nodes_labels(farm):
     ci.add_pod("build", spec=on(node))
     farm.once()
     farm.start()
+    farm.catch_up()
     stays(lambda: farm.writes("pods"), [])
     for cores, held in [("16", {"build"}), ("many", set()), ("32", {"build"}), (None, set())]:
         relabel(farm, node, {"cores": cores})
@@ -149,15 +150,17 @@ def test_the_statuses_show_pins_idle_capacity_and_spot(farm, wire, pinned):
 
 
 def test_churn_rewrites_a_neighbour_only_when_its_figures_change(farm, pinned):
-    ci, data, shared, _ = pinned
+    ci, data, shared, large = pinned
+    farm.once()
+    assert (data.status("nodes"), ci.status("spot", "on")) == ({"pinned": 1, "pinnedAlone": 0}, 2)
     farm.start()
-    until(lambda: data.status("nodes"), {"pinned": 1, "pinnedAlone": 0})
-    stays(lambda: data.status("nodes", "pinned"), 1, seconds=0.3)
     farm.forget_requests()
     ci.add_pods(5, spec=on(shared))
     relabel(farm, shared, {"zone": "b"})
-    until(lambda: ci.data("protected.pods"), "8")
-    assert data.name not in {namespace for namespace, _ in farm.writes()}
+    relabel(farm, large, dict.fromkeys(SPOT))  # a later change, to show that that one was seen
+    until(lambda: (ci.data("protected.pods"), ci.status("spot", "on")), ("8", 0))
+    written = {namespace for namespace, _ in farm.writes()}
+    assert ci.name in written and data.name not in written
 
     ci.annotate({KEY: None})
     until(lambda: data.status("nodes"), {"pinned": 1, "pinnedAlone": 1})
@@ -191,7 +194,7 @@ def test_the_table_needs_no_controller(farm, pinned):
         "",
         "holdfast: no such node is pinned",
     )
-    assert farm.writes() == []
+    farm.assert_only_reads()
 
 
 def test_the_command_takes_the_controllers_settings(farm, pinned):

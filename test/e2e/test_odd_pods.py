@@ -90,6 +90,7 @@ def test_junk_in_a_status_stays_text(farm, settle):
     settle()
     expected = {"cpu": "1", "memory": "2Gi", name: "7", "": "1"}
     until(lambda: ci.status("protected", "requests"), expected)
+    assert '"\\?' in ci.data("summary")
     assert all(line.isprintable() for line in ci.data("summary").split("\n"))
 
 

@@ -69,4 +69,4 @@ def test_connections_are_reused_with_every_slot_busy(farm):
         cluster = {"proxy-url": f"http://127.0.0.1:{proxy.server_address[1]}"}
         farm.once("--qps=0", connection=["--kubeconfig", write_kubeconfig(farm, cluster)])
     assert farm.cluster_data("protected.pods") == "320"
-    assert len(proxy.greetings) <= 48
+    assert 0 < len(proxy.greetings) <= 48

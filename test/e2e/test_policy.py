@@ -103,9 +103,10 @@ def test_a_duration_runs_out_by_itself_and_is_never_copied(farm, wire):
     until(ci.held, {"not-started", "build"})
     assert ci.annotations("build") == HOLD
 
+    end = in_seconds(4)
     ci.set_status("build", started(86400 - 4))
-    stays(ci.held, {"not-started", "build"})
     until(ci.held, {"not-started"})
+    assert in_seconds(0) >= end
     until(lambda: ci.status("unheld", "aged"), 2)
 
 
@@ -126,6 +127,7 @@ def test_an_edit_that_ends_holds_waits_out_the_delay(farm, slip):
     ci.annotate(slip)
     until(lambda: ci.status("releasing", "pods"), 1)
     ci.set_status("build", {"message": "still running"})
+    farm.catch_up()
     stays(ci.held, {"build"})
 
 
@@ -136,23 +138,24 @@ def test_such_an_edit_waits_after_a_restart_too(farm, slip, seen):
     ci.add_pod("build", status=started(600))
     controller = farm.start(LONG_DELAY)
     until(lambda: ci.data("protected.pods"), "1")
-    if not seen:
-        controller.kill()
-    ci.annotate(slip)
-    until(lambda: ci.status("releasing", "pods"), int(seen))
+    if seen:
+        ci.annotate(slip)
+        until(lambda: ci.status("releasing", "pods"), 1)
     controller.kill()
+    ci.annotate(slip)
     farm.start(LONG_DELAY)
+    farm.catch_up()
     stays(ci.held, {"build"})
     until(lambda: ci.status("releasing", "pods"), 1)
 
 
-def test_an_end_that_passed_during_a_restart_does_not_wait(farm):
-    end = in_seconds(5)
-    ci = farm.namespace(annotations={**ON, UNTIL: end})
-    ci.add_pod("build", HOLD)
+def test_an_end_that_passed_during_a_restart_does_not_wait(farm, wall_clock):
+    ci = farm.namespace(annotations={**ON, UNTIL: in_seconds(3600)})
+    ci.add_pod("build")
     farm.once()
-    until(lambda: in_seconds(0) >= end)
-    farm.start(LONG_DELAY)
+    assert ci.held() == {"build"}
+    wall_clock(datetime.now(ZoneInfo("UTC")) + timedelta(hours=2))
+    farm.start(LONG_DELAY, env=wall_clock.env)
     until(ci.held, set())
 
 

@@ -5,7 +5,8 @@ from datetime import datetime, timezone
 
 import pytest
 from admission import allow, webhook
-from farm import HOLD, IGNORE, KEY, ON, container, in_seconds, stays, until
+from farm import HOLD, IGNORE, KEY, MARKER, ON, container, in_seconds, stays, until
+from scrape import Served
 
 pytestmark = pytest.mark.core
 
@@ -127,45 +128,55 @@ def test_the_heartbeat_is_renewed_when_it_is_a_minute_old(farm):
 
 
 def test_a_converged_cluster_gets_no_write_even_after_a_restart(farm, wire):
-    ci = farm.namespace(annotations=ON)
+    ci, witness = farm.namespace(annotations=ON), farm.namespace("witness")
     ci.add_pods(5)
+    witness.add_pod("own", {KEY: "false"})
     farm.namespace("invalid", {KEY: "maybe"}).add_pod("build", HOLD)
-    controller = farm.start(wire)
-    until(lambda: (ci.data("protected.pods"), farm.cluster_data("protected.pods")), ("5", "6"))
+    farm.once(wire)
+    assert (ci.data("protected.pods"), farm.cluster_data("protected.pods")) == ("5", "6")
     time.sleep(1.1)  # so that a new `updated` would differ
     farm.forget_requests()
+    farm.once(wire)
+    farm.assert_only_reads()
 
+    farm.start(wire)
     ci.set_status("pod-0", {"phase": "Running", "message": "nothing that counts"})
     ci.annotate({"owner": "someone"})
-    stays(farm.writes, [])
-    controller.stop()
-    farm.start(wire)
-    stays(farm.writes, [], seconds=2)
-    farm.once(wire)
-    assert farm.writes() == []
+
+    # Two later changes, which leave the cluster's figures alone, show that those were seen.
+    witness.edit_pod("own", annotations={MARKER: KEY})
+    witness.annotate({KEY: "false"})
+    expected = {(witness.name, "own"), (witness.name, "holdfast-status")}
+    until(lambda: set(farm.writes()), expected)
+    stays(lambda: set(farm.writes()), expected)
 
 
 def test_changes_are_gathered_for_the_status_interval(farm):
     ci = farm.namespace()
-    farm.start("--status-interval=1h")
+    served = Served(farm, "--status-interval=1h")
     until(lambda: ci.data("pods"), "0")
     ci.add_pods(3)
+    until(lambda: served.value("holdfast_pods", ci.name), 3)
     stays(lambda: ci.data("pods"), "0")
 
 
 def test_an_edited_or_deleted_status_is_repaired(farm, wire):
-    ci = farm.namespace(annotations=ON)
+    ci, witness = farm.namespace(annotations=ON), farm.namespace("witness")
     ci.add_pod("build")
+    farm.once(wire)
     farm.start(wire)
-    until(lambda: ci.data("protected.pods"), "1")
+    farm.forget_requests()
 
     edit = {"safe-to-disrupt": "true", "pods": None, "status.json": "{", "note": "mine"}
     farm.api.merge(ci.status_path, {"data": edit})
     until(lambda: (ci.data("safe-to-disrupt"), ci.data("pods")), ("false", "1"))
     assert (ci.status("total", "pods"), ci.data("note")) == (1, "mine")
-    time.sleep(0.3)
-    farm.forget_requests()
-    stays(farm.writes, [])
+
+    # The repair comes back on the watch before this edit does, and must set off no other.
+    farm.api.merge(witness.status_path, {"data": {"pods": "9"}})
+    repairs = [(ci.name, "holdfast-status"), (witness.name, "holdfast-status")]
+    until(farm.writes, repairs)
+    stays(farm.writes, repairs)
 
     farm.api.delete(ci.status_path)
     until(lambda: ci.data("protected.pods"), "1")
@@ -242,19 +253,21 @@ def test_a_namespace_being_deleted_gets_no_status_and_leaves_no_trace(farm):
 
     # What the namespace controller does, step by step.
     farm.api.delete(ci.path)
-    time.sleep(0.3)
+    other.annotate({KEY: "false"})  # a later change, to show that the deletion was seen
+    until(lambda: other.status("policy", "value"), "false")
     farm.forget_requests()
     farm.api.delete(f"{ci.path}/configmaps")
     farm.api.delete(f"{ci.path}/pods")
     until(lambda: farm.cluster_data("pods"), "1")
     farm.api.call("PUT", f"{ci.path}/finalize", {**farm.api.get(ci.path), "spec": {}})
     until(lambda: "in 0 of 1 namespace." in farm.cluster_data("summary"))
-    assert ci.name not in {namespace for namespace, _ in farm.writes()}
+    written = {namespace for namespace, _ in farm.writes()}
+    assert farm.system.name in written and ci.name not in written
 
     reborn = farm.namespace()
     reborn.add_pod("build")
     until(lambda: (reborn.data("policy"), reborn.data("pods")), ("Off", "1"))
-    assert '"warning"' not in controller.log_path.read_text()
+    assert '"warning"' not in controller.log()
 
 
 def test_an_own_duration_stops_protecting_when_it_runs_out(farm):
@@ -262,10 +275,10 @@ def test_an_own_duration_stops_protecting_when_it_runs_out(farm):
     ci.add_pod("build", {KEY: "1h"})
     farm.start()
     until(lambda: ci.data("protected.pods"), "1")
-    started = in_seconds(-3596)
-    ci.set_status("build", {"startTime": started})
-    stays(lambda: ci.data("protected.pods"), "1", seconds=0.5)
+    end = in_seconds(4)
+    ci.set_status("build", {"startTime": in_seconds(4 - 3600)})
     until(lambda: ci.data("safe-to-disrupt"), "true")
+    assert in_seconds(0) >= end
 
 
 @pytest.mark.parametrize("flags", [["--once"], []])
@@ -280,4 +293,5 @@ def test_a_dry_run_logs_every_write_and_sends_none(farm, flags):
     if flags:
         assert controller.process.wait(30) == 0
     stays(farm.writes, [], seconds=0.5)
+    farm.assert_only_reads()
     assert len(controller.logged("would hold")) == 1
