@@ -1,38 +1,52 @@
 /* The controller: follows the cluster, holds and releases pods, and publishes the status.
- * It reaches the world only through a client, so a simulation can run all of it. */
+ * It reaches the world only through a client, so a simulation can run all of it.
+ *
+ *     watches -> ledger -> reconcilers -> writer <- leadership */
 #pragma once
 
-#include "kube/transport.h"
-#include "policy/facts.h"
+#include "controller/leadership.h"
+#include "controller/watches.h"
 
 struct controller_options {
-    struct settings settings;
-    const char *system_namespace;
-    millis status_interval, release_delay;
+    struct reconcile_options reconcile;
     double qps;
-    bool once, dry_run;
+    bool dry_run;
+    unsigned max_attempts; /* of each request; 0 to try for ever */
+    bool consistent_lists; /* never list from the API server's cache */
 
     /* For leader election: a client for the Lease alone, or NULL; and this replica's unique name.
      */
     const struct client *lease_client;
     const char *identity;
 
-    /* Called when --once is through, when the start fails for good, or after controller_stop.
-     * `err` is NULL on success.
-     * The controller is to be freed afterwards, but not from inside the call. */
+    /* Called when the run fails for good, or after controller_stop. `err` is NULL on success. The
+     * controller is to be freed afterwards, but not from inside the call. */
     void (*finished)(void *context, const struct error *err);
     void *context;
+};
+
+/* Others may read this. */
+struct controller {
+    const struct controller_options *options;
+    millis started;
+    struct error_log errors;
+    struct api_writer writer;
+    struct state state;
+    struct watches watches;
+    struct leadership leadership;
+    bool stopping;
+    struct error outcome;
 };
 
 /* The arguments must outlive the controller. */
 struct controller *controller_start(const struct controller_options *options,
                                     const struct client *client);
 
-/* Whether every first list is complete. It stays so, whatever becomes of the server. */
-bool controller_is_synced(const struct controller *controller);
+/* Whether the first lists are complete, and this replica may write. */
+bool controller_is_leading(const struct controller *controller);
 
-/* Stops writing, and hands the Lease over. */
-void controller_stop(struct controller *controller);
+/* Stops writing, hands the Lease over, and then calls `finished` with `err`, which may be NULL. */
+void controller_stop(struct controller *controller, const struct error *err);
 
 /* Stops at once. All that matters is stored in the cluster, so nothing needs finishing. */
 void controller_free(struct controller *controller);

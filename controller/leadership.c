@@ -2,106 +2,74 @@
 
 #include <stdlib.h>
 
-#include "controller/log.h"
-#include "controller/status.h"
+#include "log/log.h"
 
 #define LEASE_NAME "holdfast"
 
-static struct controller *controller_of(struct election *election)
+static struct leadership *leadership_of(struct election *election)
 {
-    return OWNER_OF(election, struct controller, election);
+    return OWNER_OF(election, struct leadership, election);
 }
 
-static void log_standby(struct controller *controller)
+static void log_standby(struct leadership *leadership)
 {
-    struct span holder = controller->election.lease.holder;
+    struct span holder = leadership->election.lease.holder;
 
-    if (holder.length == 0 || span_is(holder, controller->options->identity) ||
-        span_is(holder, controller->known_leader))
+    if (holder.length == 0 || span_is(holder, leadership->election.identity) ||
+        span_is(holder, leadership->known_leader))
         return;
-    free(controller->known_leader);
-    controller->known_leader = span_copy(holder);
-    log_info("standing by", "leader", controller->known_leader);
-}
-
-static void allow_writes(struct controller *controller, millis until)
-{
-    workqueue_open_until(&controller->queue, until);
-    if (until == 0)
-        client_drop_writes(controller->client);
+    free(leadership->known_leader);
+    leadership->known_leader = span_copy(holder);
+    log_info("standing by", "leader", leadership->known_leader);
 }
 
 static void on_changed(struct election *election)
 {
-    struct controller *controller = controller_of(election);
-    bool led = controller->queue.open_until != 0, leads = election->leads_until != 0;
+    struct state *state = leadership_of(election)->state;
+    bool led = state->writer->queue.open_until != 0, leads = election->leads_until != 0;
 
-    allow_writes(controller, election->leads_until);
     if (leads)
-        trouble_note_success(&controller->troubles, "update", "leases");
-    if (leads && !led)
+        error_log_note_success(state->writer->errors, "update", "leases");
+    if (leads && !led) {
         log_info("leading", "identity", election->identity);
-    else if (led && !leads && !election->resigning)
+        state_resync(state);
+    } else if (led && !leads && !election->resigning) {
         log_warning("no longer leading", "identity", election->identity);
-    if (leads != led)
-        status_touch_all(controller);
-    log_standby(controller);
+    }
+    api_writer_allow_until(state->writer, election->leads_until);
+    log_standby(leadership_of(election));
 }
 
 static void on_error(struct election *election, const char *verb, const struct error *err)
 {
+    struct api_writer *writer = leadership_of(election)->state->writer;
     struct error advised = *err;
 
-    controller_of(election)->counters.errors[OPERATION_LEASE]++;
+    writer->counters.lease_errors++;
     if (err->kind == ERROR_MISSING)
         error_append(&advised, SYSTEM_NAMESPACE_ADVICE);
-    controller_report(controller_of(election), verb, "leases", election->failures, &advised);
+    error_log_add_vital(writer->errors, verb, "leases", election->failures, &advised);
 }
 
-static void on_resigned(struct election *election)
+void leadership_init(struct leadership *leadership, struct state *state,
+                     const struct client *client, const char *identity,
+                     void (*on_resigned)(struct election *election))
 {
-    const struct controller *controller = controller_of(election);
-    const struct error *outcome = &controller->outcome;
-
-    controller->options->finished(controller->options->context,
-                                  outcome->kind != ERROR_NONE ? outcome : NULL);
-}
-
-void leadership_init(struct controller *controller)
-{
-    const struct controller_options *options = controller->options;
-
-    controller->election = (struct election){
-        .client = options->lease_client ? options->lease_client : controller->client,
-        .namespace = options->system_namespace,
+    leadership->state = state;
+    leadership->election = (struct election){
+        .client = client ? client : state->writer->client,
+        .namespace = state->options->system_namespace,
         .name = LEASE_NAME,
-        .identity = options->identity,
+        .identity = identity,
         .changed = on_changed,
         .on_error = on_error,
         .resigned = on_resigned,
     };
-    allow_writes(controller, options->lease_client ? 0 : NEVER);
+    api_writer_allow_until(state->writer, client ? 0 : NEVER);
 }
 
-void leadership_start(struct controller *controller)
+void leadership_free(struct leadership *leadership)
 {
-    if (controller->options->lease_client && controller->stage != STAGE_OVER)
-        election_start(&controller->election);
-}
-
-bool leadership_is_ours(const struct controller *controller)
-{
-    return controller->clock->now < controller->queue.open_until;
-}
-
-/* Without a Lease the election has nothing to give up, and ends at once. */
-void leadership_end(struct controller *controller)
-{
-    election_resign(&controller->election);
-}
-
-void leadership_free(struct controller *controller)
-{
-    election_free(&controller->election);
-    free(controller->known_leader);
+    election_free(&leadership->election);
+    free(leadership->known_leader);
 }

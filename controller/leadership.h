@@ -1,16 +1,20 @@
-/* Whether this replica may write. A standby does everything else, so it is ready to take over. */
+/* Lets the writer write while this replica holds the Lease. A standby does everything else, so it
+ * is ready to take over. */
 #pragma once
 
-#include "controller/state.h"
+#include "kube/election.h"
+#include "reconcile/state.h"
 
-void leadership_init(struct controller *controller);
+struct leadership {
+    struct election election;
+    struct state *state;
+    char *known_leader; /* as last logged */
+};
 
-/* Once the caches are warm, so that the Lease never goes to a replica that cannot act yet. */
-void leadership_start(struct controller *controller);
+/* Without a `client` there is no election, and the writer may always write. `on_resigned` is called
+ * after election_resign in either case. */
+void leadership_init(struct leadership *leadership, struct state *state,
+                     const struct client *client, const char *identity,
+                     void (*on_resigned)(struct election *election));
 
-bool leadership_is_ours(const struct controller *controller);
-
-/* Stops writing, gives the Lease up if there is one, and then calls the options' `finished`. */
-void leadership_end(struct controller *controller);
-
-void leadership_free(struct controller *controller);
+void leadership_free(struct leadership *leadership);

@@ -1,6 +1,6 @@
 #include "cli/batch.h"
 
-#include "controller/trouble.h"
+#include "kube/api_error.h"
 
 enum { SLOTS = 8, ATTEMPTS = 3 };
 
@@ -68,7 +68,7 @@ void batch_run(struct session *session, const struct batch *batch)
 }
 
 struct fetch {
-    const char *path;
+    struct object_ref object;
     struct arena *arena;
     struct reply reply;
 };
@@ -78,9 +78,7 @@ static void send_get(void *context, size_t index UNUSED, const struct client *cl
 {
     const struct fetch *fetch = context;
 
-    client_send(client, call,
-                &(struct request){"GET", fetch->path, wire_accept(client->format),
-                                  .idle_timeout = REQUEST_TIMEOUT});
+    client_send(client, call, &(struct request){"GET", .object = fetch->object});
 }
 
 static void keep_reply(void *context, size_t index UNUSED, const struct reply *reply)
@@ -91,23 +89,15 @@ static void keep_reply(void *context, size_t index UNUSED, const struct reply *r
     fetch->reply.body = arena_copy(fetch->arena, reply->body);
 }
 
-bool session_get(struct session *session, const char *resource, const char *namespace,
-                 const char *name, const struct field *fields, void *target, struct arena *arena,
-                 struct error *err)
+bool session_get(struct session *session, struct object_ref object, const struct field *fields,
+                 void *target, struct arena *arena, struct error *err)
 {
-    SCOPED(buffer_free) struct buffer path = {0};
-
-    buffer_add_text(&path, "/api/v1/");
-    if (namespace)
-        buffer_printf(&path, "namespaces/%s/", namespace);
-    buffer_printf(&path, "%s/%s", resource, name);
-
-    struct fetch fetch = {.path = buffer_text(&path), .arena = arena};
+    struct fetch fetch = {.object = object, .arena = arena};
 
     batch_run(session, &(struct batch){1, send_get, keep_reply, &fetch});
     if (reply_read(&fetch.reply, fields, target, arena, err))
         return true;
     if (err->kind != ERROR_MISSING)
-        *err = trouble_describe("get", resource, err);
+        *err = api_error_describe("get", object.resource->name, err);
     return false;
 }

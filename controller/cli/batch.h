@@ -17,8 +17,7 @@ struct batch {
 /* Returns when every request is done. */
 void batch_run(struct session *session, const struct batch *batch);
 
-/* Fills the zeroed `target` from one object, which is kept in the arena. `namespace` may be NULL.
- */
-MUST_USE bool session_get(struct session *session, const char *resource, const char *namespace,
-                          const char *name, const struct field *fields, void *target,
-                          struct arena *arena, struct error *err);
+/* Fills the zeroed `target` from one object, which is kept in the arena. */
+MUST_USE bool session_get(struct session *session, struct object_ref object,
+                          const struct field *fields, void *target, struct arena *arena,
+                          struct error *err);

@@ -2,6 +2,7 @@
 
 #include "cli/batch.h"
 #include "cli/command.h"
+#include "objects/namespace.h"
 #include "resources/labels.h"
 #include "wire/json.h"
 #include "wire/meta.h"
@@ -64,15 +65,15 @@ static MUST_USE bool check_scope(struct session *session, const char *namespace,
                                  struct scope_check *check, struct arena *arena, struct error *err)
 {
     struct meta meta = {0};
-    const struct listing listing = {"namespaces",     NULL,        NULL,
-                                    meta_only_fields, sizeof meta, begin_namespaces,
-                                    put_namespace,    check};
+    const struct collection namespaces = {&namespace_resource, NULL,
+                                          meta_only_fields,    sizeof meta,
+                                          begin_namespaces,    .put = put_namespace};
 
     if (!namespace)
-        return session_list(session, &listing, err);
+        return session_list(session, &namespaces, NULL, check, err);
     begin_namespaces(check);
-    return session_get(session, "namespaces", NULL, namespace, meta_only_fields, &meta, arena,
-                       err) &&
+    return session_get(session, (struct object_ref){&namespace_resource, NULL, namespace},
+                       meta_only_fields, &meta, arena, err) &&
            put_namespace(check, &meta, err);
 }
 

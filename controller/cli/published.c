@@ -55,15 +55,14 @@ bool published_find(struct session *session, const char *name, const char *names
 
     buffer_printf(&selector, "%s%s", BY_NAME(""), name);
 
-    const struct listing listing = {
-        "configmaps", NULL,   buffer_text(&selector), configmap_fields, sizeof body, begin_finding,
-        keep,         &finder};
+    const struct collection named = {&configmap_resource, buffer_text(&selector), configmap_fields,
+                                     sizeof body,         begin_finding,          .put = keep};
 
     if (!namespace) {
-        if (!session_list(session, &listing, err))
+        if (!session_list(session, &named, NULL, &finder, err))
             return false;
-    } else if (session_get(session, "configmaps", namespace, name, configmap_fields, &body, arena,
-                           err)) {
+    } else if (session_get(session, (struct object_ref){&configmap_resource, namespace, name},
+                           configmap_fields, &body, arena, err)) {
         keep(&finder, &body, err);
     } else if (err->kind != ERROR_MISSING) {
         return false;

@@ -1,7 +1,7 @@
 #include "cli/session.h"
 
 #include "cli/command.h"
-#include "controller/trouble.h"
+#include "kube/api_error.h"
 #include "kube/server_version.h"
 
 enum { ATTEMPTS = 3 };
@@ -43,105 +43,96 @@ void session_close(struct session *session)
     kubeconfig_free(&session->config);
 }
 
-/* One thing that is waited for. */
-struct errand {
+/* A request that the command waits for. */
+struct wait {
     struct session *session;
-    const struct listing *listing;
     struct server_version_poll poll;
     struct reflector reflector;
     struct progress progress;
     struct error err;
 };
 
-static void note_failure(struct errand *errand, unsigned failures, const struct error *err)
+static void note_failure(struct wait *wait, unsigned failures, const struct error *err)
 {
     if (failures < ATTEMPTS && (err->kind == ERROR_TRANSIENT || err->kind == ERROR_STALE))
         return;
-    errand->err = *err;
-    loop_stop(&errand->session->loop);
+    wait->err = *err;
+    loop_stop(&wait->session->loop);
 }
 
-static MUST_USE bool await(struct errand *errand, struct error *err)
+static MUST_USE bool await(struct wait *wait, struct error *err)
 {
-    loop_run(&errand->session->loop);
-    *err = errand->err;
+    loop_run(&wait->session->loop);
+    *err = wait->err;
     return err->kind == ERROR_NONE;
 }
 
 static void on_version(struct server_version_poll *poll)
 {
-    loop_stop(&OWNER_OF(poll, struct errand, poll)->session->loop);
+    loop_stop(&OWNER_OF(poll, struct wait, poll)->session->loop);
 }
 
 static void on_version_error(struct server_version_poll *poll, const struct error *err)
 {
-    note_failure(OWNER_OF(poll, struct errand, poll), poll->failures, err);
+    note_failure(OWNER_OF(poll, struct wait, poll), poll->failures, err);
 }
 
 bool session_version(struct session *session, unsigned *minor, struct error *err)
 {
-    struct errand errand = {
+    struct wait wait = {
         session,
         .poll = {.client = &session->client, .changed = on_version, .on_error = on_version_error}};
 
-    server_version_poll_now(&errand.poll);
+    server_version_poll_now(&wait.poll);
 
-    bool answered = await(&errand, err);
+    bool answered = await(&wait, err);
 
-    server_version_poll_stop(&errand.poll);
-    *minor = errand.poll.minor;
+    server_version_poll_stop(&wait.poll);
+    *minor = wait.poll.minor;
     return answered;
 }
 
-static void on_listing(struct reflector *reflector)
+static struct wait *wait_of(struct reflector *reflector)
 {
-    const struct listing *listing = ((struct errand *)reflector->owner)->listing;
-
-    listing->begin(listing->context);
+    return OWNER_OF(reflector, struct wait, reflector);
 }
 
-static bool on_item(struct reflector *reflector, const void *body, struct error *err)
+static void on_progress(struct reflector *reflector)
 {
-    struct errand *errand = reflector->owner;
-
-    progress_count(&errand->progress, errand->session->loop.clock.now);
-    return errand->listing->put(errand->listing->context, body, err);
+    progress_count(&wait_of(reflector)->progress, reflector->client->clock->now);
 }
 
 static void on_listed(struct reflector *reflector)
 {
     reflector_stop(reflector);
-    loop_stop(&((struct errand *)reflector->owner)->session->loop);
+    loop_stop(&wait_of(reflector)->session->loop);
 }
 
 static void on_list_error(struct reflector *reflector, const char *verb, const struct error *err)
 {
-    struct error described = trouble_describe(verb, reflector->kind->resource, err);
+    struct error described = api_error_describe(verb, reflector->collection->resource->name, err);
 
     if (span_is(span_of(verb), "read"))
         notice("%s; it is left out", described.text);
     else
-        note_failure(reflector->owner, reflector->failures, &described);
+        note_failure(wait_of(reflector), reflector->failures, &described);
 }
 
-bool session_list(struct session *session, const struct listing *listing, struct error *err)
+bool session_list(struct session *session, const struct collection *collection,
+                  const char *namespace, void *store, struct error *err)
 {
-    const struct reflector_kind kind = {
-        listing->resource,     listing->field_selector, listing->fields, listing->body_size,
-        .listing = on_listing, .listed = on_listed,     .put = on_item,  .on_error = on_list_error,
+    struct wait wait = {
+        session,
+        .reflector = {collection, store, &session->client, namespace, .on_listed = on_listed,
+                      .on_error = on_list_error, .on_item = on_progress},
+        .progress = progress_begin(collection->resource->name, session->loop.clock.now),
     };
-    struct errand errand = {session, listing,
-                            .reflector = {.kind = &kind,
-                                          .client = &session->client,
-                                          .namespace = listing->namespace,
-                                          .owner = &errand}};
 
-    errand.progress = progress_begin(listing->resource, session->loop.clock.now);
-    reflector_start(&errand.reflector);
+    reflector_start(&wait.reflector);
 
-    bool listed = await(&errand, err);
+    bool listed = await(&wait, err);
 
-    reflector_free(&errand.reflector);
-    progress_end(&errand.progress);
+    reflector_free(&wait.reflector);
+    progress_end(&wait.progress);
     return listed;
 }

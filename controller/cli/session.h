@@ -33,18 +33,9 @@ MUST_USE bool session_namespace(const struct session *session, const char **name
 /* These two wait for their answer, and give up after a few tries. */
 MUST_USE bool session_version(struct session *session, unsigned *minor, struct error *err);
 
-struct listing {
-    const char *resource, *namespace, *field_selector;
-    const struct field *fields;
-    size_t body_size;
-
-    /* `begin` is called again if the list has to start over. */
-    void (*begin)(void *context);
-    bool (*put)(void *context, const void *body, struct error *err);
-    void *context;
-};
-
-MUST_USE bool session_list(struct session *session, const struct listing *listing,
-                           struct error *err);
+/* Lists a collection into `store`, in one namespace or with NULL in all. If the list has to start
+ * over, the collection's `begin` is called again. */
+MUST_USE bool session_list(struct session *session, const struct collection *collection,
+                           const char *namespace, void *store, struct error *err);
 
 void session_close(struct session *session);

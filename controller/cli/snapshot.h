@@ -2,15 +2,13 @@
 #pragma once
 
 #include "cli/settings.h"
-#include "ledger/ledger.h"
-#include "objects/decode_scratch.h"
+#include "controller/ledger_feed.h"
 
 struct snapshot {
     struct session session;
-    unsigned minor; /* the server's */
     struct settings settings;
     struct ledger ledger;
-    struct decode_scratch scratch;
+    struct ledger_feed feed;
 };
 
 /* Close the snapshot afterwards, whatever the result. */

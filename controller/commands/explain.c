@@ -69,9 +69,10 @@ static void read_node(struct snapshot *snapshot, struct span name, struct arena 
     struct node_body body = {0};
     struct error err;
 
-    if (session_get(&snapshot->session, "nodes", NULL, arena_copy(arena, name).data, node_fields,
-                    &body, arena, &err)) {
-        struct node_view view = node_view_of(&snapshot->scratch, &body);
+    if (session_get(&snapshot->session,
+                    (struct object_ref){&node_resource, NULL, arena_copy(arena, name).data},
+                    node_fields, &body, arena, &err)) {
+        struct node_view view = node_view_of(&snapshot->feed.scratch, &body);
 
         ledger_put_node(&snapshot->ledger, &view);
     } else if (err.kind != ERROR_MISSING) {
@@ -88,24 +89,26 @@ static MUST_USE bool read_objects(const struct options *options, struct snapshot
     struct meta meta = {0};
     struct pod_view view;
 
-    if (!session_get(&snapshot->session, "pods", options->namespace, options->pod, pod_fields, body,
-                     arena, err)) {
+    if (!session_get(&snapshot->session,
+                     (struct object_ref){&pod_resource, options->namespace, options->pod},
+                     pod_fields, body, arena, err)) {
         if (err->kind == ERROR_MISSING)
             error_format(err, ERROR_MISSING,
                          "there is no pod %s in the namespace %s; check the name, and -n",
                          options->pod, options->namespace);
         return false;
     }
-    if (!session_get(&snapshot->session, "namespaces", NULL, options->namespace, meta_only_fields,
-                     &meta, arena, err))
+    if (!session_get(&snapshot->session,
+                     (struct object_ref){&namespace_resource, NULL, options->namespace},
+                     meta_only_fields, &meta, arena, err))
         return false;
 
-    struct namespace_view namespace = namespace_view_of(&snapshot->scratch, &meta);
+    struct namespace_view namespace = namespace_view_of(&snapshot->feed.scratch, &meta);
 
     ledger_put_namespace(&snapshot->ledger, &namespace);
     if (body->node.length > 0)
         read_node(snapshot, body->node, arena);
-    if (!pod_view_of(&snapshot->scratch, body, snapshot->minor, &view, err))
+    if (!pod_view_of(&snapshot->feed.scratch, body, snapshot->feed.server_minor, &view, err))
         return false;
     ledger_put_pod(&snapshot->ledger, &view);
     return true;
@@ -188,7 +191,7 @@ static int print_explanation(struct options *options, struct snapshot *snapshot,
     /* The account holds this pod alone, so its sums are the pod's. */
     columns_choose(&columns, &record->totals, document ? RESOURCES_LISTED : RESOURCES_IN_TABLE);
     if (pod)
-        request_explanation_work_out(&request, body, snapshot->minor);
+        request_explanation_work_out(&request, body, snapshot->feed.server_minor);
     if (document) {
         write_json(document, options, &explanation, &columns, &request);
     } else {

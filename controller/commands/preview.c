@@ -78,13 +78,14 @@ static MUST_USE bool read_cluster(struct proposal *proposal, struct snapshot *sn
 {
     struct meta meta = {0};
 
-    if (!session_get(&snapshot->session, "namespaces", NULL, proposal->namespace, meta_only_fields,
-                     &meta, &proposal->arena, err))
+    if (!session_get(&snapshot->session,
+                     (struct object_ref){&namespace_resource, NULL, proposal->namespace},
+                     meta_only_fields, &meta, &proposal->arena, err))
         return false;
     ARRAY_EACH (const struct pair, edit, proposal->edits)
         apply_edit(&meta.annotations, edit, &proposal->arena);
 
-    struct namespace_view view = namespace_view_of(&snapshot->scratch, &meta);
+    struct namespace_view view = namespace_view_of(&snapshot->feed.scratch, &meta);
 
     ledger_put_namespace(&snapshot->ledger, &view);
     if (!snapshot_read_pods(snapshot, NULL, err)) {

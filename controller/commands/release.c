@@ -5,9 +5,9 @@
 #include "cli/published.h"
 #include "cli/settings.h"
 #include "commands/commands.h"
-#include "controller/pod_patch.h"
-#include "controller/trouble.h"
+#include "kube/api_error.h"
 #include "objects/pod.h"
+#include "reconcile/pod_patch.h"
 
 /* A patch that loses a race is decided again from a new list, this often at most. */
 enum { ROUNDS = 5 };
@@ -97,8 +97,11 @@ static void send_patch(void *context, size_t index, const struct client *client,
 {
     const struct target *target =
         (const struct target *)((struct release *)context)->targets.items + index;
+    SCOPED(buffer_free) struct buffer body = {0};
+    struct request request =
+        pod_patch_request(&body, target->namespace, target->name, &target->facts, &target->verdict);
 
-    pod_patch_send(client, call, target->namespace, target->name, &target->facts, &target->verdict);
+    client_send(client, call, &request);
 }
 
 static void on_patched(void *context, size_t index, const struct reply *reply)
@@ -106,14 +109,16 @@ static void on_patched(void *context, size_t index, const struct reply *reply)
     struct release *release = context;
     const struct target *target = (const struct target *)release->targets.items + index;
     struct error err;
-    uint64_t resource_version;
+    SCOPED(arena_free) struct arena arena = {0};
+    struct meta meta = {0};
 
-    if (pod_patch_read(reply, &target->verdict, &resource_version, &err)) {
+    if (reply_read(reply, meta_only_fields, &meta, &arena, &err) &&
+        pod_patch_check(&meta, &target->verdict, &err)) {
         report(release, "pod", span_of(target->namespace), target->name, "released", NULL);
     } else if (err.kind == ERROR_STALE && !release->is_last_round) {
         release->must_repeat = true;
     } else if (err.kind != ERROR_MISSING) {
-        err = trouble_describe("patch", "pods", &err);
+        err = api_error_describe("patch", "pods", &err);
         report(release, "pod", span_of(target->namespace), target->name, NULL, &err);
     }
 }
@@ -121,18 +126,12 @@ static void on_patched(void *context, size_t index, const struct reply *reply)
 static MUST_USE bool release_pods(struct release *release, struct session *session,
                                   struct error *err)
 {
-    const struct listing listing = {"pods",
-                                    release->options->namespace,
-                                    NULL,
-                                    meta_only_fields,
-                                    sizeof(struct meta),
-                                    begin_round,
-                                    consider_pod,
-                                    release};
+    static const struct collection pods = {&pod_resource,       NULL,        meta_only_fields,
+                                           sizeof(struct meta), begin_round, .put = consider_pod};
 
     release->must_repeat = true;
     for (int round = 1; release->must_repeat; round++) {
-        if (!session_list(session, &listing, err))
+        if (!session_list(session, &pods, release->options->namespace, release, err))
             return false;
         release->is_last_round = round == ROUNDS;
         release->must_repeat = false;
@@ -156,19 +155,16 @@ static const struct published *configmap_at(const struct release *release, size_
 static void send_delete(void *context, size_t index, const struct client *client, struct call *call)
 {
     const struct release *release = context;
-    SCOPED(buffer_free) struct buffer path = {0};
+    struct object_ref configmap = {
+        &configmap_resource, configmap_at(release, index)->namespace.data, release->configmap_name};
 
-    buffer_printf(&path, "/api/v1/namespaces/%s/configmaps/%s",
-                  configmap_at(release, index)->namespace.data, release->configmap_name);
-    client_send(client, call,
-                &(struct request){"DELETE", buffer_text(&path), JSON_TYPE,
-                                  .idle_timeout = REQUEST_TIMEOUT});
+    client_send(client, call, &(struct request){"DELETE", configmap, .accept = JSON_TYPE});
 }
 
 static void on_deleted(void *context, size_t index, const struct reply *reply)
 {
     struct release *release = context;
-    struct error err = trouble_describe("delete", "configmaps", &reply->error);
+    struct error err = api_error_describe("delete", "configmaps", &reply->error);
     bool gone = err.kind == ERROR_NONE || err.kind == ERROR_MISSING;
 
     report(release, "configmap", configmap_at(release, index)->namespace, release->configmap_name,

@@ -6,13 +6,13 @@
 
 #include "cli/settings.h"
 #include "commands/commands.h"
-#include "controller/controller.h"
-#include "controller/log.h"
+#include "controller/once.h"
+#include "log/log.h"
 #include "metrics/server.h"
 
 struct options {
     int wire, log_format;
-    bool leader_elect;
+    bool leader_elect, once;
     struct listen_address listen;
     struct controller_options controller;
     struct connection_options connection;
@@ -23,6 +23,7 @@ struct run {
     struct session session;
     struct server server;
     struct controller *controller;
+    struct once once;
     int status;
 };
 
@@ -48,11 +49,11 @@ static bool read_listen(const char *text, void *target, struct error *err)
 #define AT(member) offsetof(struct options, member)
 
 static const struct flag flags[] = {
-    {"system-namespace", "NS", read_namespace, AT(controller.system_namespace),
+    {"system-namespace", "NS", read_namespace, AT(controller.reconcile.system_namespace),
      "Home of the Lease and of holdfast-cluster (default: the pod's own, else the context's)", 0},
-    {"status-interval", "DURATION", read_duration, AT(controller.status_interval),
+    {"status-interval", "DURATION", read_duration, AT(controller.reconcile.status_interval),
      "Least time between two writes of one ConfigMap (default: 5s)", 0},
-    {"release-delay", "DURATION", read_duration, AT(controller.release_delay),
+    {"release-delay", "DURATION", read_duration, AT(controller.reconcile.release_delay),
      "How long a hold must stay unwanted before it is released (default: 1m)", 0},
     {"qps", "N", read_rate, AT(controller.qps), "Writes a second; 0 is no limit (default: 200)", 0},
     {"leader-elect", NULL, read_switch, AT(leader_elect),
@@ -61,7 +62,7 @@ static const struct flag flags[] = {
      "Serve /metrics, /healthz and /readyz there; :8080 is every interface", 0},
     {"wire", "FORMAT", read_wire, AT(wire), "protobuf (the default) or json", 0},
     {"log-format", "FORMAT", read_log_format, AT(log_format), "text (the default) or json", 0},
-    {"once", NULL, read_switch, AT(controller.once),
+    {"once", NULL, read_switch, AT(once),
      "Converge with no release delay, then exit; 1 if a write failed", 0},
     {"dry-run", NULL, read_switch, AT(controller.dry_run), "Log every write, and send none", 0},
     {0},
@@ -90,7 +91,10 @@ static void on_signal(struct ev_loop *ev UNUSED, ev_signal *watcher, int events 
     struct run *run = watcher->data;
 
     log_info("stopping", "signal", watcher->signum == SIGTERM ? "SIGTERM" : "SIGINT");
-    controller_stop(run->controller);
+    if (run->once.controller)
+        once_interrupt(&run->once);
+    else
+        controller_stop(run->controller, NULL);
 }
 
 /* Unique even among replicas on one host, and from one start to the next. */
@@ -125,9 +129,13 @@ static void run_controller(struct run *run, const struct options *options)
     controller.finished = on_finished;
     controller.context = run;
 
-    run->controller = controller_start(&controller, &session->client);
+    if (options->once)
+        run->controller = once_start(&run->once, &controller, &session->client);
+    else
+        run->controller = controller_start(&controller, &session->client);
     run->server.controller = run->controller;
     loop_run(&session->loop);
+    once_free(&run->once);
     controller_free(run->controller);
     http_free(&lease_http);
     for (size_t i = 0; i < COUNT_OF(signals); i++)
@@ -149,12 +157,10 @@ static int connect_and_run(struct options *options)
     struct run run = {0};
     struct error err;
 
-    controller->settings = settings_of(&options->settings);
-    if (controller->once)
-        controller->release_delay = 0;
+    controller->reconcile.settings = settings_of(&options->settings);
     log_open(stderr, (enum log_format)options->log_format);
     if (session_open(&run.session, &options->connection, (enum wire_format)options->wire, &err) &&
-        choose_system_namespace(&run.session, &controller->system_namespace, &err) &&
+        choose_system_namespace(&run.session, &controller->reconcile.system_namespace, &err) &&
         (options->listen.port[0] == '\0' ||
          server_open(&run.server, &run.session.loop, &options->listen, &err)))
         run_controller(&run, options);
@@ -168,7 +174,8 @@ static int connect_and_run(struct options *options)
 int command_run(int argc, char **argv)
 {
     struct options options = {
-        .controller = {.status_interval = 5 * SECOND, .release_delay = MINUTE, .qps = 200}};
+        .controller = {.reconcile = {.status_interval = 5 * SECOND, .release_delay = MINUTE},
+                       .qps = 200}};
     int status;
 
     if (flags_parse(&run_usage, argc, argv, &options, &status))

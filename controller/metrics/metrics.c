@@ -4,20 +4,8 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "controller/leadership.h"
 
 enum { STATM_LIMIT = 4096 };
-
-static const char *const operation_names[OPERATION_COUNT] = {
-    [OPERATION_HOLD] = "hold",     [OPERATION_RELEASE] = "release", [OPERATION_TIDY] = "marker",
-    [OPERATION_STATUS] = "status", [OPERATION_EVENT] = "event",     [OPERATION_LEASE] = "lease",
-    [OPERATION_READ] = "read",
-};
-
-static const char *const watch_names[SOURCE_COUNT] = {
-    [SOURCE_NAMESPACES] = "namespaces", [SOURCE_PODS] = "pods",   [SOURCE_STATUSES] = STATUS_NAME,
-    [SOURCE_CLUSTER] = CLUSTER_NAME,    [SOURCE_NODES] = "nodes",
-};
 
 static void write_histogram(struct exposition *exposition, const char *pods,
                             const struct histogram *histogram)
@@ -34,46 +22,50 @@ static void write_histogram(struct exposition *exposition, const char *pods,
     expose_integer(exposition, LABELS("pods", pods), histogram->count);
 }
 
-static void write_counters(struct exposition *exposition, const struct counters *counters)
+static void write_counters(struct exposition *exposition, const struct controller *controller)
 {
+    const struct counters *counters = &controller->writer.counters;
+
     expose_family(exposition, "holdfast_writes_total", "counter", "Writes that were stored.");
-    for (int i = 0; i < WRITE_OPERATIONS; i++)
-        expose_integer(exposition, LABELS("operation", operation_names[i]), counters->writes[i]);
+    for (const struct counter *counter = counters->writes; counter->operation; counter++)
+        expose_integer(exposition, LABELS("operation", counter->operation), counter->writes);
     expose_family(exposition, "holdfast_errors_total", "counter",
                   "Requests that failed, lost races aside.");
-    for (int i = 0; i < OPERATION_COUNT; i++)
-        expose_integer(exposition, LABELS("operation", operation_names[i]), counters->errors[i]);
+    for (const struct counter *counter = counters->writes; counter->operation; counter++)
+        expose_integer(exposition, LABELS("operation", counter->operation), counter->errors);
+    expose_integer(exposition, LABELS("operation", "lease"), counters->lease_errors);
+    expose_integer(exposition, LABELS("operation", "read"), counters->read_errors);
     expose_family(exposition, "holdfast_time_to_hold_seconds", "histogram",
                   "From seeing that a pod needs a hold to the hold being stored.");
-    write_histogram(exposition, "new", &counters->hold_new);
-    write_histogram(exposition, "existing", &counters->hold_existing);
+    write_histogram(exposition, "new", &controller->state.hold_new);
+    write_histogram(exposition, "existing", &controller->state.hold_existing);
 }
 
 static void write_watches(struct exposition *exposition, const struct controller *controller)
 {
     expose_family(exposition, "holdfast_relists_total", "counter",
                   "Lists that were begun after the first.");
-    for (int i = 0; i < SOURCE_COUNT; i++)
-        expose_integer(exposition, LABELS("watch", watch_names[i]),
-                       MAX(controller->sources[i].lists - 1, 0));
+    ARRAY_EACH (const struct watch, watch, controller->watches.all)
+        expose_integer(exposition, LABELS("watch", watch->type->name),
+                       MAX(watch->reflector.lists - 1, 0));
     expose_family(exposition, "holdfast_server_silence_seconds", "gauge",
                   "Time since the API server was last heard on a watch.");
-    for (int i = 0; i < SOURCE_COUNT; i++)
-        expose_thousandths(exposition, LABELS("watch", watch_names[i]),
-                           controller->clock->now -
-                               MAX(controller->sources[i].heard_at, controller->started));
+    ARRAY_EACH (const struct watch, watch, controller->watches.all)
+        expose_thousandths(exposition, LABELS("watch", watch->type->name),
+                           controller->state.clock->now -
+                               MAX(watch->reflector.heard_at, controller->started));
 }
 
 static void write_heartbeat(struct exposition *exposition, const struct controller *controller)
 {
-    const struct stored_status *stored = &controller->cluster.stored;
+    const struct stored_status *stored = &controller->state.cluster.stored;
 
     expose_family(exposition, "holdfast_heartbeat_age_seconds", "gauge",
                   "Time since the stored heartbeat, or since the start if there is none.");
     expose_thousandths(exposition, NULL,
                        stored->ours && stored->heartbeat.set
-                           ? controller->clock->wall - stored->heartbeat.at
-                           : controller->clock->now - controller->started);
+                           ? controller->state.clock->wall - stored->heartbeat.at
+                           : controller->state.clock->now - controller->started);
 }
 
 static MUST_USE bool read_resident_pages(int64_t *pages)
@@ -113,14 +105,14 @@ static void write_process(struct exposition *exposition)
 void metrics_write(const struct controller *controller, struct buffer *out)
 {
     struct exposition exposition = {.out = out};
-    bool leads = controller->synced && leadership_is_ours(controller);
+    bool leads = controller_is_leading(controller);
 
     expose_family(&exposition, "holdfast_build_info", "gauge", "Always 1.");
     expose_integer(&exposition, LABELS("version", HOLDFAST_VERSION), 1);
     expose_gauge(&exposition, "holdfast_synced", "1 once the first lists are complete.",
-                 controller->synced);
+                 controller->state.synced);
     expose_gauge(&exposition, "holdfast_leader", "1 on the replica that writes.", leads);
-    write_counters(&exposition, &controller->counters);
+    write_counters(&exposition, controller);
     write_watches(&exposition, controller);
     write_process(&exposition);
 

@@ -2,7 +2,6 @@
  */
 #include <string.h>
 
-#include "controller/status.h"
 #include "metrics/metrics.h"
 #include "reports/pinned.h"
 #include "reports/resource_columns.h"
@@ -50,7 +49,7 @@ struct resource_names {
 
 static struct row row_of(const struct namespace_record *record)
 {
-    const struct tenant *tenant = record->owner;
+    const struct namespace_state *namespace = record->owner;
     const int64_t *counts = record->totals.counts;
 
     return (struct row){record->name,
@@ -59,10 +58,10 @@ static struct row row_of(const struct namespace_record *record)
                             [GAUGE_PODS] = counts[COUNT_PODS],
                             [GAUGE_PROTECTED] = counts[COUNT_PROTECTED],
                             [GAUGE_WAITING] = counts[COUNT_TO_HOLD],
-                            [GAUGE_FAILED] = (int64_t)tenant->failing.count,
+                            [GAUGE_FAILED] = (int64_t) namespace->failing.count,
                             [GAUGE_PINNED] = record->nodes_pinned,
                             [GAUGE_INVALID] = policy_state(&record->policy) == POLICY_INVALID,
-                            [GAUGE_UNPUBLISHED] = status_is_unpublished(tenant),
+                            [GAUGE_UNPUBLISHED] = namespace_state_is_unpublished(namespace),
                         }};
 }
 
@@ -173,8 +172,8 @@ void metrics_write_cluster(const struct controller *controller, struct expositio
 {
     SCOPED(arena_free) struct arena arena = {0};
     SCOPED(totals_free) struct totals others = {0};
-    struct array rows = choose_rows(&controller->ledger, &others, &arena);
-    struct resource_names resources = choose_resources(&controller->ledger, &arena);
+    struct array rows = choose_rows(&controller->state.ledger, &others, &arena);
+    struct resource_names resources = choose_resources(&controller->state.ledger, &arena);
 
     for (int gauge = 0; gauge < GAUGE_COUNT; gauge++) {
         expose_family(exposition, gauges[gauge].name, "gauge", gauges[gauge].help);
@@ -187,5 +186,5 @@ void metrics_write_cluster(const struct controller *controller, struct expositio
     expose_family(exposition, "holdfast_protected_requests", "gauge",
                   "Effective requests of the protected pods, in cores, bytes or units.");
     write_requests(exposition, rows, &resources, SHARE_PROTECTED);
-    write_nodes(exposition, &controller->ledger, &resources, &arena);
+    write_nodes(exposition, &controller->state.ledger, &resources, &arena);
 }

@@ -6,7 +6,7 @@
 
 #include "base/alloc.h"
 #include "base/quote.h"
-#include "controller/log.h"
+#include "log/log.h"
 #include "metrics/metrics.h"
 
 /* Past either limit the oldest client is cut off. Refusing the newest instead would let idle
@@ -124,7 +124,7 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
         return respond_line(connection, MHD_HTTP_METHOD_NOT_ALLOWED, "use GET");
     if (span_is(path, "/metrics"))
         return respond_metrics(server, connection);
-    if (span_is(path, "/readyz") && !controller_is_synced(server->controller))
+    if (span_is(path, "/readyz") && !server->controller->state.synced)
         return respond_line(connection, MHD_HTTP_SERVICE_UNAVAILABLE,
                             "the first lists are not complete; the log says why");
     if (span_is(path, "/readyz") || span_is(path, "/healthz"))

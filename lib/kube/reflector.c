@@ -1,6 +1,10 @@
 #include "kube/reflector.h"
 
+#include <curl/curl.h>
 #include <inttypes.h>
+
+#include "base/alloc.h"
+#include "kube/discovery.h"
 
 /* The server ends each watch after WATCH_LENGTH at most, so a longer silence means that the
  * connection is dead, even in an idle cluster. Resuming costs one small request. */
@@ -17,69 +21,15 @@
 /* The server gives a request a minute, and a list from its cache is one request. */
 #define CACHE_LIST_LIMIT (30 * SECOND)
 
+/* How often to look for a CRD that is not installed. */
+#define DISCOVERY_INTERVAL (10 * SECOND)
+
 /* Pages bound what the API server holds in memory for a list from etcd. */
 enum { PAGE_SIZE = 1000 };
 
 static struct reflector *reflector_of(struct call *call)
 {
     return OWNER_OF(call, struct reflector, call);
-}
-
-static void add_escaped(struct buffer *url, struct span text)
-{
-    for (size_t i = 0; i < text.length; i++) {
-        if (is_letter(text.data[i]) || is_digit(text.data[i]))
-            buffer_add_byte(url, text.data[i]);
-        else
-            buffer_printf(url, "%%%02X", (unsigned char)text.data[i]);
-    }
-}
-
-/* A list from the server's cache costs it far less than one from etcd, and cannot be paged. */
-static void add_list_query(struct buffer *path, const struct reflector *reflector)
-{
-    if (reflector->next_page.length > 0) {
-        buffer_printf(path, "limit=%d&continue=", PAGE_SIZE);
-        add_escaped(path, buffer_span(&reflector->next_page));
-    } else if (reflector->from_cache && !reflector->cache_unfit && !reflector->cache_too_slow) {
-        buffer_printf(path, "resourceVersionMatch=NotOlderThan&resourceVersion=%" PRIu64,
-                      reflector->resource_version);
-    } else {
-        buffer_printf(path, "limit=%d", PAGE_SIZE);
-    }
-}
-
-static void send_step(struct timer *timer)
-{
-    struct reflector *reflector = OWNER_OF(timer, struct reflector, timer);
-    struct request request = {"GET", .accept = wire_accept(reflector->client->format),
-                              .idle_timeout = WATCH_LENGTH + WATCH_GRACE,
-                              .bulk = reflector->step == STEP_LIST};
-    SCOPED(buffer_free) struct buffer path = {0};
-
-    buffer_add_text(&path, "/api/v1/");
-    if (reflector->namespace)
-        buffer_printf(&path, "namespaces/%s/", reflector->namespace);
-    buffer_printf(&path, "%s?", reflector->kind->resource);
-
-    if (reflector->kind->field_selector)
-        buffer_printf(&path, "fieldSelector=%s&", reflector->kind->field_selector);
-    if (reflector->step == STEP_WATCH)
-        buffer_printf(&path,
-                      "watch=true&allowWatchBookmarks=true&resourceVersion=%" PRIu64
-                      "&timeoutSeconds=%" PRId64,
-                      reflector->resource_version,
-                      clock_jitter(reflector->client->clock, WATCH_LENGTH) / SECOND);
-    else if (reflector->step == STEP_LIST)
-        add_list_query(&path, reflector);
-    else
-        buffer_add_text(&path, "limit=1");
-
-    request.path = buffer_text(&path);
-    reflector->sent = reflector->client->clock->now;
-    reflector->page_resource_version = 0;
-    reflector->heard = false;
-    client_send(reflector->client, &reflector->call, &request);
 }
 
 static void go(struct reflector *reflector, enum reflector_step step, millis delay)
@@ -106,7 +56,7 @@ static void on_start(struct call *call, enum wire_format format)
     if (reflector->step == STEP_LIST && reflector->next_page.length == 0) {
         reflector->lists++;
         reflector->relists++;
-        reflector->kind->listing(reflector);
+        reflector->collection->begin(reflector->store);
     }
     note_life(reflector);
     reflector->healthy |= reflector->step == STEP_WATCH;
@@ -154,19 +104,22 @@ static bool on_error_event(struct reflector *reflector, struct span bytes, struc
 static MUST_USE bool on_object(struct reflector *reflector, enum frame_kind kind, struct span bytes,
                                struct error *err)
 {
-    struct meta *meta = arena_alloc(&reflector->arena, reflector->kind->body_size);
+    struct meta *meta = arena_alloc(&reflector->arena, reflector->collection->body_size);
     struct error unusable;
 
-    if (!read_frame(reflector, bytes, reflector->kind->fields, meta, err))
+    if (!read_frame(reflector, bytes, reflector->collection->fields, meta, err))
         return false;
     if (resource_version_of(meta->resource_version) == 0 ||
         (kind != FRAME_BOOKMARK && meta->name.length == 0))
         return error_set(err, ERROR_INVALID, "an object has no name or no resourceVersion");
 
+    if (reflector->on_item)
+        reflector->on_item(reflector);
     if (kind == FRAME_DELETED)
-        reflector->kind->drop(reflector, meta);
-    else if (kind != FRAME_BOOKMARK && !reflector->kind->put(reflector, meta, &unusable))
-        reflector->kind->on_error(reflector, "read", &unusable);
+        reflector->collection->drop(reflector->store, meta);
+    else if (kind != FRAME_BOOKMARK &&
+             !reflector->collection->put(reflector->store, meta, &unusable))
+        reflector->on_error(reflector, "read", &unusable);
     if (kind != FRAME_ITEM) {
         reflector->resource_version = resource_version_of(meta->resource_version);
         reflector->heard = true;
@@ -189,7 +142,7 @@ static bool on_frame(struct stream *stream, enum frame_kind kind, struct span by
     } else if (kind == FRAME_OVERSIZED) {
         error_format(&oversized, ERROR_INVALID, "an object is larger than %zu MiB",
                      FRAME_LIMIT >> 20);
-        reflector->kind->on_error(reflector, "read", &oversized);
+        reflector->on_error(reflector, "read", &oversized);
     } else if (reflector->step != STEP_PROBE) {
         handled = on_object(reflector, kind, bytes, err);
     }
@@ -209,8 +162,8 @@ static void list_again(struct reflector *reflector, millis delay)
                          ? clock_backoff(clock, reflector->relists, RELIST_FIRST, RELIST_LIMIT)
                          : 0;
 
-    /* A cache refuses a list while it is behind `version`, half a list has taken us past that, and
-     * after a restore, which a probe finds, only a cache that missed it is not behind. */
+    /* A cache refuses a list while it is behind `resource_version`, half a list has taken us past
+     * that, and after a restore, which a probe finds, only a cache that missed it is not behind. */
     reflector->cache_unfit |= reflector->step != STEP_WATCH;
     reflector->healthy = false;
     buffer_clear(&reflector->next_page);
@@ -226,13 +179,25 @@ static void on_failure(struct reflector *reflector, const struct error *err, mil
     reflector->healthy = false;
     reflector->cache_too_slow |=
         reflector->step == STEP_LIST && reflector->list_active - reflector->sent > CACHE_LIST_LIMIT;
-    reflector->kind->on_error(reflector, reflector->step == STEP_WATCH ? "watch" : "list", err);
-    if (reflector->step == STEP_LIST)
+    reflector->on_error(reflector, reflector->step == STEP_WATCH ? "watch" : "list", err);
+    if (reflector->step == STEP_DISCOVER)
+        go(reflector, STEP_DISCOVER, delay);
+    else if (reflector->step == STEP_LIST)
         list_again(reflector, delay);
     else if (err->kind == ERROR_STALE || err->kind == ERROR_INVALID)
         list_again(reflector, retry_after); /* resuming would bring the same again */
     else
         go(reflector, STEP_PROBE, delay);
+}
+
+static void finish_list(struct reflector *reflector)
+{
+    reflector->synced = reflector->healthy = true;
+    reflector->cache_unfit = false;
+    reflector->failures = 0;
+    if (reflector->collection->sweep)
+        reflector->collection->sweep(reflector->store);
+    reflector->on_listed(reflector);
 }
 
 static void after_page(struct reflector *reflector)
@@ -242,11 +207,35 @@ static void after_page(struct reflector *reflector)
         return;
     }
     reflector->resource_version = reflector->page_resource_version;
-    reflector->synced = reflector->healthy = true;
-    reflector->cache_unfit = false;
-    reflector->failures = 0;
+    reflector->absent = false;
     go(reflector, STEP_WATCH, 0);
-    reflector->kind->listed(reflector);
+    finish_list(reflector);
+}
+
+/* Without its CRD the collection is empty. Discovery shows the CRD's return without a request that
+ * fails. */
+static void note_absent(struct reflector *reflector)
+{
+    reflector->absent = true;
+    reflector->heard_at = reflector->client->clock->now;
+    buffer_clear(&reflector->next_page);
+    go(reflector, STEP_DISCOVER, DISCOVERY_INTERVAL);
+    reflector->collection->begin(reflector->store);
+    finish_list(reflector);
+}
+
+static void on_discovery(struct call *call, const struct reply *reply)
+{
+    struct reflector *reflector = reflector_of(call);
+    struct error err;
+    bool served;
+
+    if (!discovery_read(reply, reflector->collection->resource, &served, &err))
+        on_failure(reflector, &err, reply->retry_after);
+    else if (served)
+        go(reflector, STEP_LIST, 0);
+    else
+        note_absent(reflector);
 }
 
 static void after_watch(struct reflector *reflector)
@@ -279,7 +268,9 @@ static void on_reply(struct call *call, const struct reply *reply)
     struct reflector *reflector = reflector_of(call);
     struct error err = reply->error;
 
-    if (err.kind != ERROR_NONE || !check_end(reflector, &err))
+    if (reply->status == 404 && reflector->collection->resource->custom)
+        note_absent(reflector);
+    else if (err.kind != ERROR_NONE || !check_end(reflector, &err))
         on_failure(reflector, &err, reply->retry_after);
     else if (reflector->step == STEP_LIST)
         after_page(reflector);
@@ -289,12 +280,62 @@ static void on_reply(struct call *call, const struct reply *reply)
         go(reflector, STEP_WATCH, 0);
 }
 
+/* A list from the server's cache costs it far less than one from etcd, and cannot be paged. */
+static void add_list_query(struct buffer *query, const struct reflector *reflector)
+{
+    if (reflector->next_page.length > 0) {
+        char *token = must(curl_easy_escape(NULL, buffer_text(&reflector->next_page), 0));
+
+        buffer_printf(query, "limit=%d&continue=%s", PAGE_SIZE, token);
+        curl_free(token);
+    } else if (reflector->from_cache && !reflector->cache_unfit && !reflector->cache_too_slow) {
+        buffer_printf(query, "resourceVersionMatch=NotOlderThan&resourceVersion=%" PRIu64,
+                      reflector->resource_version);
+    } else {
+        buffer_printf(query, "limit=%d", PAGE_SIZE);
+    }
+}
+
+static void send_step(struct timer *timer)
+{
+    struct reflector *reflector = OWNER_OF(timer, struct reflector, timer);
+    SCOPED(buffer_free) struct buffer query = {0};
+
+    if (reflector->step == STEP_DISCOVER) {
+        reflector->call = (struct call){.on_reply = on_discovery};
+        discovery_send(reflector->client, &reflector->call);
+        return;
+    }
+    if (reflector->collection->field_selector)
+        buffer_printf(&query, "fieldSelector=%s&", reflector->collection->field_selector);
+    if (reflector->step == STEP_WATCH)
+        buffer_printf(&query,
+                      "watch=true&allowWatchBookmarks=true&resourceVersion=%" PRIu64
+                      "&timeoutSeconds=%" PRId64,
+                      reflector->resource_version,
+                      clock_jitter(reflector->client->clock, WATCH_LENGTH) / SECOND);
+    else if (reflector->step == STEP_LIST)
+        add_list_query(&query, reflector);
+    else
+        buffer_add_text(&query, "limit=1");
+
+    reflector->call = (struct call){on_start, on_bytes, on_reply, NULL};
+    reflector->sent = reflector->client->clock->now;
+    reflector->page_resource_version = 0;
+    reflector->heard = false;
+    client_send(reflector->client, &reflector->call,
+                &(struct request){"GET",
+                                  {reflector->collection->resource, reflector->namespace, NULL},
+                                  buffer_text(&query),
+                                  .idle_timeout = WATCH_LENGTH + WATCH_GRACE,
+                                  .bulk = reflector->step == STEP_LIST});
+}
+
 void reflector_start(struct reflector *reflector)
 {
-    reflector->call = (struct call){on_start, on_bytes, on_reply, NULL};
     reflector->timer.fire = send_step;
     reflector->stream.handler = on_frame;
-    go(reflector, STEP_LIST, 0);
+    go(reflector, reflector->collection->resource->custom ? STEP_DISCOVER : STEP_LIST, 0);
 }
 
 void reflector_relist(struct reflector *reflector)

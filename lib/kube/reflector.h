@@ -1,46 +1,52 @@
-/* Follows one collection by list and watch, and reports each object as its bytes arrive. It keeps
- * none of them. It never gives up: after any failure it backs off, then resumes or lists again. */
+/* Follows one collection by list and watch, and hands each object to a store as its bytes arrive.
+ * It keeps none of them. It never gives up: after a failure it backs off, then resumes the watch or
+ * lists again. A custom resource whose CRD is not installed is an empty collection. */
 #pragma once
 
 #include "kube/transport.h"
 #include "wire/meta.h"
 #include "wire/stream.h"
 
-struct reflector;
-
-/* The callbacks may run inside libcurl's, so they must not send. */
-struct reflector_kind {
-    const char *resource;       /* "namespaces" */
+/* What to follow, and how to store it. The callbacks may run inside libcurl's, so they must not
+ * send a request. */
+struct collection {
+    const struct api_resource *resource;
     const char *field_selector; /* encoded for a URL; may be NULL */
     const struct field *fields; /* of a struct that begins with struct meta */
-    size_t body_size;
+    size_t body_size;           /* of that struct */
 
-    /* A list is `listing`, a `put` for all that exists, then `listed`, unless it is abandoned. */
-    void (*listing)(struct reflector *reflector);
-    void (*listed)(struct reflector *reflector);
-    bool (*put)(struct reflector *reflector, const void *body, struct error *err);
-    void (*drop)(struct reflector *reflector, const struct meta *meta);
-
-    /* `verb` is "list" or "watch"; or "read", when one object was passed over. */
-    void (*on_error)(struct reflector *reflector, const char *verb, const struct error *err);
+    /* A list is `begin`, a `put` for each object, and then `sweep`, which drops the objects that
+     * were not put. A list that breaks off has no `sweep`. The last two may be NULL for a store
+     * that is only listed once. */
+    void (*begin)(void *store);
+    bool (*put)(void *store, const void *body, struct error *err);
+    void (*sweep)(void *store);
+    void (*drop)(void *store, const struct meta *meta);
 };
 
 enum reflector_step {
-    STEP_LIST,  /* a list, or a page of one */
-    STEP_WATCH, /* from `version` on */
-    STEP_PROBE, /* has the server reached `version`? If not, a watch would be silent for ever */
+    STEP_DISCOVER, /* is the custom resource's group served? */
+    STEP_LIST,     /* a list, or a page of one */
+    STEP_WATCH,    /* from `resource_version` on */
+    STEP_PROBE,    /* has the server reached that version? If not, a watch would stay silent */
 };
 
 struct reflector {
     /* Set these in a zeroed reflector, then start it. */
-    const struct reflector_kind *kind;
+    const struct collection *collection;
+    void *store;
     const struct client *client;
     const char *namespace; /* NULL for all */
     bool from_cache; /* a list may lag as a watch may, though never behind what we have seen */
-    void *owner;
+    void (*on_item)(struct reflector *reflector); /* for showing progress; may be NULL */
+    void (*on_listed)(struct reflector *reflector);
+
+    /* `verb` is "list" or "watch"; or "read", when one object was passed over. */
+    void (*on_error)(struct reflector *reflector, const char *verb, const struct error *err);
 
     /* Others may read these. */
     bool synced;       /* a list has been completed */
+    bool absent;       /* the custom resource has no CRD */
     bool healthy;      /* changes are arriving, as far as anyone can tell */
     unsigned failures; /* in a row */
     int64_t lists;     /* that have been begun */

@@ -53,9 +53,7 @@ static void ask(struct timer *timer)
 {
     struct server_version_poll *poll = OWNER_OF(timer, struct server_version_poll, timer);
 
-    client_send(poll->client, &poll->call,
-                &(struct request){"GET", "/version", wire_accept(WIRE_JSON),
-                                  .idle_timeout = REQUEST_TIMEOUT});
+    client_send(poll->client, &poll->call, &(struct request){"GET", .path = "/version"});
 }
 
 void server_version_poll_now(struct server_version_poll *poll)

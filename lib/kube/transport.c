@@ -5,12 +5,44 @@
 #include "base/quote.h"
 #include "wire/meta.h"
 
+/* The idle timeout of a request that sets none. Admission webhooks may take 30 seconds. */
+#define USUAL_IDLE_TIMEOUT (35 * SECOND)
+
 enum { MESSAGE_LIMIT = 400 };
+
+static void add_path(struct buffer *path, const struct object_ref *object)
+{
+    const struct api_resource *resource = object->resource;
+
+    if (*resource->group)
+        buffer_printf(path, "/apis/%s/%s", resource->group, resource->version);
+    else
+        buffer_printf(path, "/api/%s", resource->version);
+    if (object->namespace)
+        buffer_printf(path, "/namespaces/%s", object->namespace);
+    buffer_printf(path, "/%s", resource->name);
+    if (object->name)
+        buffer_printf(path, "/%s", object->name);
+}
 
 void client_send(const struct client *client, struct call *call, const struct request *request)
 {
+    const struct api_resource *resource = request->object.resource;
+    SCOPED(buffer_free) struct buffer path = {0};
+    struct request complete = *request;
+
     assert(!call->exchange);
-    client->transport->send(client->transport, call, request);
+    if (resource) {
+        add_path(&path, &request->object);
+        if (request->query)
+            buffer_printf(&path, "?%s", request->query);
+        complete.path = buffer_text(&path);
+    }
+    if (!complete.accept)
+        complete.accept = wire_accept(resource && !resource->custom ? client->format : WIRE_JSON);
+    if (complete.idle_timeout == 0)
+        complete.idle_timeout = USUAL_IDLE_TIMEOUT;
+    client->transport->send(client->transport, call, &complete);
 }
 
 void client_cancel(const struct client *client, struct call *call)

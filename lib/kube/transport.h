@@ -2,15 +2,28 @@
 #pragma once
 
 #include "kube/clock.h"
+#include "wire/api_resource.h"
 #include "wire/format.h"
 
-/* The transport copies all of this. */
+/* One object; or without a name, a collection. */
+struct object_ref {
+    const struct api_resource *resource;
+    const char *namespace; /* NULL for all of them, or for a resource that is in none */
+    const char *name;
+};
+
+/* All of this is copied when it is sent. */
 struct request {
-    const char *method, *path, *accept;
+    const char *method;
+    struct object_ref object;
+    const char *query; /* encoded, without the "?"; may be NULL */
+    const char *path;  /* only for what is no resource, such as "/version" */
+
     const char *content_type; /* NULL when there is no body */
     struct span body;
-    millis idle_timeout; /* the longest silence; nothing else detects a frozen server */
-    bool bulk; /* the reply may be long, and a moment's delay in reading it does no harm */
+    const char *accept;  /* NULL for the client's format */
+    millis idle_timeout; /* the longest silence, which is how a frozen server is detected */
+    bool bulk;           /* the reply may be long, and a short delay in reading it does no harm */
 };
 
 struct reply {
@@ -34,6 +47,7 @@ struct call {
 };
 
 struct transport {
+    /* The request has its `path`, `accept` and `idle_timeout` filled in. */
     void (*send)(struct transport *transport, struct call *call, const struct request *request);
 
     /* Safe at any time, also for an idle call. The server may still carry the request out. */
@@ -49,9 +63,6 @@ struct client {
     struct transport *transport;
     enum wire_format format;
 };
-
-/* For a request that the server answers at once. Admission webhooks may take 30 seconds. */
-#define REQUEST_TIMEOUT (35 * SECOND)
 
 void client_send(const struct client *client, struct call *call, const struct request *request);
 void client_cancel(const struct client *client, struct call *call);

@@ -1,30 +1,12 @@
 #include "ledger/ledger.h"
 
-#include "ledger/ledger_parts.h"
-#include "policy/placement.h"
+#include "ledger/decide.h"
 #include "resources/labels.h"
-
-static void ignore_decision(struct ledger_observer *observer UNUSED, struct pod *pod UNUSED,
-                            const struct pod_annotations *before UNUSED)
-{
-}
-
-static void ignore_pod(struct ledger_observer *observer UNUSED, struct pod *pod UNUSED)
-{
-}
-
-static void ignore_namespace(struct ledger_observer *observer UNUSED,
-                             struct namespace_record *record UNUSED)
-{
-}
 
 void ledger_init(struct ledger *ledger, const struct settings *settings,
                  struct ledger_observer *observer)
 {
-    static struct ledger_observer nobody = {ignore_decision, ignore_pod, ignore_namespace,
-                                            ignore_namespace};
-
-    *ledger = (struct ledger){.settings = settings, .observer = observer ? observer : &nobody};
+    *ledger = (struct ledger){.settings = settings, .observer = observer};
 }
 
 struct namespace_record *ledger_find(const struct ledger *ledger, struct span name)
@@ -46,7 +28,7 @@ struct namespace_record *ledger_retain(struct ledger *ledger, struct span name)
 
 static void close_namespace(struct ledger *ledger, struct namespace_record *record)
 {
-    ledger->observer->namespace_closing(ledger->observer, record);
+    LEDGER_NOTIFY(ledger, namespace_removed, record);
     heap_set(&ledger->namespace_revisits, &record->revisit, NEVER);
     policy_free(&record->policy);
     totals_free(&record->totals);
@@ -60,114 +42,6 @@ void ledger_release(struct ledger *ledger, struct namespace_record *record)
         close_namespace(ledger, record);
 }
 
-/* What a pod adds to the sums. */
-struct charge {
-    struct shared *requests;
-    struct node *node;
-    count_set counts;
-};
-
-static void book(struct ledger *ledger, struct namespace_record *record, struct charge charge,
-                 int sign)
-{
-    totals_apply(&record->totals, shared_span(charge.requests), charge.counts, sign);
-    if (charge.node)
-        totals_apply(&charge.node->totals, shared_span(charge.requests), charge.counts, sign);
-    if (!charge.node || !counts_include(charge.counts, COUNT_PINS_NODE))
-        return;
-
-    struct namespace_record *neighbour =
-        node_pin(charge.node, record, counts_include(charge.counts, COUNT_PROTECTED), sign);
-
-    if (neighbour)
-        ledger->observer->namespace_changed(ledger->observer, neighbour);
-}
-
-/* Replaces the pod's charge. The caller sees to the pool's references. */
-static void recount(struct ledger *ledger, struct pod *pod, struct charge charge)
-{
-    struct charge old = {pod->requests, pod->node, pod->counts};
-
-    if (charge.requests == old.requests && charge.node == old.node && charge.counts == old.counts)
-        return;
-
-    /* Adding first keeps the rows and the pin that both have. */
-    book(ledger, pod->namespace, charge, 1);
-    book(ledger, pod->namespace, old, -1);
-    pod->requests = charge.requests;
-    pod->node = charge.node;
-    pod->counts = charge.counts;
-    if (charge.node != old.node) {
-        ring_remove(&pod->on_node);
-        if (charge.node)
-            ring_add(&charge.node->pods, &pod->on_node);
-        if (old.node)
-            ledger_tidy_node(ledger, old.node);
-    }
-    ledger->observer->namespace_changed(ledger->observer, pod->namespace);
-}
-
-static count_set node_counts(const struct ledger *ledger, const struct pod *pod,
-                             struct span placement, const struct node *node)
-{
-    const struct holdfast_selector *spot = ledger->settings->spot;
-    const struct verdict *verdict = &pod->verdict;
-
-    if (!node)
-        return count_if(verdict->protected && spot && placement_may_match(placement, spot),
-                        COUNT_MAY_SPOT);
-    return count_if(verdict->pinning && (node->known || !ledger->nodes_known), COUNT_PINS_NODE) |
-           count_if(verdict->protected && node->spot, COUNT_ON_SPOT);
-}
-
-/* `charge` has the pod's requests and node, which may be new. */
-static void decide(struct ledger *ledger, struct pod *pod, struct charge charge, enum cause cause,
-                   const struct pod_annotations *before)
-{
-    const struct policy *policy = pod->namespace->in_scope ? &pod->namespace->policy : NULL;
-    struct selector_inputs inputs =
-        selector_inputs_load(&pod->inputs, policy && policy->pods ? &ledger->scratch : NULL);
-    millis revisit;
-    struct pod_site site = {0};
-    bool expired_by_edit = pod->verdict.ran_out ? pod->expired_by_edit && cause != CAUSE_TIME_PASSED
-                                                : cause == CAUSE_POLICY_EDITED;
-
-    if (charge.node)
-        site = (struct pod_site){.is_known = charge.node->known, .is_unsure = !ledger->nodes_known};
-    if (site.is_known && policy && policy->nodes)
-        site.labels = node_labels(charge.node, &ledger->node_scratch);
-    pod->verdict =
-        verdict_for(ledger->settings, policy, &pod->facts, &inputs, &site, ledger->now, &revisit);
-    pod->expired_by_edit = expired_by_edit && pod->verdict.ran_out;
-    heap_set(&ledger->pod_revisits, &pod->revisit, revisit);
-    charge.counts = counts_of(ledger->settings, &pod->facts, &pod->verdict) |
-                    node_counts(ledger, pod, inputs.placement, charge.node);
-    recount(ledger, pod, charge);
-    ledger->observer->pod_decided(ledger->observer, pod, before);
-}
-
-void ledger_decide_pod(struct ledger *ledger, struct pod *pod, enum cause cause)
-{
-    decide(ledger, pod, (struct charge){pod->requests, pod->node, 0}, cause,
-           &pod->facts.annotations);
-}
-
-static void decide_namespace(struct ledger *ledger, struct namespace_record *record,
-                             enum cause cause)
-{
-    heap_set(&ledger->namespace_revisits, &record->revisit,
-             policy_advance(&record->policy, ledger->now));
-    TABLE_EACH (struct pod, pod, &record->pods)
-        ledger_decide_pod(ledger, pod, cause);
-    ledger->observer->namespace_changed(ledger->observer, record);
-}
-
-void ledger_decide_all(struct ledger *ledger)
-{
-    TABLE_EACH (struct namespace_record, record, &ledger->namespaces)
-        decide_namespace(ledger, record, CAUSE_OTHER);
-}
-
 void ledger_advance(struct ledger *ledger, millis now)
 {
     bool went_back = now < ledger->now;
@@ -176,8 +50,8 @@ void ledger_advance(struct ledger *ledger, millis now)
     if (went_back)
         ledger_decide_all(ledger); /* what had run out is in no heap, and may be running again */
     for (struct heap_handle *due; (due = heap_pop(&ledger->namespace_revisits, now));)
-        decide_namespace(ledger, OWNER_OF(due, struct namespace_record, revisit),
-                         CAUSE_TIME_PASSED);
+        ledger_decide_namespace(ledger, OWNER_OF(due, struct namespace_record, revisit),
+                                CAUSE_TIME_PASSED);
     for (struct heap_handle *due; (due = heap_pop(&ledger->pod_revisits, now));)
         ledger_decide_pod(ledger, OWNER_OF(due, struct pod, revisit), CAUSE_TIME_PASSED);
 }
@@ -214,9 +88,9 @@ static void close_pod(struct ledger *ledger, struct pod *pod)
     struct namespace_record *record = pod->namespace;
     struct shared *requests = pod->requests;
 
-    ledger->observer->pod_closing(ledger->observer, pod);
+    LEDGER_NOTIFY(ledger, pod_removed, pod);
     heap_set(&ledger->pod_revisits, &pod->revisit, NEVER);
-    recount(ledger, pod, (struct charge){0});
+    ledger_recount(ledger, pod, (struct charge){0});
     pool_put(&ledger->pool, requests);
     selector_inputs_free(&pod->inputs, &ledger->pool);
     TABLE_REMOVE(&record->pods, pod);
@@ -250,10 +124,10 @@ void ledger_put_pod(struct ledger *ledger, const struct pod_view *view)
 
     struct charge charge = {
         .requests = pool_get(&ledger->pool, buffer_span(&ledger->scratch)),
-        .node = view->node.length > 0 ? ledger_open_node(ledger, view->node) : NULL,
+        .node = view->node.length > 0 ? node_open(ledger, view->node) : NULL,
     };
 
-    decide(ledger, pod, charge, CAUSE_OTHER, is_new ? NULL : &before);
+    ledger_decide(ledger, pod, charge, CAUSE_OTHER, is_new ? NULL : &before);
     pool_put(&ledger->pool, old_requests);
 }
 
@@ -295,14 +169,14 @@ void ledger_put_namespace(struct ledger *ledger, const struct namespace_view *vi
     record->known = true;
     record->in_scope = in_scope;
     record->terminating = view->terminating;
-    decide_namespace(ledger, record, known ? CAUSE_POLICY_EDITED : CAUSE_OTHER);
+    ledger_decide_namespace(ledger, record, known ? CAUSE_POLICY_EDITED : CAUSE_OTHER);
 }
 
 static void forget_namespace(struct ledger *ledger, struct namespace_record *record)
 {
     record->known = record->in_scope = false;
     policy_free(&record->policy);
-    decide_namespace(ledger, record, CAUSE_OTHER);
+    ledger_decide_namespace(ledger, record, CAUSE_OTHER);
     ledger_release(ledger, record);
 }
 
@@ -351,8 +225,8 @@ void ledger_free(struct ledger *ledger)
 {
     ledger_begin_pods(ledger);
     ledger_sweep_pods(ledger);
-    ledger_begin_nodes(ledger);
-    ledger_sweep_nodes(ledger);
+    TABLE_EACH (struct node, node, &ledger->nodes)
+        node_close(ledger, node);
     table_free(&ledger->nodes);
     TABLE_EACH (struct namespace_record, record, &ledger->namespaces)
         close_namespace(ledger, record);

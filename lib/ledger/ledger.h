@@ -38,7 +38,7 @@ struct pod {
     struct heap_handle revisit;
     count_set counts;
     struct verdict verdict;
-    bool expired_by_edit; /* verdict.ran_out is the work of an edit to the policy, not of time */
+    bool expired_by_edit; /* a policy edit, and not time, has ended its hold */
     bool listed;          /* put since the last list began */
     struct entry entry;
     char name[];
@@ -46,13 +46,18 @@ struct pod {
 
 /* Called during a change. An observer must not change the ledger from inside a call. */
 struct ledger_observer {
-    /* `before` is what the pod carried until now; NULL if it is new to the ledger. */
-    void (*pod_decided)(struct ledger_observer *, struct pod *,
+    /* The pod has been given a verdict, which may be the same one. `before` is what its annotations
+     * said until now; NULL if it is new to the ledger. */
+    void (*pod_changed)(struct ledger_observer *, struct pod *,
                         const struct pod_annotations *before);
-    void (*pod_closing)(struct ledger_observer *, struct pod *);
-    void (*namespace_changed)(struct ledger_observer *,
-                              struct namespace_record *); /* policy or sums */
-    void (*namespace_closing)(struct ledger_observer *, struct namespace_record *);
+    void (*pod_removed)(struct ledger_observer *, struct pod *);
+
+    /* Its policy or its totals have changed. */
+    void (*namespace_changed)(struct ledger_observer *, struct namespace_record *);
+    void (*namespace_removed)(struct ledger_observer *, struct namespace_record *);
+
+    /* The Node has come, gone, or changed in something that its record keeps. */
+    void (*node_changed)(struct ledger_observer *, struct node *);
 };
 
 struct ledger {
@@ -79,7 +84,8 @@ void ledger_advance(struct ledger *ledger, millis now);
 /* When ledger_advance next has something to do; NEVER if it has not. */
 millis ledger_next_change(const struct ledger *ledger);
 
-/* Puts down to an edit what has run out in the account so far. See `expired_by_edit`. */
+/* Marks the namespace's expired holds as expired by a policy edit, so that they wait out the
+ * release delay. See `expired_by_edit`. */
 void ledger_note_edit(struct namespace_record *record);
 
 /* A finished pod is dropped. A new UID under a known name is a new pod. */
@@ -92,8 +98,7 @@ void ledger_suppose_written(struct ledger *ledger, struct pod *pod);
 void ledger_put_namespace(struct ledger *ledger, const struct namespace_view *view);
 void ledger_drop_namespace(struct ledger *ledger, struct span name);
 
-/* Returns whether the labels or allocatable have changed. */
-bool ledger_put_node(struct ledger *ledger, const struct node_view *view);
+void ledger_put_node(struct ledger *ledger, const struct node_view *view);
 void ledger_drop_node(struct ledger *ledger, struct span name);
 void ledger_set_nodes_known(struct ledger *ledger, bool known);
 
@@ -105,9 +110,9 @@ void ledger_sweep_namespaces(struct ledger *ledger);
 void ledger_begin_nodes(struct ledger *ledger);
 void ledger_sweep_nodes(struct ledger *ledger);
 
-/* NULL if there is no such account. */
+/* NULL if there is no such namespace. */
 struct namespace_record *ledger_find(const struct ledger *ledger, struct span name);
 
-/* Takes a reference to an account, creating it if need be, and gives it back. */
+/* Takes a reference to a namespace record, creating it if need be, and gives it back. */
 struct namespace_record *ledger_retain(struct ledger *ledger, struct span name);
 void ledger_release(struct ledger *ledger, struct namespace_record *record);

@@ -1,28 +1,8 @@
 /* The ledger's nodes. */
-#include <stdlib.h>
-
-#include "ledger/ledger_parts.h"
+#include "ledger/decide.h"
 #include "resources/labels.h"
 
-struct node *ledger_open_node(struct ledger *ledger, struct span name)
-{
-    struct node *node = TABLE_FIND(&ledger->nodes, struct node, name);
-
-    return node ? node : TABLE_ADD(&ledger->nodes, struct node, name);
-}
-
-void ledger_tidy_node(struct ledger *ledger, struct node *node)
-{
-    if (node->known || !ring_is_empty(&node->pods))
-        return;
-    selector_inputs_free(&node->inputs, &ledger->pool);
-    totals_free(&node->totals);
-    free(node->pins.items);
-    TABLE_REMOVE(&ledger->nodes, node);
-}
-
-/* Returns whether anything has changed. */
-static bool describe(struct ledger *ledger, struct node *node, bool known, struct span labels,
+static void describe(struct ledger *ledger, struct node *node, bool known, struct span labels,
                      struct span allocatable)
 {
     const struct holdfast_selector *spot = ledger->settings->spot;
@@ -31,8 +11,8 @@ static bool describe(struct ledger *ledger, struct node *node, bool known, struc
     bool resized = !span_equal(allocatable, shared_span(node->allocatable));
 
     pool_assign(&ledger->pool, &node->allocatable, allocatable);
-    if (!relabelled)
-        return resized;
+    if (!relabelled && !resized)
+        return;
 
     selector_inputs_store(&node->inputs, (struct selector_inputs){.labels = labels}, &ledger->pool,
                           &ledger->node_scratch);
@@ -40,30 +20,30 @@ static bool describe(struct ledger *ledger, struct node *node, bool known, struc
     node->spot = known && spot && labels_match(labels, spot);
     RING_EACH (link, node->pods)
         ledger_decide_pod(ledger, OWNER_OF(link, struct pod, on_node), CAUSE_OTHER);
-    return true;
+    LEDGER_NOTIFY(ledger, node_changed, node);
 }
 
-bool ledger_put_node(struct ledger *ledger, const struct node_view *view)
+void ledger_put_node(struct ledger *ledger, const struct node_view *view)
 {
-    struct node *node = ledger_open_node(ledger, view->name);
+    struct node *node = node_open(ledger, view->name);
 
     node->resource_version = view->resource_version;
     node->generation = ledger->node_generation;
     buffer_clear(&ledger->scratch);
     requests_pack(&ledger->scratch, view->allocatable);
-    return describe(ledger, node, true, view->labels, buffer_span(&ledger->scratch));
+    describe(ledger, node, true, view->labels, buffer_span(&ledger->scratch));
 }
 
 static void forget_node(struct ledger *ledger, struct node *node)
 {
     node->resource_version = 0;
     describe(ledger, node, false, (struct span){0}, (struct span){0});
-    ledger_tidy_node(ledger, node);
+    node_close_if_unused(ledger, node);
 }
 
 void ledger_drop_node(struct ledger *ledger, struct span name)
 {
-    forget_node(ledger, ledger_open_node(ledger, name));
+    forget_node(ledger, node_open(ledger, name));
 }
 
 void ledger_begin_nodes(struct ledger *ledger)

@@ -5,7 +5,29 @@
 #include "base/alloc.h"
 #include "ledger/ledger.h"
 
-/* The one account that pins the node, if there is just one. */
+struct node *node_open(struct ledger *ledger, struct span name)
+{
+    struct node *node = TABLE_FIND(&ledger->nodes, struct node, name);
+
+    return node ? node : TABLE_ADD(&ledger->nodes, struct node, name);
+}
+
+void node_close(struct ledger *ledger, struct node *node)
+{
+    pool_put(&ledger->pool, node->allocatable);
+    selector_inputs_free(&node->inputs, &ledger->pool);
+    totals_free(&node->totals);
+    free(node->pins.items);
+    TABLE_REMOVE(&ledger->nodes, node);
+}
+
+void node_close_if_unused(struct ledger *ledger, struct node *node)
+{
+    if (!node->known && ring_is_empty(&node->pods))
+        node_close(ledger, node);
+}
+
+/* The one namespace that pins the node, if there is just one. */
 static struct namespace_record *sole_pinner(const struct node *node)
 {
     return node->pins.count == 1 ? ((const struct pin *)node->pins.items)->namespace : NULL;

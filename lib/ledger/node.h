@@ -6,6 +6,7 @@
 #include "ledger/selector_inputs.h"
 #include "ledger/totals.h"
 
+struct ledger;
 struct namespace_record;
 
 /* It exists while the Node does, or a pod names it. */
@@ -29,8 +30,13 @@ struct pin {
     int32_t pods, protected; /* the two differ only with several autoscalers */
 };
 
-/* Adds or subtracts a pinning pod, and keeps the accounts' counts of nodes. Returns the other
- * account whose count that has changed, or NULL. */
+/* For the ledger itself. node_open finds the record, or creates it. */
+struct node *node_open(struct ledger *ledger, struct span name);
+void node_close(struct ledger *ledger, struct node *node);
+void node_close_if_unused(struct ledger *ledger, struct node *node);
+
+/* Adds or subtracts a pinning pod, and keeps the namespaces' counts of nodes. Returns the other
+ * namespace whose count that has changed, or NULL. */
 struct namespace_record *node_pin(struct node *node, struct namespace_record *record,
                                   bool protected, int sign);
 

@@ -1,5 +1,5 @@
-/* A pod's traits as the ledger keeps them. Pods that are alike share their owner's kind, their
- * placement and the keys of their labels. The values are each pod's own: one is often unique.
+/* A pod's selector inputs as the ledger keeps them. Pods that are alike share their owner's kind,
+ * their placement and the keys of their labels. The values are each pod's own: one is often unique.
  * A node's labels are kept in the same way. */
 #pragma once
 

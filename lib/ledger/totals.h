@@ -38,7 +38,7 @@ struct resource_total {
     struct entry entry;
 };
 
-/* A zeroed tally is empty. */
+/* Zeroed totals are empty. */
 struct totals {
     int64_t counts[COUNT_KINDS];
     struct table rows;

@@ -2,6 +2,8 @@
 
 #include "resources/labels.h"
 
+const struct api_resource namespace_resource = {"", "v1", "namespaces", .custom = false};
+
 struct namespace_view namespace_view_of(struct decode_scratch *scratch, const struct meta *meta)
 {
     return (struct namespace_view){

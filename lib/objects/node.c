@@ -2,6 +2,8 @@
 
 #include "resources/labels.h"
 
+const struct api_resource node_resource = {"", "v1", "nodes", .custom = false};
+
 static const struct field status_fields[] = {
     FIELD_QUANTITIES("allocatable", 2, struct node_body, allocatable),
     {0},

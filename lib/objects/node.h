@@ -5,6 +5,8 @@
 #include "policy/facts.h"
 #include "wire/meta.h"
 
+extern const struct api_resource node_resource;
+
 struct node_body {
     struct meta meta;
     struct array allocatable; /* of struct pair */

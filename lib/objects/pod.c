@@ -5,6 +5,8 @@
 #include "base/quote.h"
 #include "resources/labels.h"
 
+const struct api_resource pod_resource = {"", "v1", "pods", .custom = false};
+
 #define MIRROR_KEY "kubernetes.io/config.mirror"
 
 struct container_status {

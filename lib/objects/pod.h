@@ -7,6 +7,8 @@
 #include "policy/facts.h"
 #include "wire/meta.h"
 
+extern const struct api_resource pod_resource;
+
 /* A field selector that leaves out finished pods, which are neither held nor counted. In a watch, a
  * pod that finishes arrives as deleted. */
 #define UNFINISHED_PODS "status.phase!%3DSucceeded,status.phase!%3DFailed"

@@ -6,6 +6,8 @@
 #include "wire/json.h"
 #include "wire/writer.h"
 
+const struct api_resource configmap_resource = {"", "v1", "configmaps", .custom = false};
+
 static const char *const key_names[STATUS_KEY_COUNT] = {
     [KEY_POLICY] = "policy",
     [KEY_SAFE_TO_DISRUPT] = "safe-to-disrupt",

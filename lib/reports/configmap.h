@@ -4,6 +4,8 @@
 #include "policy/policy.h"
 #include "wire/meta.h"
 
+extern const struct api_resource configmap_resource;
+
 #define STATUS_NAME "holdfast-status"
 #define CLUSTER_NAME "holdfast-cluster"
 #define BY_NAME(name) "metadata.name%3D" name /* a field selector */
@@ -71,7 +73,7 @@ bool stored_status_shows_edit(const struct stored_status *stored, const struct p
                               millis now);
 
 #define APPLY_CONTENT_TYPE "application/apply-patch+yaml"
-#define APPLY_QUERY "?fieldManager=holdfast&force=true"
+#define APPLY_QUERY "fieldManager=holdfast&force=true"
 
 /* The body of an apply that replaces `stored`, and fails if something else has taken its place. */
 void configmap_write_apply(struct buffer *out, const char *namespace, const char *name,

@@ -6,6 +6,8 @@
 #include "base/quote.h"
 #include "reports/report_parts.h"
 
+const struct api_resource event_resource = {"", "v1", "events", .custom = false};
+
 enum { MESSAGE_LIMIT = 1024 }; /* of the events.k8s.io API */
 
 static struct event describe_policy(const struct policy *policy)

@@ -3,6 +3,8 @@
 
 #include "reports/report.h"
 
+extern const struct api_resource event_resource;
+
 enum topic { TOPIC_POLICY, TOPIC_RELEASING, TOPIC_FAILING, TOPIC_INEFFECTIVE, TOPIC_COUNT };
 
 struct event {

@@ -1,6 +1,7 @@
 /* The parts of the API that are the same for every kind: ObjectMeta, ListMeta and Status. */
 #pragma once
 
+#include "wire/api_resource.h"
 #include "wire/field.h"
 
 struct owner {

@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "controller/log.h"
+#include "log/log.h"
 #include "sim.h"
 
 #define CHAOS (60 * SECOND)

@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "base/alloc.h"
-#include "controller/state.h"
 #include "sim.h"
 
 struct exchange {
@@ -202,7 +201,7 @@ static bool answer_from_belief(struct exchange *exchange)
         return false;
 
     const struct namespace_record *record =
-        ledger_find(&controller->ledger, span_of(names_of(query->first).name));
+        ledger_find(&controller->state.ledger, span_of(names_of(query->first).name));
 
     buffer_printf(&exchange->out, "{\"metadata\":{\"resourceVersion\":\"%" PRIu64 "\"}}",
                   record ? record->resource_version : 0);

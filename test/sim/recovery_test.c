@@ -1,6 +1,5 @@
 /* How soon the controller recovers, on the simulation's clock. Each test runs at several phases. */
 #include "../unit/harness.h"
-#include "controller/leadership.h"
 #include "sim.h"
 
 enum { PHASES = 20, POD = SLOT_PODS };
@@ -66,10 +65,10 @@ START_TEST(a_leader_that_cannot_renew_stops_in_10_seconds_and_comes_back)
     begin(_i, 2);
     sim.faults.frozen_until = sim.world.clock.now + 12 * SECOND;
     sim_run(&sim, 10 * SECOND);
-    ck_assert(!leadership_is_ours(sim.replicas[0].controller));
+    ck_assert(!controller_is_leading(sim.replicas[0].controller));
     sim_run(&sim, 10 * SECOND);
-    ck_assert(leadership_is_ours(sim.replicas[0].controller) !=
-              leadership_is_ours(sim.replicas[1].controller));
+    ck_assert(controller_is_leading(sim.replicas[0].controller) !=
+              controller_is_leading(sim.replicas[1].controller));
     ck_assert_int_le(time_to_hold(), MINUTE);
     end();
 }

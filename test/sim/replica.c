@@ -44,13 +44,13 @@ void replica_start(struct replica *replica)
     replica->clock.wall = sim->world.clock.wall;
     replica->clock.random = roll(&sim->world, 1000000);
     replica->options = (struct controller_options){
-        .settings = {.autoscalers = KEY_OF(KARPENTER),
-                     .scope_text = "",
-                     .spot = sim->spot,
-                     .spot_text = ""},
-        .system_namespace = SYSTEM_NAMESPACE,
-        .status_interval = sim->status_interval,
-        .release_delay = RELEASE_DELAY,
+        .reconcile = {.settings = {.autoscalers = KEY_OF(KARPENTER),
+                                   .scope_text = "",
+                                   .spot = sim->spot,
+                                   .spot_text = ""},
+                      .system_namespace = SYSTEM_NAMESPACE,
+                      .status_interval = sim->status_interval,
+                      .release_delay = RELEASE_DELAY},
         .qps = 50,
         .lease_client = sim->elects ? &replica->lease_client : NULL,
         .identity = replica->identity,
@@ -80,6 +80,6 @@ void replica_terminate(struct replica *replica)
 {
     if (replica->controller && replica->paused_until <= replica->sim->world.clock.now) {
         trace(&replica->sim->world, "%s gets SIGTERM", replica->identity);
-        controller_stop(replica->controller);
+        controller_stop(replica->controller, NULL);
     }
 }

@@ -17,16 +17,7 @@ static void on_pod_decided(struct ledger_observer *observer UNUSED, struct pod *
     decisions++;
 }
 
-static void on_pod(struct ledger_observer *observer UNUSED, struct pod *pod UNUSED)
-{
-}
-
-static void on_namespace(struct ledger_observer *observer UNUSED,
-                         struct namespace_record *record UNUSED)
-{
-}
-
-static struct ledger_observer observer = {on_pod_decided, on_pod, on_namespace, on_namespace};
+static struct ledger_observer observer = {.pod_changed = on_pod_decided};
 
 /* Every property of the pod follows from `seed`. */
 static void put_pod(struct ledger *ledger, unsigned namespace, unsigned name, uint64_t seed)

@@ -1,0 +1,18 @@
+/* The collections that fill a ledger, for the controller's watches and for the commands' lists. */
+#pragma once
+
+#include "kube/reflector.h"
+#include "ledger/ledger.h"
+#include "objects/namespace.h"
+#include "objects/node.h"
+#include "objects/pod.h"
+
+/* Their store. Free `scratch` afterwards. */
+struct ledger_feed {
+    struct ledger *ledger;
+    const struct clock *clock;
+    unsigned server_minor; /* how requests add up depends on it */
+    struct decode_scratch scratch;
+};
+
+extern const struct collection ledger_namespaces, ledger_pods, ledger_nodes;

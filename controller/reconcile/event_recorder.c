@@ -1,0 +1,168 @@
+/* Records Events on a namespace. It compares the present with what was last recorded, so a thing is
+ * said once, however many pods it concerns. */
+#include "base/hash.h"
+#include "reconcile/reconcilers.h"
+
+/* Pods come and go, and each could raise the same point again. */
+#define REPEAT_AFTER (10 * MINUTE)
+
+/* Between Events about a policy that is edited again and again. */
+#define POLICY_INTERVAL SECOND
+
+/* An Event is not worth insisting on. An outage is still waited out. */
+enum { REFUSALS_ALLOWED = 6 };
+
+static const struct operation operations[] = {{"event", .intended = "would record an Event"}, {0}};
+
+static struct namespace_state *namespace_of(const struct key *key)
+{
+    return OWNER_OF(key, struct namespace_state, events.key);
+}
+
+static struct event_state present_state(const struct namespace_state *namespace)
+{
+    const struct policy *policy = &namespace->record->policy;
+
+    return (struct event_state){
+        .state = policy_state(policy),
+        .fault = policy->invalid ? hash_bytes(buffer_span(&policy->message)) : 0,
+        .releasing = namespace->releasing.count > 0,
+        .failing = namespace->failing.count > 0,
+        .ineffective = namespace->record->totals.counts[COUNT_INEFFECTIVE] > 0,
+    };
+}
+
+/* Finds the topic of the next Event. Returns when that may be recorded, or NEVER if there is none.
+ */
+static millis next_topic(const struct namespace_state *namespace, enum topic *topic)
+{
+    const struct event_recorder *recorder = &namespace->events;
+    const struct event_state now = present_state(namespace), *old = &recorder->recorded;
+    const bool is_new[TOPIC_COUNT] = {
+        [TOPIC_POLICY] = now.state != old->state || now.fault != old->fault,
+        [TOPIC_RELEASING] = now.releasing && !old->releasing,
+        [TOPIC_FAILING] = now.failing && !old->failing,
+        [TOPIC_INEFFECTIVE] = now.ineffective && !old->ineffective,
+    };
+    millis due = NEVER;
+
+    for (enum topic each = 0; each < TOPIC_COUNT && recorder->started; each++) {
+        if (is_new[each] && recorder->quiet_until[each] < due) {
+            due = recorder->quiet_until[each];
+            *topic = each;
+        }
+        if (is_new[TOPIC_POLICY])
+            break; /* the cause is told before its effects */
+    }
+    return due;
+}
+
+/* Takes what the stored status shows as just recorded, by an earlier run or by another replica. */
+static void recall(struct event_recorder *recorder, const struct event_state *stored, millis now)
+{
+    recorder->recorded = *stored;
+    recorder->quiet_until[TOPIC_FAILING] = stored->failing ? now + REPEAT_AFTER : 0;
+    recorder->quiet_until[TOPIC_INEFFECTIVE] = stored->ineffective ? now + REPEAT_AFTER : 0;
+}
+
+static void touch(struct namespace_state *namespace)
+{
+    const struct namespace_record *record = namespace->record;
+    struct event_recorder *recorder = &namespace->events;
+    struct event_state *recorded = &recorder->recorded;
+    enum topic topic;
+
+    if (!recorder->started)
+        recall(recorder, &namespace->status.stored.event_state, namespace->state->clock->now);
+    else if (recorder->fingerprint != record->fingerprint)
+        recorder->quiet_until[TOPIC_RELEASING] = 0; /* a release for a new reason is no repeat */
+    recorder->started = namespace_state_is_published(namespace);
+    recorder->fingerprint = record->fingerprint;
+
+    /* What has ended is worth an Event again if it comes back. A hold that is still to be tried may
+     * fail again, so that does not count as an end. */
+    recorded->releasing &= namespace->releasing.count > 0;
+    recorded->failing &= namespace->failing.count > 0 || record->totals.counts[COUNT_TO_HOLD] > 0;
+    recorded->ineffective &= record->totals.counts[COUNT_INEFFECTIVE] > 0;
+    key_enqueue(&recorder->key, PRIORITY_LOW, next_topic(namespace, &topic));
+}
+
+static struct result reconcile(struct key *key, struct buffer *body)
+{
+    struct namespace_state *namespace = namespace_of(key);
+    struct event_recorder *recorder = &namespace->events;
+    const char *name = namespace->record->name;
+
+    if (next_topic(namespace, &recorder->topic) == NEVER)
+        return (struct result){.kind = RESULT_DONE};
+
+    struct namespace_report report = namespace_state_report(namespace);
+    SCOPED(event_free) struct event event = event_describe(recorder->topic, &report);
+
+    recorder->sent = present_state(namespace);
+    recorder->reason = event.reason;
+    event_write(body, &event, name, namespace->state->clock->wall);
+    return (struct result){RESULT_SEND, .operation = operations,
+                           .request = {"POST",
+                                       {&event_resource, name, NULL},
+                                       .content_type = JSON_TYPE,
+                                       .body = buffer_span(body)}};
+}
+
+static void on_turn_ended(struct key *key, enum outcome outcome)
+{
+    struct event_recorder *recorder = &namespace_of(key)->events;
+    struct event_state *recorded = &recorder->recorded;
+    millis now = namespace_of(key)->state->clock->now;
+    enum topic topic = recorder->topic;
+
+    if (outcome != OUTCOME_NONE) {
+        recorder->quiet_until[topic] = now + REPEAT_AFTER;
+        recorded->releasing |= topic == TOPIC_RELEASING;
+        recorded->failing |= topic == TOPIC_FAILING;
+        recorded->ineffective |= topic == TOPIC_INEFFECTIVE;
+        if (topic == TOPIC_POLICY) {
+            recorded->state = recorder->sent.state;
+            recorded->fault = recorder->sent.fault;
+            recorder->quiet_until[topic] = now + POLICY_INTERVAL;
+        }
+        key_reset(key);
+    }
+    touch(namespace_of(key));
+}
+
+static struct subject subject(const struct key *key)
+{
+    return (struct subject){namespace_of(key)->record->name, "reason",
+                            namespace_of(key)->events.reason, NULL};
+}
+
+static void on_namespace_added(struct namespace_state *namespace)
+{
+    static const struct key_type type = {
+        STAGE_STATUSES, REFUSALS_ALLOWED, reconcile, NULL, on_turn_ended, NULL, subject};
+
+    key_init(&namespace->events.key, &type, namespace->state->writer, &namespace->status.lane,
+             NULL);
+}
+
+static void on_namespace_removed(struct namespace_state *namespace)
+{
+    key_free(&namespace->events.key);
+}
+
+static void take_over(struct state *state)
+{
+    TABLE_EACH (struct namespace_record, record, &state->ledger.namespaces) {
+        namespace_state_of(state, record)->events.started = false;
+        touch(record->owner);
+    }
+}
+
+const struct reconciler event_reconciler = {
+    operations,
+    .namespace_added = on_namespace_added,
+    .namespace_changed = touch,
+    .namespace_removed = on_namespace_removed,
+    .resync = take_over,
+};

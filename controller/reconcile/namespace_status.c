@@ -1,0 +1,127 @@
+/* Keeps holdfast-status up to date in each namespace. */
+#include "reconcile/publisher.h"
+#include "reconcile/reconcilers.h"
+
+static struct namespace_state *namespace_of(const struct key *key)
+{
+    return OWNER_OF(key, struct namespace_state, status.key);
+}
+
+static void touch(struct namespace_state *namespace)
+{
+    millis due =
+        publisher_touch(&namespace->status, namespace->record->totals.counts[COUNT_TO_HOLD] > 0);
+
+    key_enqueue(&namespace->status.key, PRIORITY_LOW,
+                namespace_state_is_published(namespace) ? due : NEVER);
+}
+
+static void render(const struct publisher *status, struct status_data *data, millis updated)
+{
+    struct namespace_report report = namespace_state_report(namespace_of(&status->key));
+
+    report_namespace(data, &report, updated);
+}
+
+static struct result reconcile(struct key *key, struct buffer *body)
+{
+    return publisher_reconcile(&namespace_of(key)->status, render, NEVER, body);
+}
+
+static void on_turn_ended(struct key *key, enum outcome outcome)
+{
+    struct namespace_state *namespace = namespace_of(key);
+
+    publisher_end_turn(&namespace->status, outcome, namespace->state->options->status_interval);
+    if (namespace->status.dirty_since != NEVER)
+        touch(namespace);
+}
+
+/* The cluster's ConfigMap names the namespaces whose own cannot be written. */
+static void on_problem_changed(struct key *key)
+{
+    namespace_state_touch(namespace_of(key));
+}
+
+static void on_namespace_added(struct namespace_state *namespace)
+{
+    static const struct key_type type = {
+        STAGE_STATUSES, 0, reconcile, NULL, on_turn_ended, on_problem_changed, publisher_subject};
+
+    publisher_init(&namespace->status, &type, namespace->state, namespace->record->name,
+                   STATUS_NAME);
+}
+
+static void on_namespace_removed(struct namespace_state *namespace)
+{
+    key_free(&namespace->status.key);
+}
+
+static void resync(struct state *state)
+{
+    TABLE_EACH (struct namespace_record, record, &state->ledger.namespaces)
+        touch(namespace_state_of(state, record));
+}
+
+const struct reconciler namespace_status_reconciler = {
+    status_operations,          .namespace_added = on_namespace_added,
+    .namespace_changed = touch, .namespace_removed = on_namespace_removed,
+    .resync = resync,
+};
+
+/* A stored ConfigMap holds a reference to its namespace's record, since the watches can bring it
+ * before the Namespace. */
+static void observe(struct state *state, struct span name, const struct configmap_body *body)
+{
+    struct namespace_record *record = ledger_retain(&state->ledger, name);
+    struct namespace_state *namespace = namespace_state_of(state, record);
+    bool was_stored = namespace->status.stored.resource_version != 0;
+
+    publisher_observe(&namespace->status, body);
+    touch(namespace);
+    if (was_stored)
+        ledger_release(&state->ledger, record);
+    if (!body)
+        ledger_release(&state->ledger, record);
+}
+
+static void begin_list(void *store)
+{
+    struct state *state = store;
+
+    TABLE_EACH (struct namespace_record, record, &state->ledger.namespaces)
+        namespace_state_of(state, record)->status.listed = false;
+}
+
+static bool put(void *state, const void *body, struct error *err UNUSED)
+{
+    const struct configmap_body *configmap = body;
+
+    observe(state, configmap->meta.namespace, configmap);
+    return true;
+}
+
+static void sweep(void *store)
+{
+    struct state *state = store;
+
+    TABLE_EACH (struct namespace_record, record, &state->ledger.namespaces) {
+        if (!namespace_state_of(state, record)->status.listed)
+            observe(state, entry_key(&record->entry), NULL);
+    }
+}
+
+static void drop(void *state, const struct meta *meta)
+{
+    observe(state, meta->namespace, NULL);
+}
+
+/* They are chosen by name and not by our label, so that we see someone else's. */
+const struct collection namespace_statuses = {&configmap_resource,
+                                              BY_NAME(STATUS_NAME),
+                                              configmap_fields,
+                                              sizeof(struct configmap_body),
+                                              begin_list,
+                                              put,
+                                              sweep,
+                                              drop};

@@ -1,0 +1,117 @@
+#include "reconcile/publisher.h"
+
+/* The least time between two renderings. */
+#define RENDER_INTERVAL (SECOND / 20)
+
+const struct operation status_operations[] = {
+    {"status", NULL, "would write the status", "cannot write the status", NULL},
+    {0},
+};
+
+static const struct clock *clock_of(const struct publisher *status)
+{
+    return status->key.writer->client->clock;
+}
+
+void publisher_init(struct publisher *status, const struct key_type *type, struct state *state,
+                    const char *namespace, const char *name)
+{
+    *status = (struct publisher){.namespace = namespace, .name = name, .dirty_since = NEVER};
+    key_init(&status->key, type, state->writer, &status->lane, &status->stored.resource_version);
+}
+
+millis publisher_touch(struct publisher *status, bool holds_under_way)
+{
+    status->dirty_since = MIN(status->dirty_since, clock_of(status)->now);
+    return MAX(status->quiet_until, holds_under_way ? status->dirty_since + HOLD_WAIT : 0);
+}
+
+void publisher_observe(struct publisher *status, const struct configmap_body *body)
+{
+    status->stored = body ? stored_status_of(body) : (struct stored_status){0};
+    status->listed = body;
+    if (!body)
+        key_note_deleted(&status->key);
+}
+
+/* Renders the content, and says whether it differs from what is stored. It is first rendered with
+ * the stored `updated`, so that the time alone is never a change, not even after a restart. */
+static bool render_changes(const struct publisher *status, status_renderer *render,
+                           struct status_data *data)
+{
+    const struct stored_status *stored = &status->stored;
+    millis wall = clock_of(status)->wall;
+
+    if (stored->updated.set && stored->updated.at < wall + HOUR) {
+        render(status, data, stored->updated.at);
+        if (stored_status_matches(stored, data))
+            return false;
+        status_data_free(data);
+    }
+    render(status, data, wall);
+    return true;
+}
+
+/* An immutable ConfigMap can only be replaced. Leaving it would leave `safe-to-disrupt` frozen. */
+static struct request write_request(const struct publisher *status, const struct status_data *data,
+                                    struct buffer *body)
+{
+    struct object_ref object = {&configmap_resource, status->namespace, status->name};
+
+    if (status->stored.immutable) {
+        configmap_write_delete(body, &status->stored);
+        return (struct request){"DELETE", object, .content_type = JSON_TYPE,
+                                .body = buffer_span(body)};
+    }
+    configmap_write_apply(body, status->namespace, status->name, &status->stored, data);
+    return (struct request){"PATCH", object, APPLY_QUERY, .content_type = APPLY_CONTENT_TYPE,
+                            .body = buffer_span(body)};
+}
+
+struct result publisher_reconcile(struct publisher *status, status_renderer *render, millis beat_at,
+                                  struct buffer *body)
+{
+    const struct stored_status *stored = &status->stored;
+    const struct clock *clock = clock_of(status);
+    SCOPED(status_data_free) struct status_data data = {0};
+    struct result result = {RESULT_DONE, .operation = status_operations};
+
+    if (stored->resource_version != 0 && !stored->ours) {
+        result.problem =
+            "a ConfigMap of this name is someone else's; delete it, or label it " MANAGED_BY_KEY
+            "=" MANAGED_BY_VALUE;
+    } else if (!render_changes(status, render, &data) && beat_at > clock->now) {
+        result.kind = RESULT_REQUEUE;
+        result.requeue_at = beat_at;
+    } else if (stored->immutable && stored->terminating) {
+        result.kind = RESULT_GIVE_UP;
+        result.problem =
+            "it is immutable, and a finalizer keeps it from being replaced; remove the finalizer";
+    } else {
+        if (beat_at != NEVER)
+            buffer_add_text(&data.values[KEY_HEARTBEAT], time_format(clock->wall).text);
+        status->replacing = stored->immutable;
+        result.kind = RESULT_SEND;
+        result.request = write_request(status, &data, body);
+        return result; /* it stays dirty until the watch shows that it is stored */
+    }
+    status->dirty_since = NEVER;
+    status->quiet_until = clock->now + RENDER_INTERVAL;
+    return result;
+}
+
+void publisher_end_turn(struct publisher *status, enum outcome outcome, millis interval)
+{
+    if (outcome == OUTCOME_NONE || (outcome == OUTCOME_STORED && status->replacing))
+        return;
+    status->quiet_until = clock_of(status)->now + MAX(interval, RENDER_INTERVAL);
+    if (outcome == OUTCOME_SKIPPED)
+        status->dirty_since = NEVER;
+}
+
+struct subject publisher_subject(const struct key *key)
+{
+    const struct publisher *status = OWNER_OF(key, const struct publisher, key);
+
+    return (struct subject){status->namespace, "configmap", status->name, NULL};
+}

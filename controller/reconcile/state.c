@@ -1,0 +1,175 @@
+#include "reconcile/state.h"
+
+#include <stdlib.h>
+
+#include "base/alloc.h"
+#include "log/log.h"
+
+/* Calls one function of each reconciler that has it. */
+#define TELL_RECONCILERS(state, function, ...)                                         \
+    for (const struct reconciler *const *each = (state)->reconcilers; *each; each++) { \
+        if ((*each)->function)                                                         \
+            (*each)->function(__VA_ARGS__);                                            \
+    }
+
+static struct state *state_of(struct ledger_observer *observer)
+{
+    return OWNER_OF(observer, struct state, observer);
+}
+
+/* Timers run on the steady clock, and the ledger on the wall clock. Looking at least once a second
+ * bounds how late a change can be when the wall clock jumps. */
+static void set_tick(struct state *state)
+{
+    struct clock *clock = state->clock;
+
+    timer_set(clock, &state->tick,
+              clock->now + MIN(ledger_next_change(&state->ledger) - clock->wall, SECOND));
+}
+
+static void on_tick(struct timer *timer)
+{
+    struct state *state = OWNER_OF(timer, struct state, tick);
+
+    ledger_advance(&state->ledger, state->clock->wall);
+    set_tick(state);
+}
+
+struct namespace_state *namespace_state_of(struct state *state, struct namespace_record *record)
+{
+    if (!record->owner) {
+        struct namespace_state *namespace = record->owner = must_alloc(sizeof *namespace);
+
+        namespace->state = state;
+        namespace->record = record;
+        TELL_RECONCILERS(state, namespace_added, namespace)
+    }
+    return record->owner;
+}
+
+void namespace_state_touch(struct namespace_state *namespace)
+{
+    TELL_RECONCILERS(namespace->state, namespace_changed, namespace)
+}
+
+static void on_pod_changed(struct ledger_observer *observer, struct pod *pod,
+                           const struct pod_annotations *before)
+{
+    TELL_RECONCILERS(state_of(observer), pod_changed, state_of(observer), pod, before)
+    set_tick(state_of(observer));
+}
+
+static void on_pod_removed(struct ledger_observer *observer, struct pod *pod)
+{
+    TELL_RECONCILERS(state_of(observer), pod_removed, pod)
+}
+
+static void log_policy(const struct namespace_record *record)
+{
+    const struct policy *policy = &record->policy;
+    const char *message = policy->message.length > 0 ? buffer_text(&policy->message) : NULL;
+
+    log_at(message ? "warning" : "info", "policy", "namespace", record->name, "state",
+           policy_state_name(policy_state(policy)), "message", message);
+}
+
+static void on_namespace_changed(struct ledger_observer *observer, struct namespace_record *record)
+{
+    struct namespace_state *namespace = namespace_state_of(state_of(observer), record);
+
+    if (record->in_scope && record->fingerprint != namespace->logged_fingerprint)
+        log_policy(record);
+    namespace->logged_fingerprint = record->fingerprint;
+    namespace_state_touch(namespace);
+    set_tick(namespace->state);
+}
+
+static void on_namespace_removed(struct ledger_observer *observer, struct namespace_record *record)
+{
+    if (record->owner)
+        TELL_RECONCILERS(state_of(observer), namespace_removed, record->owner)
+    free(record->owner);
+}
+
+static void on_node_changed(struct ledger_observer *observer, struct node *node)
+{
+    TELL_RECONCILERS(state_of(observer), node_changed, state_of(observer), node)
+}
+
+void state_start(struct state *state)
+{
+    state->observer = (struct ledger_observer){on_pod_changed, on_pod_removed, on_namespace_changed,
+                                               on_namespace_removed, on_node_changed};
+    state->tick.fire = on_tick;
+    ledger_init(&state->ledger, &state->options->settings, &state->observer);
+    for (const struct reconciler *const *each = state->reconcilers; *each; each++) {
+        for (const struct operation *operation = (*each)->operations; operation && operation->name;
+             operation++)
+            counter_of(&state->writer->counters, operation->name);
+    }
+    TELL_RECONCILERS(state, start, state)
+    on_tick(&state->tick);
+}
+
+void state_resync(struct state *state)
+{
+    TELL_RECONCILERS(state, resync, state)
+}
+
+/* The stored statuses show which policies were edited while no controller was watching. */
+void state_set_synced(struct state *state)
+{
+    state->synced = true;
+    TABLE_EACH (struct namespace_record, record, &state->ledger.namespaces) {
+        if (stored_status_shows_edit(&namespace_state_of(state, record)->status.stored,
+                                     &record->policy, state->clock->wall))
+            ledger_note_edit(record);
+    }
+    state_resync(state);
+}
+
+void state_set_current(struct state *state, bool current)
+{
+    if (state->current == current)
+        return;
+    state->current = current;
+    TELL_RECONCILERS(state, current_changed, state)
+}
+
+void state_free(struct state *state)
+{
+    ledger_free(&state->ledger);
+    TELL_RECONCILERS(state, stop, state)
+    timer_set(state->clock, &state->tick, NEVER);
+}
+
+bool namespace_state_is_published(const struct namespace_state *namespace)
+{
+    return namespace->state->synced && namespace->record->in_scope &&
+           !namespace->record->terminating;
+}
+
+bool namespace_state_is_unpublished(const struct namespace_state *namespace)
+{
+    return namespace_state_is_published(namespace) && namespace->status.key.problem;
+}
+
+struct namespace_report namespace_state_report(const struct namespace_state *namespace)
+{
+    struct namespace_report report = {
+        .settings = &namespace->state->options->settings,
+        .namespace = namespace->record,
+        .nodes_known = namespace->state->ledger.nodes_known,
+        .releasing = (int64_t) namespace->releasing.count,
+    };
+
+    if (namespace->releasing.first)
+        report.release_at =
+            OWNER_OF(namespace->releasing.first, struct pod_note, releasing)->release_at;
+    LIST_EACH (link, namespace->failing) {
+        const struct pod_note *note = OWNER_OF(link, struct pod_note, failing);
+
+        failures_add(&report.failed, note->pod->name, note->key->problem);
+    }
+    return report;
+}

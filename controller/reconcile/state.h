@@ -1,0 +1,128 @@
+/* What the reconcilers decide from, and how they hear of changes. They never call each other: one
+ * that changes what another reports says so with namespace_state_touch. */
+#pragma once
+
+#include "reports/event.h"
+#include "writer/api_writer.h"
+
+#define SYSTEM_NAMESPACE_ADVICE "; create the namespace, or name another with --system-namespace"
+
+struct state;
+struct namespace_state;
+
+/* One file of this folder. Any of its functions may be NULL. */
+struct reconciler {
+    const struct operation *operations; /* ends with {0} */
+
+    /* These follow struct ledger_observer. They enqueue keys, and must not change the ledger. */
+    void (*pod_changed)(struct state *state, struct pod *pod, const struct pod_annotations *before);
+    void (*pod_removed)(struct pod *pod);
+    void (*namespace_added)(struct namespace_state *namespace);
+    void (*namespace_changed)(struct namespace_state *namespace);
+    void (*namespace_removed)(struct namespace_state *namespace);
+    void (*node_changed)(struct state *state, struct node *node);
+
+    void (*start)(struct state *state);
+
+    /* Look at everything again: the first lists are complete, or we have begun to lead. */
+    void (*resync)(struct state *state);
+    void (*current_changed)(struct state *state);
+    void (*stop)(struct state *state);
+};
+
+/* One of the ConfigMaps that holdfast keeps. */
+struct publisher {
+    struct key key;
+    struct lane lane;
+    const char *namespace, *name;
+    struct stored_status stored;
+    bool listed;                     /* seen since the list under way began */
+    bool replacing;                  /* the last request was to delete it */
+    millis dirty_since, quiet_until; /* the first is NEVER while what is stored is up to date */
+};
+
+/* The Events of one namespace. */
+struct event_recorder {
+    struct key key;
+    bool started;                /* until then, `recorded` follows the stored status */
+    struct event_state recorded; /* what the Events so far have said */
+    uint64_t fingerprint;        /* of the policy, when it was last looked at */
+    millis quiet_until[TOPIC_COUNT];
+    enum topic topic; /* of the Event under way */
+    struct event_state sent;
+    const char *reason;
+};
+
+/* What the reconcilers keep for a namespace. It lives as long as the ledger's record. */
+struct namespace_state {
+    struct state *state;
+    struct namespace_record *record;
+
+    struct lane pod_lane;
+    struct list releasing, failing; /* of struct pod_note; the first is in order of time */
+    struct confirmation {
+        uint64_t resource_version; /* of the Namespace, as a consistent read gave it */
+        millis asked, answered;
+    } confirmation;
+
+    struct publisher status;
+    struct event_recorder events;
+    uint64_t logged_fingerprint; /* of the policy */
+};
+
+/* A pod that the status mentions. */
+struct pod_note {
+    struct link releasing, failing;
+    struct pod *pod;
+    const struct key *key;
+    millis release_at; /* on the wall clock */
+};
+
+struct reconcile_options {
+    struct settings settings;
+    const char *system_namespace;
+    millis status_interval, release_delay;
+};
+
+struct state {
+    /* Set these in a zeroed state, then call state_start. */
+    const struct reconcile_options *options;
+    const struct reconciler *const *reconcilers; /* ends with NULL */
+    struct api_writer *writer;
+    struct clock *clock;
+
+    /* The watches keep these. */
+    bool pods_synced;
+    bool synced;  /* every first list is complete */
+    bool current; /* the watches that the run depends on are bringing changes */
+
+    struct ledger ledger;
+    struct ledger_observer observer;
+    struct timer tick; /* moves the ledger's time on */
+    struct publisher cluster;
+    struct list pod_keys;
+    struct histogram hold_new, hold_existing; /* from a hold being wanted to its being stored */
+};
+
+void state_start(struct state *state);
+
+/* The first lists are complete. */
+void state_set_synced(struct state *state);
+void state_resync(struct state *state);
+void state_set_current(struct state *state, bool current);
+void state_free(struct state *state);
+
+/* Creates it if need be. */
+struct namespace_state *namespace_state_of(struct state *state, struct namespace_record *record);
+
+/* Something that the namespace's status shows has changed. */
+void namespace_state_touch(struct namespace_state *namespace);
+
+/* Whether the namespace gets a status and Events. */
+bool namespace_state_is_published(const struct namespace_state *namespace);
+
+/* Whether it should have a status, and that cannot be written. */
+bool namespace_state_is_unpublished(const struct namespace_state *namespace);
+
+/* The namespace as it is now, with the releases that wait and the writes that fail. */
+struct namespace_report namespace_state_report(const struct namespace_state *namespace);

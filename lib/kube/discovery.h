@@ -1,0 +1,11 @@
+/* Asks the API server which groups it serves. Every user may ask, so this works before we are
+ * given any right to a custom resource. */
+#pragma once
+
+#include "kube/transport.h"
+
+void discovery_send(const struct client *client, struct call *call);
+
+/* Finds out from the reply whether the resource's group and version are served. */
+MUST_USE bool discovery_read(const struct reply *reply, const struct api_resource *resource,
+                             bool *served, struct error *err);

@@ -1,0 +1,34 @@
+/* Private to the ledger: gives pods their verdicts, and keeps the totals in step with them. */
+#pragma once
+
+#include "ledger/ledger.h"
+
+/* Calls one of the observer's functions, if it has that one. */
+#define LEDGER_NOTIFY(ledger, function, ...)                               \
+    do {                                                                   \
+        if ((ledger)->observer && (ledger)->observer->function)            \
+            (ledger)->observer->function((ledger)->observer, __VA_ARGS__); \
+    } while (0)
+
+/* Why a pod is decided again. */
+enum cause { CAUSE_TIME_PASSED, CAUSE_POLICY_EDITED, CAUSE_OTHER };
+
+/* What a pod adds to the totals. */
+struct charge {
+    struct shared *requests;
+    struct node *node;
+    count_set counts;
+};
+
+/* Replaces what the pod adds to the totals. The caller looks after the pool's references. */
+void ledger_recount(struct ledger *ledger, struct pod *pod, struct charge charge);
+
+/* Decides a pod that has changed. `charge` has its requests and node, which may be new. */
+void ledger_decide(struct ledger *ledger, struct pod *pod, struct charge charge, enum cause cause,
+                   const struct pod_annotations *before);
+
+/* These decide pods that have not changed themselves. */
+void ledger_decide_pod(struct ledger *ledger, struct pod *pod, enum cause cause);
+void ledger_decide_namespace(struct ledger *ledger, struct namespace_record *record,
+                             enum cause cause);
+void ledger_decide_all(struct ledger *ledger);
