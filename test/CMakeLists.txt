@@ -12,6 +12,10 @@ foreach(source ${suites})
   add_test(NAME ${suite} COMMAND ${suite})
 endforeach()
 
+# For the end-to-end tests.
+add_executable(follow programs/follow.c)
+target_link_libraries(follow PRIVATE cli)
+
 add_library(sim OBJECT sim/chaos.c sim/network.c sim/oracle.c sim/recount.c sim/replica.c
                        sim/server.c sim/sim.c sim/world.c)
 target_link_libraries(sim PUBLIC controller PkgConfig::YAJL)

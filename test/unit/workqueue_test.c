@@ -1,159 +1,204 @@
+/* The work queue's guarantees: order, fairness and bounds. None depends on how many slots it has.
+ */
 #include <string.h>
 
 #include "harness.h"
 #include "kube/workqueue.h"
 
-enum { LANES = 6, JOBS = 200 };
+enum { LANES = 400, JOBS = 4000 };
 
 static struct clock clock_;
 static struct workqueue queue;
 static struct lane lanes[LANES];
-static struct job jobs[JOBS];
-static size_t job_count;
-static char started[JOBS + 1]; /* a letter for the lane of each job, in order */
+static millis latency[LANES]; /* of each lane's jobs; NEVER if they hang */
+
+static struct test_job {
+    struct job job;
+    millis started; /* NEVER until it has */
+} jobs[JOBS];
+
+static size_t job_count, start_count;
+static unsigned most_running;
+static char order[JOBS + 1]; /* a letter for the lane of each job that started: 'a' for lane 0 */
 
 static bool start(struct job *job)
 {
-    started[strlen(started)] = (char)('a' + (job->lane - lanes));
+    OWNER_OF(job, struct test_job, job)->started = clock_.now;
+    order[start_count++] = (char)('a' + (job->lane - lanes) % 26);
     return true;
 }
 
-static void add(int lane, enum priority priority, int count)
+/* Returns the last of them. */
+static struct test_job *add(int lane, enum priority priority, int count)
 {
     for (; count > 0; count--, job_count++) {
-        jobs[job_count] = (struct job){.lane = &lanes[lane - 'a'], .start = start};
-        workqueue_schedule(&queue, &jobs[job_count], priority, 0);
+        jobs[job_count] = (struct test_job){{.lane = &lanes[lane], .start = start}, NEVER};
+        workqueue_schedule(&queue, &jobs[job_count].job, priority, 0);
     }
+    return &jobs[job_count - 1];
 }
 
-/* Every job ends in the millisecond after it starts. */
 static void run_for(millis duration)
 {
     for (millis end = clock_.now + duration; clock_.now < end; clock_.now++) {
-        clock_run(&clock_);
-        for (size_t i = 0; i < job_count; i++) {
-            if (jobs[i].running)
-                workqueue_remove(&queue, &jobs[i]);
-        }
-    }
-}
+        unsigned running = 0;
 
-/* No job ends. */
-static void hang_for(millis duration)
-{
-    for (millis end = clock_.now + duration; clock_.now < end; clock_.now++)
         clock_run(&clock_);
+        for (struct test_job *each = jobs; each < jobs + job_count; each++) {
+            running += each->job.running;
+            if (each->job.running && clock_.now - each->started >= latency[each->job.lane - lanes])
+                workqueue_remove(&queue, &each->job);
+        }
+        most_running = MAX(most_running, running);
+    }
 }
 
 START_TEST(priorities_go_in_order_and_lanes_take_turns)
 {
     workqueue_init(&queue, &clock_, 10);
-    add('d', PRIORITY_LOW, 2);
-    add('a', PRIORITY_NORMAL, 4);
-    add('b', PRIORITY_NORMAL, 2);
-    add('c', PRIORITY_URGENT, 1);
+    add(3, PRIORITY_LOW, 2);
+    add(0, PRIORITY_NORMAL, 4);
+    add(1, PRIORITY_NORMAL, 2);
+    add(2, PRIORITY_URGENT, 1);
     run_for(SECOND);
-    ck_assert_str_eq(started, "cababaadd");
+    ck_assert_str_eq(order, "cababaadd");
 }
 END_TEST
 
-START_TEST(no_priority_starves)
+START_TEST(a_lane_starts_its_jobs_in_the_order_they_came)
 {
-    workqueue_init(&queue, &clock_, 10);
-    add('a', PRIORITY_URGENT, 100);
-    add('b', PRIORITY_NORMAL, 10);
-    add('c', PRIORITY_LOW, 10);
-    run_for(4200);
-    ck_assert_str_eq(started, "aaaaaaaaaaaaaaaaaaacbaaaaaaaaaaaaaaaaaacab");
+    workqueue_init(&queue, &clock_, 100);
+    add(0, PRIORITY_NORMAL, 50);
+    workqueue_schedule(&queue, &jobs[20].job, PRIORITY_NORMAL, 0);
+    run_for(SECOND);
+    ck_assert_uint_eq(start_count, 50);
+    for (size_t i = 1; i < job_count; i++)
+        ck_assert_int_le(jobs[i - 1].started, jobs[i].started);
 }
 END_TEST
 
-START_TEST(the_rate_is_kept)
+START_TEST(each_lower_priority_gets_about_one_turn_in_twenty)
+{
+    int turns[3] = {0};
+
+    workqueue_init(&queue, &clock_, 100);
+    add(0, PRIORITY_URGENT, 400);
+    add(1, PRIORITY_NORMAL, 100);
+    add(2, PRIORITY_LOW, 100);
+    run_for(3 * SECOND);
+    for (size_t i = 0; i < 210; i++)
+        turns[order[i] - 'a']++;
+    ck_assert(turns[1] >= 9 && turns[1] <= 11 && turns[2] >= 9 && turns[2] <= 11);
+}
+END_TEST
+
+START_TEST(the_rate_is_reached_and_a_burst_is_a_tenth_of_it)
 {
     workqueue_init(&queue, &clock_, 50);
     run_for(10 * SECOND);
-    add('a', PRIORITY_NORMAL, JOBS);
+    add(0, PRIORITY_NORMAL, 200);
     run_for(2 * SECOND + 10);
-    ck_assert_uint_eq(strlen(started), 5 + 100);
+    ck_assert_uint_eq(start_count, 50 / 10 + 2 * 50);
 }
 END_TEST
 
 START_TEST(lanes_that_hang_leave_room_for_another)
 {
     workqueue_init(&queue, &clock_, 0);
-    for (int lane = 'a'; lane < 'f'; lane++) {
-        add(lane, PRIORITY_URGENT, 30);
-        hang_for(SECOND);
+    for (int lane = 0; lane < 5; lane++) {
+        latency[lane] = NEVER;
+        add(lane, PRIORITY_URGENT, 100);
+        run_for(SECOND);
     }
-    add('f', PRIORITY_LOW, 1);
-    hang_for(1);
-    ck_assert_str_eq(started, "aaaaaaaabbbbbbbbccccccccddddeef");
+
+    struct test_job *other = add(5, PRIORITY_LOW, 1);
+
+    run_for(50);
+    ck_assert_int_ne(other->started, NEVER);
 }
 END_TEST
 
-START_TEST(slots_warm_up_one_by_one_and_cool_down)
+START_TEST(more_waiting_jobs_do_not_mean_more_running_ones)
 {
     workqueue_init(&queue, &clock_, 0);
-    add('a', PRIORITY_NORMAL, 3);
-    hang_for(20);
-    ck_assert_str_eq(started, "a");
-    hang_for(21);
-    ck_assert_str_eq(started, "aaa");
+    for (int lane = 0; lane < LANES; lane++) {
+        latency[lane] = NEVER;
+        add(lane, PRIORITY_URGENT, 5);
+    }
+    run_for(10 * SECOND);
 
-    run_for(SECOND);
-    add('b', PRIORITY_NORMAL, 5);
-    hang_for(1);
-    ck_assert_str_eq(started, "aaabbbb");
+    unsigned bound = most_running;
 
-    run_for(MINUTE);
-    add('c', PRIORITY_NORMAL, 3);
-    hang_for(1);
-    ck_assert_str_eq(started, "aaabbbbbc");
+    ck_assert_uint_lt(bound, LANES);
+    for (int lane = 0; lane < LANES; lane++)
+        add(lane, PRIORITY_URGENT, 5);
+    run_for(5 * SECOND);
+    ck_assert_uint_eq(most_running, bound);
 }
 END_TEST
 
-START_TEST(a_backlog_leaves_slots_for_what_is_urgent)
+/* Each job that runs beside the others needs a connection, and a handshake is dear. */
+START_TEST(a_burst_of_quick_jobs_shares_a_connection_even_after_a_busy_time)
+{
+    workqueue_init(&queue, &clock_, 0);
+    latency[0] = 200;
+    add(0, PRIORITY_URGENT, 10);
+    run_for(MINUTE);
+    ck_assert_uint_gt(most_running, 1);
+
+    most_running = 0;
+    add(1, PRIORITY_URGENT, 10);
+    run_for(SECOND);
+    ck_assert_uint_eq(start_count, 20);
+    ck_assert_uint_eq(most_running, 1);
+}
+END_TEST
+
+START_TEST(an_urgent_job_does_not_wait_for_its_lanes_backlog)
 {
     workqueue_init(&queue, &clock_, 200);
-    add('a', PRIORITY_NORMAL, 20);
-    hang_for(SECOND);
-    ck_assert_str_eq(started, "aaa");
-    add('a', PRIORITY_URGENT, 20);
-    hang_for(SECOND);
-    ck_assert_str_eq(started, "aaaaaaaa");
+    latency[0] = NEVER;
+    add(0, PRIORITY_NORMAL, 100);
+    run_for(SECOND);
 
-    add('b', PRIORITY_URGENT, 4);
-    add('b', PRIORITY_NORMAL, 20);
-    hang_for(SECOND);
-    ck_assert_uint_eq(lanes[1].running, 4 + 3);
+    struct test_job *urgent = add(0, PRIORITY_URGENT, 1);
+
+    run_for(50);
+    ck_assert_int_ne(urgent->started, NEVER);
 }
 END_TEST
 
 START_TEST(a_job_that_is_taken_out_does_not_start)
 {
     workqueue_init(&queue, &clock_, 0);
-    add('a', PRIORITY_NORMAL, 1);
-    add('b', PRIORITY_NORMAL, 1);
-    workqueue_remove(&queue, &jobs[0]);
-    workqueue_schedule(&queue, &jobs[1], PRIORITY_URGENT, 0);
+    workqueue_remove(&queue, &add(0, PRIORITY_NORMAL, 1)->job);
+    workqueue_schedule(&queue, &add(1, PRIORITY_NORMAL, 1)->job, PRIORITY_URGENT, 0);
     run_for(10);
-    ck_assert_str_eq(started, "b");
+    ck_assert_str_eq(order, "b");
 }
 END_TEST
 
 START_TEST(a_job_waits_for_its_time)
 {
     workqueue_init(&queue, &clock_, 0);
-    add('a', PRIORITY_NORMAL, 1);
-    add('b', PRIORITY_NORMAL, 1);
-    workqueue_schedule(&queue, &jobs[0], PRIORITY_NORMAL, 200);
-    workqueue_schedule(&queue, &jobs[1], PRIORITY_NORMAL, 100);
-    run_for(100);
-    ck_assert_str_eq(started, "");
-    run_for(100);
-    ck_assert_str_eq(started, "b");
-    run_for(1);
-    ck_assert_str_eq(started, "ba");
+    workqueue_schedule(&queue, &add(0, PRIORITY_NORMAL, 1)->job, PRIORITY_NORMAL, 200);
+    workqueue_schedule(&queue, &add(1, PRIORITY_NORMAL, 1)->job, PRIORITY_NORMAL, 100);
+    run_for(SECOND);
+    ck_assert(jobs[0].started == 200 && jobs[1].started == 100);
+}
+END_TEST
+
+START_TEST(no_job_starts_once_the_queue_has_closed)
+{
+    workqueue_init(&queue, &clock_, 10);
+    workqueue_open_until(&queue, SECOND);
+    add(0, PRIORITY_URGENT, 100);
+    run_for(SECOND);
+
+    size_t before = start_count;
+
+    run_for(SECOND);
+    ck_assert(before > 0 && start_count == before);
 }
 END_TEST
 
@@ -161,10 +206,13 @@ void add_tests(TCase *tests)
 {
     tcase_add_test(tests, a_job_waits_for_its_time);
     tcase_add_test(tests, priorities_go_in_order_and_lanes_take_turns);
-    tcase_add_test(tests, no_priority_starves);
-    tcase_add_test(tests, the_rate_is_kept);
+    tcase_add_test(tests, a_lane_starts_its_jobs_in_the_order_they_came);
+    tcase_add_test(tests, each_lower_priority_gets_about_one_turn_in_twenty);
+    tcase_add_test(tests, the_rate_is_reached_and_a_burst_is_a_tenth_of_it);
     tcase_add_test(tests, lanes_that_hang_leave_room_for_another);
-    tcase_add_test(tests, slots_warm_up_one_by_one_and_cool_down);
-    tcase_add_test(tests, a_backlog_leaves_slots_for_what_is_urgent);
+    tcase_add_test(tests, more_waiting_jobs_do_not_mean_more_running_ones);
+    tcase_add_test(tests, a_burst_of_quick_jobs_shares_a_connection_even_after_a_busy_time);
+    tcase_add_test(tests, an_urgent_job_does_not_wait_for_its_lanes_backlog);
     tcase_add_test(tests, a_job_that_is_taken_out_does_not_start);
+    tcase_add_test(tests, no_job_starts_once_the_queue_has_closed);
 }
