@@ -85,24 +85,17 @@ bool read_choice(struct span text, const char *const *names, size_t count, int *
     return false;
 }
 
-static MUST_USE bool add_autoscaler(struct span name, key_set *chosen, struct error *err)
+bool read_autoscalers(const char *text, void *target, struct error *err)
 {
     const char *names[AUTOSCALER_COUNT];
     int index;
 
     for (int i = 0; i < AUTOSCALER_COUNT; i++)
         names[i] = autoscalers[i].name;
-    if (!read_choice(name, names, AUTOSCALER_COUNT, &index, err))
-        return false;
-    *chosen |= KEY_OF(index);
-    return true;
-}
-
-bool read_autoscalers(const char *text, void *target, struct error *err)
-{
     for (struct span rest = span_of(text), name; span_take_piece(&rest, ',', &name);) {
-        if (!add_autoscaler(name, target, err))
+        if (!read_choice(name, names, AUTOSCALER_COUNT, &index, err))
             return false;
+        *(key_set *)target |= KEY_OF(index);
     }
     return true;
 }

@@ -70,12 +70,9 @@ static error_t reject(struct parse *parse, const char *argument)
 
     ARRAY_EACH (const struct flag, flag, parse->flags) {
         struct span rest = name;
+        bool is_long = span_take_prefix(&rest, "--") && *flag->name && span_is(rest, flag->name);
 
-        if (flag->letter && span_is(name, (char[]){'-', flag->letter, 0}))
-            rest = span_of(flag->name);
-        else if (!span_take_prefix(&rest, "--"))
-            continue;
-        if (*flag->name && span_is(rest, flag->name))
+        if (is_long || (flag->letter && span_is(name, (char[]){'-', flag->letter, 0})))
             return end_with(parse, fail(EXIT_USAGE, "--%s needs a value: --%s=%s", flag->name,
                                         flag->name, flag->value_name));
     }
@@ -109,7 +106,7 @@ static error_t read_key(struct parse *parse, int key, const char *argument, cons
     if (!flag) {
         /* argp takes any unique prefix, so "--namespace" would pass for "--namespaces", and a
          * script that abbreviates would break on the day that a flag is added. */
-        flag = (const struct flag *)parse->flags.items + (key - KEY_FIRST_FLAG);
+        flag = &ARRAY_AT(struct flag, parse->flags, key - KEY_FIRST_FLAG);
         if (!span_starts_with(span_of(argument + 2), flag->name))
             return reject(parse, argument);
     } else if (text == argument + parse->switches + 2 && *text == '=') {
@@ -128,7 +125,7 @@ static struct argp_option *options_of(struct parse *parse, bool for_help)
     struct argp_option *next = options;
 
     for (size_t i = 0; i < parse->flags.count; i++) {
-        const struct flag *flag = (const struct flag *)parse->flags.items + i;
+        const struct flag *flag = &ARRAY_AT(struct flag, parse->flags, i);
 
         if (*flag->name == '\0')
             continue;

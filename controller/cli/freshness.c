@@ -4,33 +4,6 @@
 #include "cli/command.h"
 #include "objects/namespace.h"
 #include "resources/labels.h"
-#include "wire/json.h"
-#include "wire/meta.h"
-
-struct example {
-    struct span namespace;
-};
-
-struct unpublished {
-    int64_t count;
-    struct array examples;
-};
-
-static const struct field example_fields[] = {
-    FIELD_TEXT("namespace", 0, struct example, namespace),
-    {0},
-};
-
-static const struct field unpublished_fields[] = {
-    FIELD_INTEGER("namespaces", 0, struct unpublished, count),
-    FIELD_LIST("examples", 0, struct unpublished, examples, struct example, example_fields),
-    {0},
-};
-
-static const struct field cluster_fields[] = {
-    FIELD_GROUP("unpublished", 0, unpublished_fields),
-    {0},
-};
 
 static void set_stale_reasons(struct array statuses, const char *stale_reason)
 {
@@ -77,37 +50,15 @@ static MUST_USE bool check_scope(struct session *session, const char *namespace,
            put_namespace(check, &meta, err);
 }
 
-/* As far as safe-to-disrupt depends on them. */
-static bool has_same_settings(const struct published *status, const struct published_config *live,
-                              struct arena *arena)
-{
-    struct published_config own;
-    struct error ignored;
-
-    return published_read_config(status, &own, arena, &ignored) &&
-           own.autoscalers == live->autoscalers && span_equal(own.max_hold, live->max_hold);
-}
-
-static const char *unpublished_reason(const struct unpublished *unpublished, struct span namespace)
-{
-    ARRAY_EACH (const struct example, example, unpublished->examples) {
-        if (span_equal(example->namespace, namespace))
-            return "cannot be written";
-    }
-    return unpublished->count > (int64_t)unpublished->examples.count ? "may be unwritable" : NULL;
-}
-
 void freshness_check(struct session *session, const struct published *cluster,
                      const char *namespace, struct array statuses, struct arena *arena)
 {
-    struct published_config config;
-    struct unpublished unpublished = {0};
+    struct status_json live;
     struct selector_flag scope = {0};
     struct error err;
 
-    if (!published_read_config(cluster, &config, arena, &err) ||
-        !json_read(cluster->json, cluster_fields, &unpublished, arena, &err) ||
-        !read_selector(arena_copy(arena, config.namespaces).data, &scope, &err)) {
+    if (!published_read(cluster, &live, arena, &err) ||
+        !read_selector(arena_copy(arena, live.config.namespaces).data, &scope, &err)) {
         set_stale_reasons(statuses, CLUSTER_NAME " is broken");
         return;
     }
@@ -119,8 +70,7 @@ void freshness_check(struct session *session, const struct published *cluster,
     holdfast_selector_free(scope.parsed);
     ARRAY_EACH (struct published, status, statuses) {
         if (!status->stale_reason)
-            status->stale_reason = unpublished_reason(&unpublished, status->namespace);
-        if (!status->stale_reason && !has_same_settings(status, &config, arena))
-            status->stale_reason = "written with other settings";
+            status->stale_reason =
+                status_stale_reason(&live, status->namespace, status->values[KEY_JSON]);
     }
 }

@@ -1,9 +1,10 @@
-/* A fresh heartbeat vouches only for the statuses that its controller keeps up to date. */
+/* Applies the rules of reports/freshness.h to the statuses that a command has read. */
 #pragma once
 
 #include "cli/published.h"
 
-/* Sets `doubt` in each of `statuses`, a sorted array of struct published, that `cluster` does not
- * vouch for. They are those of `namespace`, or with NULL of all. */
+/* Sets `stale_reason` in each status that the live controller behind `cluster` does not keep up to
+ * date. `statuses` is what published_find gave for `namespace`. If the controller has --namespaces,
+ * this reads the namespaces' labels from the API server. */
 void freshness_check(struct session *session, const struct published *cluster,
                      const char *namespace, struct array statuses, struct arena *arena);

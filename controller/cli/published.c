@@ -3,10 +3,7 @@
 #include <stdlib.h>
 
 #include "cli/batch.h"
-#include "wire/json.h"
 
-#define HEARTBEAT_LIFE (3 * MINUTE)
-#define HEARTBEAT_LEAD MINUTE
 #define USUAL_SYSTEM_NAMESPACE "holdfast-system"
 
 struct finder {
@@ -29,14 +26,13 @@ static bool keep(void *context, const void *body, struct error *err UNUSED)
 
     if (!published.stored.ours)
         return true;
-    ARRAY_EACH (const struct pair, pair, configmap->data) {
-        struct pair *copy = array_push(&published.data, arena, sizeof *copy);
+    for (enum status_key key = 0; key < STATUS_KEY_COUNT; key++) {
+        const struct span *value = configmap_value(configmap, key);
 
-        *copy = (struct pair){arena_copy(arena, pair->key), arena_copy(arena, pair->value)};
-        if (span_is(copy->key, "status.json"))
-            published.json = copy->value;
+        if (value)
+            published.values[key] = arena_copy(arena, *value);
     }
-    *(struct published *)array_push(&finder->found, arena, sizeof published) = published;
+    ARRAY_ADD(struct published, &finder->found, arena) = published;
     return true;
 }
 
@@ -68,8 +64,7 @@ bool published_find(struct session *session, const char *name, const char *names
         return false;
     }
     array_sort(finder.found, sizeof(struct published), compare_namespaces);
-    ARRAY_EACH (const struct published, published, finder.found)
-        *(struct published *)array_push(found, arena, sizeof *published) = *published;
+    *found = finder.found;
     return true;
 }
 
@@ -79,14 +74,6 @@ struct published *published_in(struct array found, struct span namespace)
 
     return found.count > 0 ? bsearch(&key, found.items, found.count, sizeof key, compare_namespaces)
                            : NULL;
-}
-
-/* A heartbeat from the future counts as none. */
-static millis beat_of(const struct published *cluster, millis now)
-{
-    const struct moment *beat = &cluster->stored.heartbeat;
-
-    return beat->set && beat->at - now <= HEARTBEAT_LEAD ? beat->at : 0;
 }
 
 bool published_cluster(struct session *session, const char *namespace,
@@ -107,70 +94,17 @@ bool published_cluster(struct session *session, const char *namespace,
 
     *cluster = found.items;
     ARRAY_EACH (const struct published, published, found) {
-        if (beat_of(published, now) > beat_of(*cluster, now))
+        if (heartbeat_time(published->stored.heartbeat, now) >
+            heartbeat_time((*cluster)->stored.heartbeat, now))
             *cluster = published;
     }
     return true;
 }
 
-bool published_is_fresh(const struct published *cluster, millis now)
+bool published_read(const struct published *published, struct status_json *status,
+                    struct arena *arena, struct error *err)
 {
-    return now - beat_of(cluster, now) <= HEARTBEAT_LIFE;
-}
-
-static const struct field config_fields[] = {
-    FIELD_TEXTS("autoscalers", 0, struct published_config, autoscaler_names),
-    FIELD_TEXT("maxHold", 0, struct published_config, max_hold),
-    FIELD_TEXT("namespaces", 0, struct published_config, namespaces),
-    FIELD_TEXT("spotNodes", 0, struct published_config, spot_nodes),
-    {0},
-};
-
-bool published_read_config(const struct published *published, struct published_config *config,
-                           struct arena *arena, struct error *err)
-{
-    static const struct field fields[] = {FIELD_GROUP("config", 0, config_fields), {0}};
-
-    *config = (struct published_config){0};
-    if (!json_read(published->json, fields, config, arena, err))
-        return false;
-    ARRAY_EACH (const struct span, name, config->autoscaler_names) {
-        if (!read_autoscalers(arena_copy(arena, *name).data, &config->autoscalers, err))
-            return false;
-    }
-    return config->autoscalers != 0 || error_set(err, ERROR_INVALID, "status.json has no config");
-}
-
-struct failed_pod {
-    struct span name, reason;
-};
-
-struct failures {
-    struct array examples;
-};
-
-static const struct field failed_pod_fields[] = {
-    FIELD_TEXT("pod", 0, struct failed_pod, name),
-    FIELD_TEXT("reason", 0, struct failed_pod, reason),
-    {0},
-};
-
-static const struct field failures_fields[] = {
-    FIELD_LIST("examples", 0, struct failures, examples, struct failed_pod, failed_pod_fields),
-    {0},
-};
-
-struct span published_failure(const struct published *status, struct span pod, struct arena *arena)
-{
-    static const struct field fields[] = {FIELD_GROUP("failed", 0, failures_fields), {0}};
-    struct failures failures = {0};
-    struct error ignored;
-
-    if (!json_read(status->json, fields, &failures, arena, &ignored))
-        return (struct span){0};
-    ARRAY_EACH (const struct failed_pod, failed, failures.examples) {
-        if (span_equal(failed->name, pod))
-            return failed->reason;
-    }
-    return (struct span){0};
+    return status_json_read(published->values[KEY_JSON], status, arena, err) &&
+           (status_autoscalers(&status->config) != 0 ||
+            error_set(err, ERROR_INVALID, "status.json has no config"));
 }

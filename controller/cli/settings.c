@@ -34,20 +34,22 @@ static MUST_USE bool adopt_selector(struct settings_options *options, struct sel
            read_selector(arena_copy(&options->arena, text).data, flag, err);
 }
 
+/* Takes from a published status each setting that no flag gave. */
 static MUST_USE bool adopt(struct settings_options *options, const struct published *source,
                            struct error *err)
 {
-    struct published_config config;
+    struct status_json status;
+    const struct status_config *config = &status.config;
 
-    if (!published_read_config(source, &config, &options->arena, err))
+    if (!published_read(source, &status, &options->arena, err))
         return false;
     if (options->autoscalers == 0)
-        options->autoscalers = config.autoscalers;
-    return (options->max_hold != 0 || config.max_hold.length == 0 ||
-            read_max_hold(arena_copy(&options->arena, config.max_hold).data, &options->max_hold,
+        options->autoscalers = status_autoscalers(config);
+    return (options->max_hold != 0 || config->max_hold.length == 0 ||
+            read_max_hold(arena_copy(&options->arena, config->max_hold).data, &options->max_hold,
                           err)) &&
-           adopt_selector(options, &options->namespaces, config.namespaces, err) &&
-           adopt_selector(options, &options->spot_nodes, config.spot_nodes, err);
+           adopt_selector(options, &options->namespaces, config->namespaces, err) &&
+           adopt_selector(options, &options->spot_nodes, config->spot_nodes, err);
 }
 
 void settings_learn(struct settings_options *options, struct session *session,
@@ -61,9 +63,10 @@ void settings_learn(struct settings_options *options, struct session *session,
         options->status = own.items;
 
     bool found = published_cluster(session, NULL, &cluster, &options->arena, &err);
-    bool alive = found && published_is_fresh(cluster, session->loop.clock.wall);
+    bool alive = found && heartbeat_is_fresh(cluster->stored.heartbeat, session->loop.clock.wall);
 
-    /* A status keeps its old settings when its namespace leaves the scope. */
+    /* A live controller's settings come first, because a namespace that has left the scope keeps a
+     * status with the old ones. */
     const struct published *source = options->status && !alive ? options->status : cluster;
 
     options->controller_is_down = found ? !alive : err.kind == ERROR_MISSING;

@@ -12,9 +12,9 @@ struct settings_options {
     struct selector_flag namespaces, spot_nodes;
     struct arena arena;
 
-    /* What settings_learn came across. */
+    /* Also set by settings_learn. */
     const struct published *status; /* the namespace's; may be NULL */
-    bool controller_is_down;        /* for certain */
+    bool controller_is_down;        /* false if the heartbeat could not be read */
 };
 
 extern const struct flag settings_flags[];
@@ -24,7 +24,7 @@ extern const struct flag settings_flags[];
 void settings_learn(struct settings_options *options, struct session *session,
                     const char *namespace);
 
-/* With the defaults for what is still not set. Valid as long as `options`. */
+/* The settings, with defaults for what is still not set. They are valid as long as `options` is. */
 struct settings settings_of(struct settings_options *options);
 
 void settings_options_free(struct settings_options *options);

@@ -25,7 +25,7 @@ static bool is_name_byte(char c)
     return (c >= 'a' && c <= 'z') || is_digit(c) || c == '-' || c == '.';
 }
 
-/* kubectl's "pod/NAME" will do. */
+/* Takes NAME, or "pod/NAME" as kubectl does. */
 static bool read_pod(const char *text, void *target, struct error *err)
 {
     struct span rest = span_of(text);
@@ -63,7 +63,7 @@ const struct usage explain_usage = {
      {connection_flags, AT(connection)}},
 };
 
-/* A tenant may well not be allowed to. */
+/* Many users may not read nodes, so a failure here is only a warning. */
 static void read_node(struct snapshot *snapshot, struct span name, struct arena *arena)
 {
     struct node_body body = {0};
@@ -116,8 +116,8 @@ static MUST_USE bool read_objects(const struct options *options, struct snapshot
 
 static void write_json(struct writer *writer, const struct options *options,
                        const struct explanation *explanation,
-                       const struct resource_columns *columns,
-                       const struct request_explanation *request)
+                       const struct resource_columns *columns, const struct pod_body *body,
+                       unsigned minor)
 {
     write_text(writer, "pod", options->pod);
     write_text(writer, "namespace", options->namespace);
@@ -134,7 +134,7 @@ static void write_json(struct writer *writer, const struct options *options,
     columns_write_list(writer, "requests", columns, SHARE_TOTAL);
     columns_write_saturation(writer, columns, SHARE_TOTAL);
     columns_write_breakdown(writer, columns);
-    request_explanation_write_json(writer, request, columns);
+    request_explanation_write_json(writer, body, minor, columns);
 }
 
 static void write_words(struct options *options, const struct explanation *explanation)
@@ -154,21 +154,27 @@ static void write_words(struct options *options, const struct explanation *expla
     }
 }
 
-/* Why a write that is due may not come. */
+/* Says why a hold or release that is due may not happen. */
 static void warn_of_controller(struct buffer *warnings, struct options *options)
 {
-    struct settings_options *learnt = &options->settings;
-    struct span failure =
-        learnt->status ? published_failure(learnt->status, span_of(options->pod), &learnt->arena)
-                       : (struct span){0};
+    struct settings_options *settings = &options->settings;
+    struct status_json status;
+    struct error ignored;
 
-    if (learnt->controller_is_down) {
+    if (settings->controller_is_down) {
         buffer_add_text(warnings,
                         "The heartbeat is missing or stale; is the controller running?\n");
-    } else if (failure.length > 0) {
-        buffer_add_text(warnings, "The controller's write to this pod fails: ");
-        text_append_safely(warnings, failure);
-        buffer_add_byte(warnings, '\n');
+        return;
+    }
+    if (!settings->status ||
+        !status_json_read(settings->status->values[KEY_JSON], &status, &settings->arena, &ignored))
+        return;
+    ARRAY_EACH (const struct failure_example, failed, status.failed.examples) {
+        if (span_is(failed->name, options->pod) && failed->reason.length > 0) {
+            buffer_add_text(warnings, "The controller's write to this pod fails: ");
+            text_append_safely(warnings, failed->reason);
+            buffer_add_byte(warnings, '\n');
+        }
     }
 }
 
@@ -181,23 +187,22 @@ static int print_explanation(struct options *options, struct snapshot *snapshot,
     SCOPED(explanation_free)
     struct explanation explanation =
         explanation_of(snapshot->ledger.settings, pod, body->meta.annotations);
-    SCOPED(request_explanation_free) struct request_explanation request = {0};
     struct writer *document = output_document(&options->output);
     struct resource_columns columns;
 
     if (pod && (pod->verdict.action == ACTION_HOLD || pod->verdict.action == ACTION_RELEASE))
         warn_of_controller(&explanation.warnings, options);
 
-    /* The account holds this pod alone, so its sums are the pod's. */
+    /* This is the only pod in the ledger, so the namespace's totals are the pod's. */
     columns_choose(&columns, &record->totals, document ? RESOURCES_LISTED : RESOURCES_IN_TABLE);
-    if (pod)
-        request_explanation_work_out(&request, body, snapshot->feed.server_minor);
     if (document) {
-        write_json(document, options, &explanation, &columns, &request);
+        write_json(document, options, &explanation, &columns, pod ? body : &(struct pod_body){0},
+                   snapshot->feed.server_minor);
     } else {
         write_words(options, &explanation);
         if (pod)
-            request_explanation_write_table(&options->output.text, &request, &columns);
+            request_explanation_write_table(&options->output.text, body,
+                                            snapshot->feed.server_minor, &columns);
     }
     return output_print(&options->output);
 }

@@ -41,11 +41,12 @@ const struct usage nodes_usage = {
 
 enum { AMOUNT_COLUMNS = 4 };
 
-/* Idle cpu, allocatable cpu, and the same for memory. */
+/* Adds idle cpu, allocatable cpu, and the same for memory. A full node shows 0 as idle; a dash is
+ * for a node whose capacity is unknown. */
 static void add_amounts(struct text_table *table, const holdfast_quantity amounts[AMOUNT_COLUMNS])
 {
     for (int i = 0; i < AMOUNT_COLUMNS; i++) {
-        if (amounts[i] == 0 && amounts[i | 1] != 0)
+        if (i % 2 == 0 && amounts[i] == 0 && amounts[i + 1] != 0)
             text_table_add(table, SPAN("0"));
         else
             text_table_add_amount(table, i < 2 ? SPAN("cpu") : SPAN("memory"), amounts[i]);
@@ -79,8 +80,7 @@ static void add_pods(struct text_table *table, const struct node *node, struct a
         if (!pod->verdict.pinning)
             continue;
         buffer_printf(&text, "%s/%s", pod->namespace->name, pod->name);
-        *(struct span *)array_push(&names, arena, sizeof(struct span)) =
-            arena_copy(arena, buffer_span(&text));
+        ARRAY_ADD(struct span, &names, arena) = arena_copy(arena, buffer_span(&text));
         buffer_clear(&text);
     }
     array_sort(names, sizeof(struct span), compare_names);
@@ -154,7 +154,8 @@ static int connect_and_print(struct options *options)
     SCOPED(snapshot_close) struct snapshot snapshot;
     struct error err;
 
-    /* A node is pinned whoever manages the namespace, so only the flag narrows the list. */
+    /* A pod pins its node even outside the controller's scope, so the published --namespaces is not
+     * adopted. Only the flag narrows the list. */
     if (!options->settings.namespaces.text)
         options->settings.namespaces.text = "";
     if (!snapshot_connect(&snapshot, &options->connection, &err))

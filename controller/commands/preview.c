@@ -7,9 +7,9 @@
 #include "commands/commands.h"
 #include "objects/namespace.h"
 #include "reports/report_parts.h"
-#include "reports/resource_columns.h"
 
-/* The namespace, then its edits. The data of an edit's value is NULL if it removes the key. */
+/* The command's arguments: a namespace, and edits to its annotations. An edit that removes a key
+ * has a value whose data is NULL. */
 struct proposal {
     const char *namespace;
     struct array edits; /* of struct pair */
@@ -36,7 +36,7 @@ static bool read_proposal(const char *text, void *target, struct error *err)
     if (!span_starts_with(edit.key, "holdfast.sh/") && !span_starts_with(edit.key, "karpenter.sh/"))
         return error_set(err, ERROR_INVALID,
                          "holdfast reads " DO_NOT_DISRUPT_KEY " and the holdfast.sh/ keys");
-    *(struct pair *)array_push(&proposal->edits, &proposal->arena, sizeof edit) = edit;
+    ARRAY_ADD(struct pair, &proposal->edits, &proposal->arena) = edit;
     return true;
 }
 
@@ -66,10 +66,10 @@ static void apply_edit(struct array *annotations, const struct pair *edit, struc
 
     ARRAY_EACH (const struct pair, annotation, *annotations) {
         if (!span_equal(annotation->key, edit->key))
-            *(struct pair *)array_push(&kept, arena, sizeof *annotation) = *annotation;
+            ARRAY_ADD(struct pair, &kept, arena) = *annotation;
     }
     if (edit->value.data)
-        *(struct pair *)array_push(&kept, arena, sizeof *edit) = *edit;
+        ARRAY_ADD(struct pair, &kept, arena) = *edit;
     *annotations = kept;
 }
 
@@ -99,7 +99,7 @@ static MUST_USE bool read_cluster(struct proposal *proposal, struct snapshot *sn
 
 struct outcome {
     int64_t hold, release, nodes;
-    holdfast_quantity cpu; /* that the holds would come to protect */
+    holdfast_quantity cpu; /* that the new holds would protect */
 };
 
 static holdfast_quantity protected_cpu(const struct namespace_record *record)
@@ -107,8 +107,8 @@ static holdfast_quantity protected_cpu(const struct namespace_record *record)
     return resource_total(&record->totals, SPAN("cpu"))->protected;
 }
 
-/* Carries out every verdict in the ledger alone. */
-static struct outcome play_out(struct ledger *ledger, struct namespace_record *record)
+/* Applies every pod's verdict to the ledger, without writing to the cluster. */
+static struct outcome simulate_writes(struct ledger *ledger, struct namespace_record *record)
 {
     struct outcome outcome = {0};
 
@@ -128,17 +128,16 @@ static struct outcome play_out(struct ledger *ledger, struct namespace_record *r
 static void write_json(struct writer *writer, const struct namespace_record *record,
                        const struct outcome *outcome)
 {
+    const struct status_json status = {.policy = status_policy_of(&record->policy)};
     struct resource_columns columns;
 
     columns_choose(&columns, &record->totals, RESOURCES_LISTED);
-    report_write_policy(writer, &record->policy);
+    status_json_write(writer, &status, &status.policy);
     write_flag(writer, "inScope", record->in_scope);
     write_integer(writer, "hold", outcome->hold);
     write_text(writer, "holdCpu", amount_format(SPAN("cpu"), outcome->cpu).text);
     write_integer(writer, "release", outcome->release);
-    write_object(writer, "protected");
-    columns_write_share(writer, &columns, SHARE_PROTECTED);
-    write_object_end(writer);
+    columns_write_share(writer, "protected", &columns, SHARE_PROTECTED);
     report_write_nodes(writer, record);
 }
 
@@ -160,9 +159,7 @@ static void write_words(struct output *output, const struct namespace_record *re
     if (!record->in_scope)
         buffer_add_text(out, "The namespace is outside the controller's --namespaces, so nothing "
                              "would be written.\n");
-    buffer_add_text(out, "This would hold ");
-    summary_add_count(out, outcome->hold, "more pod");
-    buffer_add_text(out, " and ");
+    buffer_printf(out, "This would hold %s and ", COUNTED(outcome->hold, "more pod"));
     text_table_format_amount(out, SPAN("cpu"), outcome->cpu);
     buffer_printf(out, " cpu, and release %" PRId64 ". The namespace would pin %" PRId64,
                   outcome->release, record->nodes_pinned);
@@ -188,7 +185,7 @@ static int preview(struct options *options)
         return fail(EXIT_FAILED, "%s", err.text);
 
     struct namespace_record *record = ledger_find(&snapshot.ledger, span_of(namespace));
-    struct outcome outcome = play_out(&snapshot.ledger, record);
+    struct outcome outcome = simulate_writes(&snapshot.ledger, record);
     struct writer *document = output_document(&options->output);
 
     if (document)

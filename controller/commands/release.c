@@ -9,7 +9,7 @@
 #include "objects/pod.h"
 #include "reconcile/pod_patch.h"
 
-/* A patch that loses a race is decided again from a new list, this often at most. */
+/* If a pod changes before its patch arrives, the pods are listed again, this many times at most. */
 enum { ROUNDS = 5 };
 
 struct options {
@@ -89,7 +89,7 @@ static bool consider_pod(void *context, const void *body, struct error *err)
     target.verdict.keys = chosen != 0 ? held & (key_set)~chosen : 0;
     target.namespace = arena_copy(&release->arena, meta->namespace).data;
     target.name = arena_copy(&release->arena, meta->name).data;
-    *(struct target *)array_push(&release->targets, &release->arena, sizeof target) = target;
+    ARRAY_ADD(struct target, &release->targets, &release->arena) = target;
     return true;
 }
 
@@ -174,7 +174,6 @@ static void on_deleted(void *context, size_t index, const struct reply *reply)
 static MUST_USE bool delete_configmaps(struct release *release, struct session *session,
                                        const char *name, struct error *err)
 {
-    release->configmaps = (struct array){0};
     release->configmap_name = name;
     if (!published_find(session, name, release->options->namespace, &release->configmaps,
                         &release->arena, err))
@@ -195,7 +194,7 @@ static void warn_of_controller(struct session *session, struct arena *arena)
     struct error ignored;
 
     if (published_cluster(session, NULL, &cluster, arena, &ignored) &&
-        published_is_fresh(cluster, session->loop.clock.wall))
+        heartbeat_is_fresh(cluster->stored.heartbeat, session->loop.clock.wall))
         notice("warning: a controller's last heartbeat was at %s; if it still runs, it will put "
                "back the holds that it wants",
                time_format(cluster->stored.heartbeat.at).text);

@@ -1,6 +1,4 @@
 /* holdfast status */
-#include <inttypes.h>
-
 #include "base/quote.h"
 #include "cli/freshness.h"
 #include "cli/output.h"
@@ -50,8 +48,10 @@ static struct heartbeat read_heartbeat(struct session *session, const struct opt
 
     if (!published_cluster(session, options->system_namespace, &cluster, arena, &err))
         return (struct heartbeat){.freshness = err.kind == ERROR_MISSING ? STALE : UNKNOWN};
-    return (struct heartbeat){published_is_fresh(cluster, session->loop.clock.wall) ? FRESH : STALE,
-                              cluster, cluster->stored.heartbeat};
+
+    bool fresh = heartbeat_is_fresh(cluster->stored.heartbeat, session->loop.clock.wall);
+
+    return (struct heartbeat){fresh ? FRESH : STALE, cluster, cluster->stored.heartbeat};
 }
 
 static void warn_of_heartbeat(const struct heartbeat *heartbeat)
@@ -67,30 +67,31 @@ static void warn_of_heartbeat(const struct heartbeat *heartbeat)
                heartbeat->at.set ? time_format(heartbeat->at.at).text : "not a time");
 }
 
-static struct span value_of(const struct published *status, const char *key)
+/* A value as it is shown. An edited ConfigMap may have lost the key, or hold anything under it. */
+static struct span value_of(const struct published *status, enum status_key key)
 {
-    const struct span *value = pairs_find(status->data, key);
+    enum { VALUE_LIMIT = 20 };
 
-    return value ? *value : SPAN("?");
+    return status->values[key].data ? text_clip(status->values[key], VALUE_LIMIT) : SPAN("?");
 }
 
-static bool is_doubtful(const struct published *status, const struct heartbeat *heartbeat)
+static bool is_trusted(const struct published *status, const struct heartbeat *heartbeat)
 {
-    return heartbeat->freshness != FRESH || status->stale_reason;
+    return heartbeat->freshness == FRESH && !status->stale_reason;
 }
 
 static bool is_safe(const struct published *status, const struct heartbeat *heartbeat)
 {
-    return !is_doubtful(status, heartbeat) && span_is(value_of(status, "safe-to-disrupt"), "true");
+    return is_trusted(status, heartbeat) && span_is(value_of(status, KEY_SAFE_TO_DISRUPT), "true");
 }
 
-static void add_amount(struct text_table *table, const struct published *status, const char *key,
-                       struct span resource)
+static void add_amount(struct text_table *table, const struct published *status,
+                       enum status_key key, struct span resource)
 {
-    struct span text = value_of(status, key);
+    struct span text = status->values[key];
     holdfast_quantity amount;
 
-    if (holdfast_quantity_parse(text.data, text.length, &amount))
+    if (text.data && holdfast_quantity_parse(text.data, text.length, &amount))
         text_table_add_amount(table, resource, amount);
     else
         text_table_add(table, SPAN("?"));
@@ -120,19 +121,18 @@ static void add_notes(struct text_table *table, const struct published *status)
 static void add_row(struct text_table *table, const struct published *status,
                     const struct heartbeat *heartbeat)
 {
-    enum { VALUE_LIMIT = 20 };
-
     text_table_add(table, status->namespace);
-    text_table_add(table, text_clip(value_of(status, "pods"), VALUE_LIMIT));
-    text_table_add(table, text_clip(value_of(status, "protected.pods"), VALUE_LIMIT));
-    add_amount(table, status, "requests.cpu", SPAN("cpu"));
-    add_amount(table, status, "protected.requests.cpu", SPAN("cpu"));
-    add_amount(table, status, "requests.memory", SPAN("memory"));
-    add_amount(table, status, "protected.requests.memory", SPAN("memory"));
-    text_table_add(table, text_clip(value_of(status, "policy"), VALUE_LIMIT));
-    text_table_add(table, span_of(is_doubtful(status, heartbeat) ? "unknown"
-                                  : is_safe(status, heartbeat)   ? "yes"
-                                                                 : "no"));
+    text_table_add(table, value_of(status, KEY_PODS));
+    text_table_add(table, value_of(status, KEY_PROTECTED_PODS));
+    add_amount(table, status, KEY_CPU, SPAN("cpu"));
+    add_amount(table, status, KEY_PROTECTED_CPU, SPAN("cpu"));
+    add_amount(table, status, KEY_MEMORY, SPAN("memory"));
+    add_amount(table, status, KEY_PROTECTED_MEMORY, SPAN("memory"));
+    text_table_add(table, value_of(status, KEY_POLICY));
+    if (is_trusted(status, heartbeat))
+        text_table_add(table, span_of(is_safe(status, heartbeat) ? "yes" : "no"));
+    else
+        text_table_add(table, SPAN("unknown"));
     add_notes(table, status);
     if (status->stored.event_state.failing || status->stored.event_state.state == POLICY_INVALID)
         table->row.colour = COLOUR_WARNING;
@@ -151,26 +151,21 @@ static void write_table(struct output *output, struct array statuses,
     output_table(output, &table);
 }
 
-/* The stored JSON on one line, and safe for a terminal; null if someone has broken it. White space
- * between its tokens is all that a JSON text can hold unescaped below U+0020. */
+/* Writes the stored JSON on one line and safe for a terminal, or null if an edit has broken it.
+ * Valid JSON has tabs and newlines only between its tokens, so they can all become spaces. */
 static void write_stored_json(struct writer *writer, const char *key, struct span json)
 {
     static const struct field no_fields[] = {{0}};
-    SCOPED(buffer_free) struct buffer line = {0};
+    SCOPED(buffer_free) struct buffer spaced = {0}, line = {0};
     struct error ignored;
 
     if (!json_read(json, no_fields, &line, NULL, &ignored)) {
         write_text(writer, key, NULL);
         return;
     }
-    while (json.length > 0) {
-        text_append_safely(&line, span_take_while(&json, is_not_space));
-
-        struct span gap = span_take_while(&json, is_space);
-
-        for (size_t i = 0; i < gap.length; i++)
-            buffer_add_byte(&line, ' ');
-    }
+    for (size_t i = 0; i < json.length; i++)
+        buffer_add(&spaced, is_space(json.data[i]) ? SPAN(" ") : (struct span){json.data + i, 1});
+    text_append_safely(&line, buffer_span(&spaced));
     write_raw(writer, key, span_trim(buffer_span(&line)));
 }
 
@@ -188,7 +183,7 @@ static void write_json(struct writer *writer, struct array statuses,
         write_span(writer, "namespace", status->namespace);
         write_flag(writer, "safeToDisrupt", is_safe(status, heartbeat));
         write_text(writer, "doubt", status->stale_reason);
-        write_stored_json(writer, "status", status->json);
+        write_stored_json(writer, "status", status->values[KEY_JSON]);
         write_object_end(writer);
     }
     write_array_end(writer);

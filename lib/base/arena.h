@@ -28,6 +28,10 @@ struct span arena_copy(struct arena *arena, struct span bytes);
 void *array_push(struct array *array, struct arena *arena, size_t item_size)
     __attribute__((returns_nonnull));
 
+/* A new last item, and the item at an index. Each can be assigned to. */
+#define ARRAY_ADD(type, array, arena) (*(type *)array_push(array, arena, sizeof(type)))
+#define ARRAY_AT(type, array, index) (((type *)(array).items)[index])
+
 void array_sort(struct array array, size_t item_size, int (*compare)(const void *, const void *));
 
 /* Frees everything in the arena, but keeps one block for reuse. */

@@ -55,11 +55,8 @@ static void write_namespace(struct writer *writer, const struct group_estimate *
     struct resource_columns columns = write_requests(writer, &namespace->total);
 
     columns_write_breakdown(writer, &columns);
-    if (share_pods(&namespace->total, SHARE_DAEMONS) > 0) {
-        write_object(writer, "perNode");
-        columns_write_share(writer, &columns, SHARE_DAEMONS);
-        write_object_end(writer);
-    }
+    if (share_pods(&namespace->total, SHARE_DAEMONS) > 0)
+        columns_write_share(writer, "perNode", &columns, SHARE_DAEMONS);
     write_object_end(writer);
 }
 

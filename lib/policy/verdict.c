@@ -128,26 +128,33 @@ bool reason_is_in_pod(enum reason reason)
            reason == REASON_AGED || reason == REASON_MAX_HOLD || reason == REASON_NODE_NOT_SELECTED;
 }
 
+static const struct {
+    const char *name, *text;
+} reasons[] = {
+    [REASON_OUT_OF_SCOPE] = {"OutOfScope", "the namespace is outside --namespaces"},
+    [REASON_TERMINATING] = {"Terminating", "the pod is terminating"},
+    [REASON_DAEMON] = {"DaemonSet", "the pod belongs to a DaemonSet"},
+    [REASON_MIRROR] = {"Mirror", "the pod is a mirror pod"},
+    [REASON_IGNORED] = {"Ignored", "the pod opts out"},
+    [REASON_MAX_HOLD] = {"MaxHold", "the pod is older than --max-hold"},
+    [REASON_POLICY_OFF] = {"PolicyOff", "the policy is Off"},
+    [REASON_POLICY_INVALID] = {"PolicyInvalid", "the policy is Invalid"},
+    [REASON_EXPIRED] = {"Expired", "the policy has expired"},
+    [REASON_WINDOW_OPEN] = {"WindowOpen", "a maintenance window is open"},
+    [REASON_NOT_SELECTED] = {"NotSelected", "the policy does not select the pod"},
+    [REASON_AGED] = {"Aged", "the pod is older than the policy's duration"},
+    [REASON_NODE_NOT_SELECTED] = {"NodeNotSelected", "the policy does not select the pod's node"},
+    [REASON_WANTED] = {"Held", "the policy holds the pod"},
+};
+
+const char *reason_name(enum reason reason)
+{
+    return reasons[reason].name;
+}
+
 const char *reason_text(enum reason reason)
 {
-    static const char *const texts[] = {
-        [REASON_OUT_OF_SCOPE] = "the namespace is outside --namespaces",
-        [REASON_TERMINATING] = "the pod is terminating",
-        [REASON_DAEMON] = "the pod belongs to a DaemonSet",
-        [REASON_MIRROR] = "the pod is a mirror pod",
-        [REASON_IGNORED] = "the pod opts out",
-        [REASON_MAX_HOLD] = "the pod is older than --max-hold",
-        [REASON_POLICY_OFF] = "the policy is Off",
-        [REASON_POLICY_INVALID] = "the policy is Invalid",
-        [REASON_EXPIRED] = "the policy has expired",
-        [REASON_WINDOW_OPEN] = "a maintenance window is open",
-        [REASON_NOT_SELECTED] = "the policy does not select the pod",
-        [REASON_AGED] = "the pod is older than the policy's duration",
-        [REASON_NODE_NOT_SELECTED] = "the policy does not select the pod's node",
-        [REASON_WANTED] = "the policy holds the pod",
-    };
-
-    return texts[reason];
+    return reasons[reason].text;
 }
 
 const char *action_name(enum action action)

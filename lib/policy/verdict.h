@@ -49,5 +49,7 @@ struct verdict verdict_for(const struct settings *settings, const struct policy 
 /* Whether the reason depends on the pod's own fields, of which our copy may be out of date. */
 bool reason_is_in_pod(enum reason reason);
 
+/* A reason as one word for programs, and as a clause for people. */
+const char *reason_name(enum reason reason);
 const char *reason_text(enum reason reason);
 const char *action_name(enum action action);

@@ -3,8 +3,7 @@
 #include <inttypes.h>
 
 #include "base/hash.h"
-#include "wire/json.h"
-#include "wire/writer.h"
+#include "reports/status_json.h"
 
 const struct api_resource configmap_resource = {"", "v1", "configmaps", .custom = false};
 
@@ -35,53 +34,32 @@ void status_data_free(struct status_data *data)
         buffer_free(&data->values[key]);
 }
 
-struct status_json {
-    struct moment updated, next_change;
-    struct span state, value, message;
-    int64_t releasing, failed, ineffective;
-};
+const struct span *configmap_value(const struct configmap_body *body, enum status_key key)
+{
+    return pairs_find(body->data, key_names[key]);
+}
 
-static const struct field policy_fields[] = {
-    FIELD_TEXT("state", 0, struct status_json, state),
-    FIELD_TEXT("value", 0, struct status_json, value),
-    FIELD_TEXT("message", 0, struct status_json, message),
-    FIELD_TIME("nextChange", 0, struct status_json, next_change),
-    {0},
-};
-
-/* Of an object whose count goes straight into an int64_t. */
-static const struct field count_fields[] = {FIELD("pods", 0, KIND_INTEGER, 0, NULL, 0), {0}};
-
-static const struct field status_json_fields[] = {
-    FIELD_TIME("updated", 0, struct status_json, updated),
-    FIELD_GROUP("policy", 0, policy_fields),
-    FIELD_OBJECT("releasing", 0, struct status_json, releasing, count_fields),
-    FIELD_OBJECT("failed", 0, struct status_json, failed, count_fields),
-    FIELD_OBJECT("ineffective", 0, struct status_json, ineffective, count_fields),
-    {0},
-};
-
-/* What cannot be read has been edited, and is about to be written again. */
+/* If the text cannot be read then someone has edited it, and it is about to be written again. */
 static void read_status_json(struct stored_status *stored, struct span text)
 {
     SCOPED(arena_free) struct arena arena = {0};
-    struct status_json json = {0};
+    struct status_json json;
     struct error ignored;
 
-    if (!json_read(text, status_json_fields, &json, &arena, &ignored))
+    if (!status_json_read(text, &json, &arena, &ignored))
         return;
     stored->updated = json.updated;
-    stored->value_hash = hash_bytes(json.value);
-    stored->next_change = json.next_change;
-    stored->event_state = (struct event_state){.releasing = json.releasing > 0,
-                                               .failing = json.failed > 0,
-                                               .ineffective = json.ineffective > 0};
+    stored->value_hash = hash_bytes(json.policy.value);
+    stored->next_change = json.policy.next_change;
+    stored->event_state = (struct event_state){.releasing = json.releasing.count > 0,
+                                               .failing = json.failed.count > 0,
+                                               .ineffective = json.ineffective.count > 0};
     for (enum policy_state state = 0; state < POLICY_STATE_COUNT; state++) {
-        if (span_is(json.state, policy_state_name(state)))
+        if (span_is(json.policy.state, policy_state_name(state)))
             stored->event_state.state = state;
     }
     if (stored->event_state.state == POLICY_INVALID)
-        stored->event_state.fault = hash_bytes(json.message);
+        stored->event_state.fault = hash_bytes(json.policy.message);
 }
 
 struct stored_status stored_status_of(const struct configmap_body *body)
@@ -94,8 +72,8 @@ struct stored_status stored_status_of(const struct configmap_body *body)
         .terminating = body->meta.deleted.set,
     };
 
-    for (int key = 0; key < STATUS_KEY_COUNT; key++) {
-        const struct span *value = pairs_find(body->data, key_names[key]);
+    for (enum status_key key = 0; key < STATUS_KEY_COUNT; key++) {
+        const struct span *value = configmap_value(body, key);
 
         if (!value)
             continue;
@@ -133,7 +111,7 @@ bool stored_status_shows_edit(const struct stored_status *stored, const struct p
 
 /* An apply that creates takes no notice of its resourceVersion. Giving one that no object can have
  * makes it "create, or fail", so a ConfigMap that someone has just made is not taken over. */
-static void write_version(struct writer *writer, const struct stored_status *stored)
+static void write_resource_version(struct writer *writer, const struct stored_status *stored)
 {
     SCOPED(buffer_free) struct buffer resource_version = {0};
 
@@ -152,7 +130,7 @@ void configmap_write_apply(struct buffer *out, const char *namespace, const char
     write_object(&writer, "metadata");
     write_text(&writer, "name", name);
     write_text(&writer, "namespace", namespace);
-    write_version(&writer, stored);
+    write_resource_version(&writer, stored);
     write_object(&writer, "labels");
     write_text(&writer, MANAGED_BY_KEY, MANAGED_BY_VALUE);
     write_object_end(&writer);
@@ -172,7 +150,7 @@ void configmap_write_delete(struct buffer *out, const struct stored_status *stor
 
     write_object(&writer, NULL);
     write_object(&writer, "preconditions");
-    write_version(&writer, stored);
+    write_resource_version(&writer, stored);
     write_object_end(&writer);
     write_object_end(&writer);
 }

@@ -42,8 +42,11 @@ struct configmap_body {
 
 extern const struct field configmap_fields[];
 
-/* The things in a namespace's status that Events announce. Reading them back is what keeps a
- * restarted controller from announcing them again. */
+/* Gives NULL if the ConfigMap does not have that key. */
+const struct span *configmap_value(const struct configmap_body *body, enum status_key key);
+
+/* The facts in a namespace's status that Events are recorded for. A restarted controller reads them
+ * back, so that it does not record the same Events again. */
 struct event_state {
     enum policy_state state;
     uint64_t fault; /* a hash of the message while Invalid, else 0 */
@@ -67,8 +70,9 @@ struct stored_status stored_status_of(const struct configmap_body *body);
  * added do not matter: an apply leaves them, so they would never stop differing. */
 bool stored_status_matches(const struct stored_status *stored, const struct status_data *data);
 
-/* Whether the stored status shows that the policy has been edited since, or that releases were
- * waiting out their delay. A limit that has passed may then be a slip, and not the work of time. */
+/* Whether the policy has been edited since this status was written, or releases were waiting out
+ * their delay then. If so, a hold that is now past its time limit may be so because of a mistaken
+ * edit, and must wait out the release delay. */
 bool stored_status_shows_edit(const struct stored_status *stored, const struct policy *policy,
                               millis now);
 

@@ -38,9 +38,8 @@ static struct event describe_releasing(const struct namespace_report *report)
 {
     struct event event = {.reason = "ReleasePending"};
 
-    summary_add_count(&event.message, report->releasing, "pod");
-    buffer_printf(&event.message, " will be released from %s, unless the change is undone.",
-                  time_format(report->release_at).text);
+    buffer_printf(&event.message, "%s will be released from %s, unless the change is undone.",
+                  COUNTED(report->releasing, "pod"), time_format(report->release_at).text);
     return event;
 }
 
@@ -48,10 +47,10 @@ static struct event describe_failing(const struct failures *failed)
 {
     struct event event = {"HoldRefused", .warning = true};
 
-    buffer_add_text(&event.message, "Cannot hold or release ");
-    summary_add_count(&event.message, failed->count, "pod");
-    buffer_printf(&event.message, ", such as %s: ", failed->examples[0].name);
-    text_append_safely(&event.message, span_of(failed->examples[0].reason));
+    buffer_printf(&event.message,
+                  "Cannot hold or release %s, such as %.*s: ", COUNTED(failed->count, "pod"),
+                  SPAN_ARGS(failed->examples[0].name));
+    text_append_safely(&event.message, failed->examples[0].reason);
     return event;
 }
 
@@ -66,8 +65,8 @@ static struct event describe_ineffective(const struct namespace_report *report)
             (!example || strcmp(pod->name, example->name) < 0))
             example = pod;
     }
-    buffer_add_text(&event.message, "The autoscaler ignores the owner's value on ");
-    summary_add_count(&event.message, report->namespace->totals.counts[COUNT_INEFFECTIVE], "pod");
+    buffer_printf(&event.message, "The autoscaler ignores the owner's value on %s",
+                  COUNTED(report->namespace->totals.counts[COUNT_INEFFECTIVE], "pod"));
     if (example) {
         int autoscaler =
             __builtin_ctz(example->facts.annotations.ineffective & report->settings->autoscalers);
@@ -100,7 +99,7 @@ void event_write(struct buffer *out, const struct event *event, const char *name
     SCOPED(buffer_free) struct buffer name = {0};
     struct writer writer = {.out = out};
 
-    /* A name of our own makes a request that is sent twice harmless. */
+    /* We choose the name, so a request that is sent twice cannot create two Events. */
     buffer_printf(&name, "holdfast.%" PRIx64 ".", (uint64_t)now);
     for (const char *letter = event->reason; *letter; letter++)
         buffer_add_byte(&name, to_lower(*letter));

@@ -3,34 +3,14 @@
 #include "base/quote.h"
 #include "wire/meta.h"
 
-static const char *reason_word(enum reason reason)
-{
-    static const char *const words[] = {
-        [REASON_OUT_OF_SCOPE] = "OutOfScope",
-        [REASON_TERMINATING] = "Terminating",
-        [REASON_DAEMON] = "DaemonSet",
-        [REASON_MIRROR] = "Mirror",
-        [REASON_IGNORED] = "Ignored",
-        [REASON_MAX_HOLD] = "MaxHold",
-        [REASON_POLICY_OFF] = "PolicyOff",
-        [REASON_POLICY_INVALID] = "PolicyInvalid",
-        [REASON_EXPIRED] = "Expired",
-        [REASON_WINDOW_OPEN] = "WindowOpen",
-        [REASON_NOT_SELECTED] = "NotSelected",
-        [REASON_AGED] = "Aged",
-        [REASON_NODE_NOT_SELECTED] = "NodeNotSelected",
-        [REASON_WANTED] = "Held",
-    };
-
-    return words[reason];
-}
-
+/* When the pod reaches that age. Gives NEVER if the age is 0, or if the pod has not started. */
 static millis at_age(const struct pod *pod, millis age)
 {
     return age > 0 && pod->facts.started != NEVER ? pod->facts.started + age : NEVER;
 }
 
-/* An Invalid policy releases nothing, and out of scope nothing does. */
+/* When the pod's hold will end. Outside the scope it never does, and under an Invalid policy only
+ * --max-hold ends it. */
 static millis end_of_hold(const struct settings *settings, const struct pod *pod)
 {
     const struct policy *policy = &pod->namespace->policy;
@@ -42,15 +22,15 @@ static millis end_of_hold(const struct settings *settings, const struct pod *pod
                            : MIN(MIN(end, policy->next_change), at_age(pod, policy->duration));
 }
 
-static void say(struct explanation *explanation, const char *reason, const char *message,
-                const char *more)
+static void set_reason(struct explanation *explanation, const char *reason, const char *message,
+                       const char *more)
 {
     explanation->reason = reason;
     buffer_printf(&explanation->message, "%s%s", message, more);
 }
 
-static void explain_protection(struct explanation *explanation, const struct settings *settings,
-                               const struct pod *pod)
+static void explain_protected(struct explanation *explanation, const struct settings *settings,
+                              const struct pod *pod)
 {
     const struct verdict *verdict = &pod->verdict;
     millis own_end = settings->autoscalers & KEY_OF(KARPENTER)
@@ -58,37 +38,39 @@ static void explain_protection(struct explanation *explanation, const struct set
                          : NEVER;
 
     if ((held_keys(&pod->facts.annotations) & settings->autoscalers) == 0) {
-        say(explanation, "OwnValue", "it carries its owner's annotation", "");
+        set_reason(explanation, "OwnValue", "it carries its owner's annotation", "");
         explanation->until = own_end;
     } else if (verdict->action == ACTION_RELEASE) {
-        say(explanation, "Releasing", "its hold is about to be released, because ",
-            reason_text(verdict->reason));
+        set_reason(explanation, "Releasing", "its hold is about to be released, because ",
+                   reason_text(verdict->reason));
     } else {
+        const char *while_kept = "its node is unknown";
+
+        if (!pod->namespace->in_scope)
+            while_kept = reason_text(verdict->reason);
+        else if (pod->namespace->policy.invalid)
+            while_kept = reason_text(REASON_POLICY_INVALID);
         if (verdict->reason == REASON_WANTED)
-            say(explanation, "Held", "the namespace's policy holds it", "");
+            set_reason(explanation, "Held", "the namespace's policy holds it", "");
         else
-            say(explanation, "Held", "its hold is kept while ",
-                pod->namespace->in_scope && !pod->namespace->policy.invalid
-                    ? "its node is unknown"
-                    : reason_text(pod->namespace->in_scope ? REASON_POLICY_INVALID
-                                                           : verdict->reason));
+            set_reason(explanation, "Held", "its hold is kept while ", while_kept);
         explanation->until = MIN(own_end, end_of_hold(settings, pod));
     }
 }
 
-static void explain_exposure(struct explanation *explanation, const struct pod *pod)
+static void explain_unprotected(struct explanation *explanation, const struct pod *pod)
 {
     const struct verdict *verdict = &pod->verdict;
     const struct policy *policy = &pod->namespace->policy;
 
     if (verdict->action == ACTION_HOLD)
-        say(explanation, "Waiting",
-            "the policy asks for a hold, and the controller has not stored it yet", "");
+        set_reason(explanation, "Waiting",
+                   "the policy asks for a hold, and the controller has not stored it yet", "");
     else if (verdict->reason == REASON_WANTED)
-        say(explanation, "OwnValue",
-            "its owner's value opts it out of the hold, and does not protect it", "");
+        set_reason(explanation, "OwnValue",
+                   "its owner's value opts it out of the hold, and does not protect it", "");
     else
-        say(explanation, reason_word(verdict->reason), reason_text(verdict->reason), "");
+        set_reason(explanation, reason_name(verdict->reason), reason_text(verdict->reason), "");
     if (verdict->reason == REASON_WINDOW_OPEN &&
         !(policy->ends && policy->next_change == policy->until))
         explanation->until = policy->next_change;
@@ -124,13 +106,14 @@ struct explanation explanation_of(const struct settings *settings, const struct 
     struct explanation explanation = {.protected = pod && pod->verdict.protected, .until = NEVER};
 
     if (!pod) {
-        say(&explanation, "Finished", "it has finished, and its request no longer counts", "");
+        set_reason(&explanation, "Finished", "it has finished, and its request no longer counts",
+                   "");
         return explanation;
     }
     if (explanation.protected)
-        explain_protection(&explanation, settings, pod);
+        explain_protected(&explanation, settings, pod);
     else
-        explain_exposure(&explanation, pod);
+        explain_unprotected(&explanation, pod);
     add_warnings(&explanation.warnings, settings, pod, annotations);
     return explanation;
 }

@@ -40,9 +40,8 @@ struct array pinned_nodes(const struct ledger *ledger, const struct pinned_filte
 
     TABLE_EACH (const struct node, node, &ledger->nodes) {
         if (passes(node, filter))
-            *(struct pinned_node *)array_push(&nodes, arena, sizeof(struct pinned_node)) =
-                (struct pinned_node){node, node_idle(node, SPAN("cpu")),
-                                     node_idle(node, SPAN("memory"))};
+            ARRAY_ADD(struct pinned_node, &nodes, arena) = (struct pinned_node){
+                node, node_idle(node, SPAN("cpu")), node_idle(node, SPAN("memory"))};
     }
     array_sort(nodes, sizeof(struct pinned_node), compare_idleness);
     return nodes;
@@ -62,11 +61,12 @@ struct array pinned_by(const struct node *node, struct arena *arena)
     struct array pins = {0};
 
     ARRAY_EACH (const struct pin, pin, node->pins)
-        *(struct pin *)array_push(&pins, arena, sizeof *pin) = *pin;
+        ARRAY_ADD(struct pin, &pins, arena) = *pin;
     array_sort(pins, sizeof(struct pin), compare_pins);
     return pins;
 }
 
+/* Returns whether any were left out. */
 static bool write_namespaces(struct writer *writer, const struct node *node, size_t limit)
 {
     SCOPED(arena_free) struct arena arena = {0};
@@ -80,7 +80,9 @@ static bool write_namespaces(struct writer *writer, const struct node *node, siz
     return pins.count > limit;
 }
 
-/* Pod slots are allocatable and are never requested, so "idle" would say nothing true of them. */
+/* Writes "idle" or "allocatable", and returns whether a resource was left out for the limit. The
+ * resource "pods" is not listed as idle: no pod requests it, so all of it would always seem free.
+ */
 static bool write_capacity(struct writer *writer, const struct node *node, bool idle, size_t limit)
 {
     struct span packed = shared_span(node->allocatable), name;

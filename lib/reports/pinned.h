@@ -1,4 +1,5 @@
-/* Pinned nodes, for the cluster's status and for `holdfast nodes`. */
+/* The nodes that protected pods keep from being removed, for the cluster's status and for `holdfast
+ * nodes`. */
 #pragma once
 
 #include "base/arena.h"
@@ -23,6 +24,6 @@ struct array pinned_nodes(const struct ledger *ledger, const struct pinned_filte
 /* An array of copies of the node's struct pin: the most pods first, then by name. */
 struct array pinned_by(const struct node *node, struct arena *arena);
 
-/* Writes the node as an item of an array. `brief` bounds its size, and returns whether that cut
- * something out. */
+/* Writes the node as an item of an array. With `brief`, only a few namespaces and resources are
+ * listed. Returns whether anything was left out. */
 bool pinned_write(struct writer *writer, const struct node *node, bool brief);

@@ -4,19 +4,18 @@
 
 #include "ledger/ledger.h"
 #include "reports/configmap.h"
+#include "reports/status_json.h"
 
-enum { REPORT_VERSION = 1, EXAMPLES_LISTED = 10 };
+enum { EXAMPLES_LISTED = 10 };
 
 /* Objects that could not be written, with the first few by name. A zeroed one is empty. */
 struct failures {
     int64_t count;
     size_t listed;
-    struct example {
-        const char *name, *reason;
-    } examples[EXAMPLES_LISTED];
+    struct failure_example examples[EXAMPLES_LISTED];
 };
 
-/* The strings are borrowed. */
+/* Counts one more failure. The strings are not copied. */
 void failures_add(struct failures *failures, const char *name, const char *reason);
 
 struct namespace_report {
@@ -24,7 +23,7 @@ struct namespace_report {
     const struct namespace_record *namespace;
     bool nodes_known;
     int64_t releasing;
-    millis release_at; /* of the first of them */
+    millis release_at; /* when the first of those pods will be released */
     struct failures failed;
 };
 
@@ -33,7 +32,7 @@ struct cluster_report {
     struct failures unpublished; /* namespaces whose own ConfigMap is not up to date */
 };
 
-/* Both fill zeroed `data`, all but the heartbeat. */
+/* Both take a zeroed `data`, and fill every key but the heartbeat. */
 void report_namespace(struct status_data *data, const struct namespace_report *report,
                       millis updated);
 void report_cluster(struct status_data *data, const struct cluster_report *report, millis updated);

@@ -4,29 +4,29 @@
 #include "reports/pinned.h"
 #include "reports/report_parts.h"
 
-enum {
-    NAMESPACES_LISTED = 20,
-    ROWS_SUMMARISED = 5,
-    RESOURCES_PER_NAMESPACE = 2,
-    NODES_LISTED = 20
-};
+/* How much status.json lists, and how many rows a part of the summary has. */
+enum { NAMESPACES_LISTED = 20, NODES_LISTED = 20, RESOURCES_PER_NAMESPACE = 2 };
+enum { ROWS_SUMMARISED = 5 };
 
-/* The whole scope, added up when it is wanted. That is once a status interval at most, and saves
- * every pod event a second update. */
-struct survey {
+/* The totals of all the namespaces in scope. They are added up for each report, which is once a
+ * status interval at most. Keeping them current would cost every pod event a second update. */
+struct cluster_totals {
     struct arena arena;
     struct totals totals;
     int64_t namespaces, leftover_pods;
-    struct array protecting,
-        leftovers;      /* of const struct namespace_record *, the most notable first */
+
+    /* Of const struct namespace_record *, with the most protected cpu first. Leftovers are outside
+     * the scope and still have holds. */
+    struct array protecting, leftovers;
+
     struct array nodes; /* of struct pinned_node */
     holdfast_quantity idle_cpu, idle_memory;
 };
 
 static int compare_protection(const void *left, const void *right)
 {
-    const struct namespace_record *a = *(const struct namespace_record *const *)left;
-    const struct namespace_record *b = *(const struct namespace_record *const *)right;
+    const struct namespace_record *a = *(const void *const *)left;
+    const struct namespace_record *b = *(const void *const *)right;
     int128 difference = resource_total(&b->totals, SPAN("cpu"))->protected -
                         resource_total(&a->totals, SPAN("cpu"))->protected;
 
@@ -35,75 +35,62 @@ static int compare_protection(const void *left, const void *right)
     return difference != 0 ? (difference > 0) - (difference < 0) : strcmp(a->name, b->name);
 }
 
-static void add_namespace(struct survey *survey, struct array *namespaces,
-                          const struct namespace_record *record)
-{
-    *(const struct namespace_record **)array_push(namespaces, &survey->arena, sizeof(void *)) =
-        record;
-}
-
-static const struct namespace_record *namespace_at(struct array namespaces, size_t index)
-{
-    return ((const struct namespace_record **)namespaces.items)[index];
-}
-
-static void survey_take(struct survey *survey, const struct ledger *ledger)
+static void add_up(struct cluster_totals *cluster, const struct ledger *ledger)
 {
     TABLE_EACH (const struct namespace_record, record, &ledger->namespaces) {
         const int64_t *counts = record->totals.counts;
 
         if (record->in_scope) {
-            survey->namespaces++;
-            totals_merge(&survey->totals, &record->totals);
+            cluster->namespaces++;
+            totals_merge(&cluster->totals, &record->totals);
             if (counts[COUNT_PROTECTED] > 0)
-                add_namespace(survey, &survey->protecting, record);
+                ARRAY_ADD(const void *, &cluster->protecting, &cluster->arena) = record;
         } else if (record->known && counts[COUNT_HELD] > 0) {
-            survey->leftover_pods += counts[COUNT_HELD];
-            add_namespace(survey, &survey->leftovers, record);
+            cluster->leftover_pods += counts[COUNT_HELD];
+            ARRAY_ADD(const void *, &cluster->leftovers, &cluster->arena) = record;
         }
     }
-    array_sort(survey->protecting, sizeof(void *), compare_protection);
-    array_sort(survey->leftovers, sizeof(void *), compare_protection);
+    array_sort(cluster->protecting, sizeof(void *), compare_protection);
+    array_sort(cluster->leftovers, sizeof(void *), compare_protection);
 
-    survey->nodes = pinned_nodes(ledger, &(struct pinned_filter){.in_scope = true}, &survey->arena);
-    ARRAY_EACH (const struct pinned_node, pinned, survey->nodes) {
-        survey->idle_cpu += pinned->idle_cpu;
-        survey->idle_memory += pinned->idle_memory;
+    cluster->nodes =
+        pinned_nodes(ledger, &(struct pinned_filter){.in_scope = true}, &cluster->arena);
+    ARRAY_EACH (const struct pinned_node, pinned, cluster->nodes) {
+        cluster->idle_cpu += pinned->idle_cpu;
+        cluster->idle_memory += pinned->idle_memory;
     }
 }
 
-static void survey_free(struct survey *survey)
+static void cluster_totals_free(struct cluster_totals *cluster)
 {
-    totals_free(&survey->totals);
-    arena_free(&survey->arena);
+    totals_free(&cluster->totals);
+    arena_free(&cluster->arena);
 }
 
 static void write_protecting(struct writer *writer, struct array namespaces)
 {
     write_array(writer, "namespaces");
     for (size_t i = 0; i < MIN(namespaces.count, NAMESPACES_LISTED); i++) {
-        const struct namespace_record *record = namespace_at(namespaces, i);
+        const struct namespace_record *record = ARRAY_AT(const void *, namespaces, i);
         struct resource_columns columns;
 
         columns_choose(&columns, &record->totals, RESOURCES_PER_NAMESPACE);
         write_object(writer, NULL);
         write_text(writer, "name", record->name);
         write_text(writer, "policy", policy_state_name(policy_state(&record->policy)));
-        write_object(writer, "protected");
-        columns_write_share(writer, &columns, SHARE_PROTECTED);
-        write_object_end(writer);
+        columns_write_share(writer, "protected", &columns, SHARE_PROTECTED);
         write_object_end(writer);
     }
     write_array_end(writer);
 }
 
-static void write_leftovers(struct writer *writer, const struct survey *survey)
+static void write_leftovers(struct writer *writer, const struct cluster_totals *cluster)
 {
     write_object(writer, "leftovers");
-    write_integer(writer, "pods", survey->leftover_pods);
+    write_integer(writer, "pods", cluster->leftover_pods);
     write_object(writer, "namespaces");
-    for (size_t i = 0; i < MIN(survey->leftovers.count, NAMESPACES_LISTED); i++) {
-        const struct namespace_record *record = namespace_at(survey->leftovers, i);
+    for (size_t i = 0; i < MIN(cluster->leftovers.count, NAMESPACES_LISTED); i++) {
+        const struct namespace_record *record = ARRAY_AT(const void *, cluster->leftovers, i);
 
         write_integer(writer, record->name, record->totals.counts[COUNT_HELD]);
     }
@@ -112,47 +99,53 @@ static void write_leftovers(struct writer *writer, const struct survey *survey)
 }
 
 /* Returns whether anything was left out. */
-static bool write_nodes(struct writer *writer, const struct survey *survey)
+static bool write_nodes(struct writer *writer, const struct cluster_totals *cluster)
 {
-    const struct pinned_node *nodes = survey->nodes.items;
-    bool truncated = survey->nodes.count > NODES_LISTED;
+    const struct pinned_node *nodes = cluster->nodes.items;
+    bool truncated = cluster->nodes.count > NODES_LISTED;
 
     write_object(writer, "pinned");
-    write_integer(writer, "nodes", (int64_t)survey->nodes.count);
+    write_integer(writer, "nodes", (int64_t)cluster->nodes.count);
     write_object(writer, "idle");
-    write_text(writer, "cpu", amount_format(SPAN("cpu"), survey->idle_cpu).text);
-    write_text(writer, "memory", amount_format(SPAN("memory"), survey->idle_memory).text);
+    write_text(writer, "cpu", amount_format(SPAN("cpu"), cluster->idle_cpu).text);
+    write_text(writer, "memory", amount_format(SPAN("memory"), cluster->idle_memory).text);
     write_object_end(writer);
     write_object_end(writer);
 
     write_array(writer, "nodes");
-    for (size_t i = 0; i < MIN(survey->nodes.count, NODES_LISTED); i++)
+    for (size_t i = 0; i < MIN(cluster->nodes.count, NODES_LISTED); i++)
         truncated |= pinned_write(writer, nodes[i].node, true);
     write_array_end(writer);
     return truncated;
 }
 
 static void write_json(struct buffer *out, const struct cluster_report *report,
-                       const struct survey *survey, millis updated)
+                       const struct cluster_totals *cluster, millis updated)
 {
+    SCOPED(arena_free) struct arena arena = {0};
     struct writer writer = {.out = out, .readable = true};
     struct resource_columns columns;
+    struct status_json status = {
+        .version = STATUS_JSON_VERSION,
+        .updated = {true, updated},
+        .config = status_config_of(report->ledger->settings, &arena),
+        .nodes_unreadable = !report->ledger->nodes_known,
+        .unpublished = report_failures(&report->unpublished),
+    };
 
-    columns_choose(&columns, &survey->totals, RESOURCES_LISTED);
+    columns_choose(&columns, &cluster->totals, RESOURCES_LISTED);
     write_object(&writer, NULL);
-    write_integer(&writer, "version", REPORT_VERSION);
-    write_text(&writer, "updated", time_format(updated).text);
-    report_write_config(&writer, report->ledger->settings);
+    status_json_write(&writer, &status, &status.version);
+    status_json_write(&writer, &status, &status.updated);
+    status_json_write(&writer, &status, &status.config);
     columns_write_shares(&writer, &columns);
-    write_protecting(&writer, survey->protecting);
-    columns.truncated |= write_nodes(&writer, survey);
-    if (!report->ledger->nodes_known)
-        write_flag(&writer, "nodesUnreadable", true);
-    write_leftovers(&writer, survey);
-    report_write_failures(&writer, "unpublished", "namespaces", "namespace", &report->unpublished);
-    if (columns.truncated ||
-        MAX(survey->protecting.count, survey->leftovers.count) > NAMESPACES_LISTED)
-        write_flag(&writer, "truncated", true);
+    write_protecting(&writer, cluster->protecting);
+    status.truncated = write_nodes(&writer, cluster) || columns.truncated ||
+                       MAX(cluster->protecting.count, cluster->leftovers.count) > NAMESPACES_LISTED;
+    status_json_write(&writer, &status, &status.nodes_unreadable);
+    write_leftovers(&writer, cluster);
+    status_json_write(&writer, &status, &status.unpublished);
+    status_json_write(&writer, &status, &status.truncated);
     write_object_end(&writer);
 }
 
@@ -162,87 +155,73 @@ static void add_protecting(struct text_table *table, const struct resource_colum
     if (namespaces.count == 0)
         return;
     text_table_end_row(table);
-    text_table_add(table, SPAN("Most protected"));
-    text_table_end_row(table);
+    text_table_add_row(table, "Most protected");
     for (size_t i = 0; i < MIN(namespaces.count, ROWS_SUMMARISED); i++) {
-        const struct namespace_record *record = namespace_at(namespaces, i);
-        SCOPED(buffer_free) struct buffer title = {0};
+        const struct namespace_record *record = ARRAY_AT(const void *, namespaces, i);
 
-        buffer_printf(&title, "  %s", record->name);
-        summary_add_row(table, buffer_text(&title), columns, &record->totals, SHARE_PROTECTED);
+        summary_add_row(table, record->name, columns, &record->totals, SHARE_PROTECTED);
     }
 }
 
 static void add_idle_row(struct text_table *table, const char *title, holdfast_quantity cpu,
                          holdfast_quantity memory)
 {
-    SCOPED(buffer_free) struct buffer indented = {0};
-
-    buffer_printf(&indented, "  %s", title);
-    text_table_add(table, buffer_span(&indented));
+    text_table_printf(table, "  %s", title);
     text_table_add_amount(table, SPAN("cpu"), cpu);
     text_table_add_amount(table, SPAN("memory"), memory);
     text_table_end_row(table);
 }
 
-static void add_nodes(struct buffer *out, const struct survey *survey)
+static void add_nodes(struct buffer *out, const struct cluster_totals *cluster)
 {
-    SCOPED(buffer_free) struct buffer title = {0};
-    const struct pinned_node *nodes = survey->nodes.items;
+    const struct pinned_node *nodes = cluster->nodes.items;
     struct text_table table = {0};
 
-    buffer_add_text(&title, "Idle on ");
-    summary_add_count(&title, (int64_t)survey->nodes.count, "pinned node");
     text_table_end_row(&table);
-    text_table_add(&table, buffer_span(&title));
-    text_table_add(&table, SPAN("cpu"));
-    text_table_add(&table, SPAN("memory"));
-    text_table_end_row(&table);
-    add_idle_row(&table, "total", survey->idle_cpu, survey->idle_memory);
-    for (size_t i = 0; i < MIN(survey->nodes.count, ROWS_SUMMARISED); i++)
+    text_table_printf(&table, "Idle on %s", COUNTED((int64_t)cluster->nodes.count, "pinned node"));
+    text_table_add_row(&table, "cpu,memory");
+    add_idle_row(&table, "total", cluster->idle_cpu, cluster->idle_memory);
+    for (size_t i = 0; i < MIN(cluster->nodes.count, ROWS_SUMMARISED); i++)
         add_idle_row(&table, nodes[i].node->name, nodes[i].idle_cpu, nodes[i].idle_memory);
     text_table_finish(&table, out);
 }
 
 static void write_summary(struct buffer *out, const struct cluster_report *report,
-                          const struct survey *survey)
+                          const struct cluster_totals *cluster)
 {
     struct resource_columns columns;
     struct text_table table = {0};
 
-    buffer_printf(out, "%" PRId64 " of ", survey->totals.counts[COUNT_PROTECTED]);
-    summary_add_count(out, survey->totals.counts[COUNT_PODS], "pod");
-    buffer_printf(out, " protected, in %zu of ", survey->protecting.count);
-    summary_add_count(out, survey->namespaces, "namespace");
-    buffer_add_text(out, ".\n\n");
+    buffer_printf(out, "%" PRId64 " of %s protected, in %zu of %s.\n\n",
+                  cluster->totals.counts[COUNT_PROTECTED],
+                  COUNTED(cluster->totals.counts[COUNT_PODS], "pod"), cluster->protecting.count,
+                  COUNTED(cluster->namespaces, "namespace"));
 
-    columns_choose(&columns, &survey->totals, SUMMARY_RESOURCES);
+    columns_choose(&columns, &cluster->totals, SUMMARY_RESOURCES);
     summary_add_shares(&table, &columns);
-    add_protecting(&table, &columns, survey->protecting);
+    add_protecting(&table, &columns, cluster->protecting);
     text_table_finish(&table, out);
 
     if (!report->ledger->nodes_known)
         buffer_add_text(out, "\n" NODES_UNREADABLE);
-    else if (survey->nodes.count > 0)
-        add_nodes(out, survey);
-    if (survey->leftover_pods > 0) {
-        buffer_add_text(out, "\nStill held outside --namespaces: ");
-        summary_add_count(out, survey->leftover_pods, "pod");
-        buffer_add_text(out, "; see \"leftovers\" in status.json.\n");
-    }
-    if (report->unpublished.count > 0) {
-        buffer_add_text(out, "\nCannot write " STATUS_NAME " in ");
-        summary_add_count(out, report->unpublished.count, "namespace");
-        buffer_add_text(out, "; see \"unpublished\" in status.json.\n");
-    }
+    else if (cluster->nodes.count > 0)
+        add_nodes(out, cluster);
+    if (cluster->leftover_pods > 0)
+        buffer_printf(out,
+                      "\nStill held outside --namespaces: %s; see \"leftovers\" in status.json.\n",
+                      COUNTED(cluster->leftover_pods, "pod"));
+    if (report->unpublished.count > 0)
+        buffer_printf(out,
+                      "\nCannot write " STATUS_NAME " in %s; see \"unpublished\" in status.json.\n",
+                      COUNTED(report->unpublished.count, "namespace"));
 }
 
 void report_cluster(struct status_data *data, const struct cluster_report *report, millis updated)
 {
-    SCOPED(survey_free) struct survey survey = {0};
+    SCOPED(cluster_totals_free) struct cluster_totals cluster = {0};
 
-    survey_take(&survey, report->ledger);
-    report_plain_keys(data, &survey.totals);
-    write_summary(&data->values[KEY_SUMMARY], report, &survey);
-    write_json(&data->values[KEY_JSON], report, &survey, updated);
+    add_up(&cluster, report->ledger);
+    report_plain_keys(data, &cluster.totals);
+    write_summary(&data->values[KEY_SUMMARY], report, &cluster);
+    write_json(&data->values[KEY_JSON], report, &cluster, updated);
 }

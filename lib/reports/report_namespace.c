@@ -24,48 +24,46 @@ static bool is_safe_to_disrupt(const struct namespace_record *record)
            policy_state(&record->policy) != POLICY_INVALID;
 }
 
-static void write_progress(struct writer *writer, const struct namespace_report *report)
-{
-    write_object(writer, "unheld");
-    for (size_t i = 0; i < COUNT_OF(unheld_reasons); i++)
-        write_integer(writer, unheld_reasons[i].key,
-                      unheld(report->namespace, unheld_reasons[i].count));
-    write_object_end(writer);
-
-    write_object(writer, "releasing");
-    write_integer(writer, "pods", report->releasing);
-    if (report->releasing > 0)
-        write_text(writer, "at", time_format(report->release_at).text);
-    write_object_end(writer);
-
-    report_write_failures(writer, "failed", "pods", "pod", &report->failed);
-    if (report->namespace->totals.counts[COUNT_INEFFECTIVE] > 0) {
-        write_object(writer, "ineffective");
-        write_integer(writer, "pods", report->namespace->totals.counts[COUNT_INEFFECTIVE]);
-        write_object_end(writer);
-    }
-}
-
 static void write_json(struct buffer *out, const struct namespace_report *report, millis updated)
 {
+    const struct namespace_record *record = report->namespace;
+    SCOPED(arena_free) struct arena arena = {0};
     struct writer writer = {.out = out, .readable = true};
     struct resource_columns columns;
 
-    columns_choose(&columns, &report->namespace->totals, RESOURCES_LISTED);
+    columns_choose(&columns, &record->totals, RESOURCES_LISTED);
+
+    const struct status_json status = {
+        .version = STATUS_JSON_VERSION,
+        .updated = {true, updated},
+        .policy = status_policy_of(&record->policy),
+        .releasing = {report->releasing, {report->releasing > 0, report->release_at}},
+        .failed = report_failures(&report->failed),
+        .ineffective.count = record->totals.counts[COUNT_INEFFECTIVE],
+        .nodes_unreadable = !report->nodes_known,
+        .config = status_config_of(report->settings, &arena),
+        .truncated = columns.truncated,
+    };
+
     write_object(&writer, NULL);
-    write_integer(&writer, "version", REPORT_VERSION);
-    write_text(&writer, "namespace", report->namespace->name);
-    write_text(&writer, "updated", time_format(updated).text);
-    report_write_policy(&writer, &report->namespace->policy);
+    status_json_write(&writer, &status, &status.version);
+    write_text(&writer, "namespace", record->name);
+    status_json_write(&writer, &status, &status.updated);
+    status_json_write(&writer, &status, &status.policy);
     columns_write_shares(&writer, &columns);
     columns_write_breakdown(&writer, &columns);
-    write_progress(&writer, report);
-    report_write_nodes(&writer, report->namespace);
-    if (!report->nodes_known)
-        write_flag(&writer, "nodesUnreadable", true);
-    report_write_config(&writer, report->settings);
-    if (columns.truncated)
-        write_flag(&writer, "truncated", true);
+    write_object(&writer, "unheld");
+    for (size_t i = 0; i < COUNT_OF(unheld_reasons); i++)
+        write_integer(&writer, unheld_reasons[i].key, unheld(record, unheld_reasons[i].count));
+    write_object_end(&writer);
+    status_json_write(&writer, &status, &status.releasing);
+    status_json_write(&writer, &status, &status.failed);
+    if (status.ineffective.count > 0)
+        status_json_write(&writer, &status, &status.ineffective);
+    report_write_nodes(&writer, record);
+    status_json_write(&writer, &status, &status.nodes_unreadable);
+    status_json_write(&writer, &status, &status.config);
+    status_json_write(&writer, &status, &status.truncated);
     write_object_end(&writer);
 }
 
@@ -78,6 +76,7 @@ static bool has_part(const struct resource_columns *columns, int part)
     return false;
 }
 
+/* Adds nothing if the requests are only those of ordinary containers. */
 static void add_breakdown(struct text_table *table, const struct resource_columns *columns)
 {
     static const char *const titles[PART_COUNT] = {"  containers", "  sidecars", "  init peaks",
@@ -90,15 +89,14 @@ static void add_breakdown(struct text_table *table, const struct resource_column
         return;
 
     text_table_end_row(table);
-    text_table_add(table, SPAN("Made up of"));
-    text_table_end_row(table);
+    text_table_add_row(table, "Made up of");
     for (int part = 0; part < PART_COUNT; part++) {
         if (!has_part(columns, part))
             continue;
         text_table_add(table, span_of(titles[part]));
         text_table_add(table, SPAN(""));
         for (size_t i = 0; i < columns->count; i++)
-            text_table_add_amount(table, entry_key(&columns->rows[i]->entry),
+            text_table_add_amount(table, resource_name(columns->rows[i]),
                                   columns->rows[i]->breakdown.of[part]);
         text_table_end_row(table);
     }
@@ -106,8 +104,10 @@ static void add_breakdown(struct text_table *table, const struct resource_column
 
 static void add_notes(struct buffer *notes, const struct namespace_report *report)
 {
+    const struct namespace_record *record = report->namespace;
+
     for (size_t i = 0; i < COUNT_OF(unheld_reasons); i++) {
-        int64_t count = unheld(report->namespace, unheld_reasons[i].count);
+        int64_t count = unheld(record, unheld_reasons[i].count);
 
         if (count > 0)
             buffer_printf(notes, "%s%" PRId64 " %s",
@@ -116,33 +116,18 @@ static void add_notes(struct buffer *notes, const struct namespace_report *repor
     }
     if (notes->length > 0)
         buffer_add_text(notes, ".\n");
-    if (report->releasing > 0) {
-        buffer_add_text(notes, "Releasing ");
-        summary_add_count(notes, report->releasing, "pod");
-        buffer_printf(notes, " from %s.\n", time_format(report->release_at).text);
-    }
-    if (report->failed.count > 0) {
-        buffer_add_text(notes, "Cannot write to ");
-        summary_add_count(notes, report->failed.count, "pod");
-        buffer_add_text(notes, "; see \"failed\" in status.json.\n");
-    }
-}
-
-static void add_node_notes(struct buffer *notes, const struct namespace_report *report)
-{
-    const struct namespace_record *record = report->namespace;
-
-    if (record->nodes_pinned > 0) {
-        buffer_add_text(notes, "Pins ");
-        summary_add_count(notes, record->nodes_pinned, "node");
-        buffer_printf(notes, ", %" PRId64 " that no other namespace pins.\n",
-                      record->nodes_pinned_alone);
-    }
-    if (record->totals.counts[COUNT_ON_SPOT] > 0) {
-        buffer_add_text(notes, "On spot nodes, which no hold can keep: ");
-        summary_add_count(notes, record->totals.counts[COUNT_ON_SPOT], "protected pod");
-        buffer_add_text(notes, ".\n");
-    }
+    if (report->releasing > 0)
+        buffer_printf(notes, "Releasing %s from %s.\n", COUNTED(report->releasing, "pod"),
+                      time_format(report->release_at).text);
+    if (report->failed.count > 0)
+        buffer_printf(notes, "Cannot write to %s; see \"failed\" in status.json.\n",
+                      COUNTED(report->failed.count, "pod"));
+    if (record->nodes_pinned > 0)
+        buffer_printf(notes, "Pins %s, %" PRId64 " that no other namespace pins.\n",
+                      COUNTED(record->nodes_pinned, "node"), record->nodes_pinned_alone);
+    if (record->totals.counts[COUNT_ON_SPOT] > 0)
+        buffer_printf(notes, "On spot nodes, which no hold can keep: %s.\n",
+                      COUNTED(record->totals.counts[COUNT_ON_SPOT], "protected pod"));
     if (!report->nodes_known)
         buffer_add_text(notes, NODES_UNREADABLE);
 }
@@ -161,10 +146,10 @@ static void write_summary(struct buffer *out, const struct namespace_report *rep
     struct resource_columns columns;
     struct text_table table = {0};
 
-    buffer_printf(out, "%s: %" PRId64 " of ", policy_state_name(policy_state(&record->policy)),
-                  record->totals.counts[COUNT_PROTECTED]);
-    summary_add_count(out, record->totals.counts[COUNT_PODS], "pod");
-    buffer_printf(out, " protected; %ssafe to disrupt.\n",
+    buffer_printf(out, "%s: %" PRId64 " of %s protected; %ssafe to disrupt.\n",
+                  policy_state_name(policy_state(&record->policy)),
+                  record->totals.counts[COUNT_PROTECTED],
+                  COUNTED(record->totals.counts[COUNT_PODS], "pod"),
                   is_safe_to_disrupt(record) ? "" : "not ");
     if (record->policy.message.length > 0)
         buffer_printf(out, "%s\n", buffer_text(&record->policy.message));
@@ -181,7 +166,6 @@ static void write_summary(struct buffer *out, const struct namespace_report *rep
     text_table_finish(&table, out);
 
     add_notes(&notes, report);
-    add_node_notes(&notes, report);
     if (columns.truncated)
         buffer_add_text(&notes, "More resources are in status.json.\n");
     if (notes.length > 0)

@@ -4,14 +4,9 @@
 
 #include "base/alloc.h"
 
-static struct span name_of(const struct resource_total *row)
-{
-    return entry_key(&row->entry);
-}
-
 static int rank_of(const struct resource_total *row)
 {
-    return span_is(name_of(row), "cpu") ? 0 : span_is(name_of(row), "memory") ? 1 : 2;
+    return span_is(resource_name(row), "cpu") ? 0 : span_is(resource_name(row), "memory") ? 1 : 2;
 }
 
 static int compare_names(const void *left, const void *right)
@@ -20,7 +15,7 @@ static int compare_names(const void *left, const void *right)
     const struct resource_total *b = *(const struct resource_total *const *)right;
 
     return rank_of(a) != rank_of(b) ? rank_of(a) - rank_of(b)
-                                    : span_compare(name_of(a), name_of(b));
+                                    : span_compare(resource_name(a), resource_name(b));
 }
 
 static int compare_importance(const void *left, const void *right)
@@ -45,7 +40,7 @@ void columns_choose(struct resource_columns *columns, const struct totals *total
 
     *columns = (struct resource_columns){.totals = totals};
     for (size_t i = 0; i < count && columns->count < MIN(limit, RESOURCES_LISTED); i++) {
-        size_t length = name_of(rows[i]).length;
+        size_t length = resource_name(rows[i]).length;
 
         if (length <= MIN(budget, RESOURCE_NAME_LIMIT)) {
             columns->rows[columns->count++] = rows[i];
@@ -97,8 +92,8 @@ static void write_amount(struct writer *writer, const struct resource_total *row
 {
     if (amount == 0)
         return;
-    write_key(writer, name_of(row));
-    write_text(writer, NULL, amount_format(name_of(row), amount).text);
+    write_key(writer, resource_name(row));
+    write_text(writer, NULL, amount_format(resource_name(row), amount).text);
 }
 
 void columns_write_saturation(struct writer *writer, const struct resource_columns *columns,
@@ -121,23 +116,22 @@ void columns_write_list(struct writer *writer, const char *key,
     write_object_end(writer);
 }
 
-void columns_write_share(struct writer *writer, const struct resource_columns *columns,
-                         enum share share)
+void columns_write_share(struct writer *writer, const char *key,
+                         const struct resource_columns *columns, enum share share)
 {
+    write_object(writer, key);
     write_integer(writer, "pods", share_pods(columns->totals, share));
     columns_write_list(writer, "requests", columns, share);
     columns_write_saturation(writer, columns, share);
+    write_object_end(writer);
 }
 
 void columns_write_shares(struct writer *writer, const struct resource_columns *columns)
 {
-    static const char *const names[] = {"total", "protected", "disruptable", "pending"};
-
-    for (enum share share = 0; share < COUNT_OF(names); share++) {
-        write_object(writer, names[share]);
-        columns_write_share(writer, columns, share);
-        write_object_end(writer);
-    }
+    columns_write_share(writer, "total", columns, SHARE_TOTAL);
+    columns_write_share(writer, "protected", columns, SHARE_PROTECTED);
+    columns_write_share(writer, "disruptable", columns, SHARE_DISRUPTABLE);
+    columns_write_share(writer, "pending", columns, SHARE_PENDING);
 }
 
 void columns_write_breakdown(struct writer *writer, const struct resource_columns *columns)

@@ -1,13 +1,14 @@
-/* A tally as it is published: which resources are listed, and their JSON. */
+/* Chooses which resources of some totals are shown, in tables and in JSON, and writes the JSON. */
 #pragma once
 
 #include "ledger/totals.h"
 #include "wire/writer.h"
 
-/* With these, no tenant's resource names can push a ConfigMap past its 1 MiB: a name appears in
- * nine lists at most, and an escape makes a byte six at most. */
+/* These limits keep a ConfigMap under its 1 MiB, whatever resource names a namespace's pods use. A
+ * name appears in nine lists at most, and escaping turns one byte into six at most. */
 enum { RESOURCES_LISTED = 100, RESOURCE_NAME_LIMIT = 317, RESOURCE_NAMES_BUDGET = 8192 };
 
+/* The pods that a sum covers: all of them, or those of one kind. */
 enum share { SHARE_TOTAL, SHARE_PROTECTED, SHARE_DISRUPTABLE, SHARE_PENDING, SHARE_DAEMONS };
 
 struct resource_columns {
@@ -17,9 +18,14 @@ struct resource_columns {
     bool truncated;
 };
 
-/* Lists up to `limit` resources: cpu and memory, then those that the most pods request. Valid until
- * the tally changes. */
+/* Lists up to `limit` resources: cpu and memory, then those that the most pods request. The result
+ * is valid until the totals change. */
 void columns_choose(struct resource_columns *columns, const struct totals *totals, size_t limit);
+
+static inline struct span resource_name(const struct resource_total *row)
+{
+    return entry_key(&row->entry);
+}
 
 int64_t share_pods(const struct totals *totals, enum share share);
 holdfast_quantity share_amount(const struct resource_total *row, enum share share);
@@ -31,18 +37,20 @@ struct amount_text {
 /* Exact, in Kubernetes' notation. */
 struct amount_text amount_format(struct span resource, holdfast_quantity amount);
 
+/* Writes an object of resource names and amounts. Amounts of zero are left out. */
 void columns_write_list(struct writer *writer, const char *key,
                         const struct resource_columns *columns, enum share share);
 
-/* Writes the member "saturated", if that applies. */
+/* Writes the member "saturated", if a sum has reached the limit of a quantity. */
 void columns_write_saturation(struct writer *writer, const struct resource_columns *columns,
                               enum share share);
 
-/* Writes the members "pods" and "requests", and "saturated" where it applies. */
-void columns_write_share(struct writer *writer, const struct resource_columns *columns,
-                         enum share share);
+/* Writes an object with the share's "pods" and "requests", and "saturated" where it applies. */
+void columns_write_share(struct writer *writer, const char *key,
+                         const struct resource_columns *columns, enum share share);
 
 /* Writes the members "total", "protected", "disruptable" and "pending". */
 void columns_write_shares(struct writer *writer, const struct resource_columns *columns);
 
+/* Writes the member "breakdown". */
 void columns_write_breakdown(struct writer *writer, const struct resource_columns *columns);

@@ -10,13 +10,13 @@ void text_table_add(struct text_table *table, struct span text)
 
     for (size_t i = 0; i < text.length; i++)
         copy[i] = (char)(text.data[i] >= ' ' && text.data[i] <= '~' ? text.data[i] : '?');
-    *(struct span *)array_push(&table->row.cells, &table->arena, sizeof text) = span_of(copy);
+    ARRAY_ADD(struct span, &table->row.cells, &table->arena) = span_of(copy);
     if (column == table->widths.count)
         array_push(&table->widths, &table->arena, sizeof(size_t));
 
-    size_t *widths = table->widths.items;
+    size_t *width = &ARRAY_AT(size_t, table->widths, column);
 
-    widths[column] = MAX(widths[column], text.length);
+    *width = MAX(*width, text.length);
 }
 
 void text_table_printf(struct text_table *table, const char *format, ...)
@@ -79,7 +79,7 @@ void text_table_add_amount(struct text_table *table, struct span resource, holdf
 
 void text_table_end_row(struct text_table *table)
 {
-    *(struct text_row *)array_push(&table->rows, &table->arena, sizeof table->row) = table->row;
+    ARRAY_ADD(struct text_row, &table->rows, &table->arena) = table->row;
     table->row = (struct text_row){0};
 }
 
@@ -94,17 +94,16 @@ void text_table_write_row(const struct text_table *table, const struct text_row 
                           struct buffer *out)
 {
     const char *alignment = table->alignment ? table->alignment : "lr";
-    const struct span *cells = row->cells.items;
-    const size_t *widths = table->widths.items;
 
     for (size_t i = 0; i < row->cells.count; i++) {
-        int width = (int)widths[i];
+        int width = (int)ARRAY_AT(size_t, table->widths, i);
 
         /* The last cell gets no padding after it: YAML cannot show text as a block if a line ends
          * with a space. */
         if (alignment[MIN(i, strlen(alignment) - 1)] == 'l')
             width = i + 1 < row->cells.count ? -width : 0;
-        buffer_printf(out, "%s%*s", i > 0 ? "   " : "", width, cells[i].data);
+        buffer_printf(out, "%s%*s", i > 0 ? "   " : "", width,
+                      ARRAY_AT(struct span, row->cells, i).data);
     }
 }
 

@@ -1,0 +1,55 @@
+/* The schema of status.json, which docs/status.md describes for users. One field table both writes
+ * and reads the members below, so the two cannot disagree. The other members, such as the sums of
+ * requests, are never read back, and the reports write them directly. */
+#pragma once
+
+#include "base/error.h"
+#include "policy/policy.h"
+#include "wire/field.h"
+#include "wire/writer.h"
+
+enum { STATUS_JSON_VERSION = 1 };
+
+/* A pod or a namespace that could not be written. */
+struct failure_example {
+    struct span name, reason;
+};
+
+/* A namespace's status has all of these but `unpublished`. The cluster's has no `policy`,
+ * `releasing`, `failed` or `ineffective`. */
+struct status_json {
+    int64_t version;
+    struct moment updated;
+    struct status_policy {
+        struct span state, value, message;
+        struct moment next_change;
+    } policy;
+    struct status_pods {
+        int64_t count;
+        struct moment at; /* for `releasing`, when the first pod is released */
+    } releasing, ineffective;
+    struct status_failures {
+        int64_t count;
+        struct array examples; /* of struct failure_example */
+    } failed, unpublished;
+    struct status_config {
+        struct array autoscalers; /* of struct span */
+        struct span max_hold, namespaces, spot_nodes;
+    } config;
+    bool nodes_unreadable, truncated;
+};
+
+/* Writes one member of `status`, given by its address, into an open object. A flag that is false,
+ * or a time that is not set, is left out. */
+void status_json_write(struct writer *writer, const struct status_json *status, const void *member);
+
+/* The result points into `text` and the arena. A member that is missing reads as zero. */
+MUST_USE bool status_json_read(struct span text, struct status_json *status, struct arena *arena,
+                               struct error *err);
+
+/* The published forms of a policy and of the controller's settings. Both borrow their text. */
+struct status_policy status_policy_of(const struct policy *policy);
+struct status_config status_config_of(const struct settings *settings, struct arena *arena);
+
+/* The autoscalers that `config` names. Gives 0 if it names none, or one that we do not know. */
+key_set status_autoscalers(const struct status_config *config);
