@@ -101,3 +101,16 @@ bool session_get(struct session *session, struct object_ref object, const struct
         *err = api_error_describe("get", object.resource->name, err);
     return false;
 }
+
+bool session_read(struct session *session, const struct collection *collection,
+                  const char *namespace, const char *name, void *store, struct error *err)
+{
+    SCOPED(arena_free) struct arena arena = {0};
+    void *body = arena_alloc(&arena, collection->body_size);
+
+    if (!name)
+        return session_list(session, collection, namespace, store, err);
+    return session_get(session, (struct object_ref){collection->resource, namespace, name},
+                       collection->fields, body, &arena, err) &&
+           collection->put(store, body, err);
+}

@@ -21,3 +21,7 @@ void batch_run(struct session *session, const struct batch *batch);
 MUST_USE bool session_get(struct session *session, struct object_ref object,
                           const struct field *fields, void *target, struct arena *arena,
                           struct error *err);
+
+/* Puts the object of that name into `store`. With a NULL name it is session_list. */
+MUST_USE bool session_read(struct session *session, const struct collection *collection,
+                           const char *namespace, const char *name, void *store, struct error *err);

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "cli/terminal.h"
 
 enum { EXIT_DONE = 0, EXIT_FAILED = 1, EXIT_USAGE = 2 };
 

@@ -3,6 +3,9 @@
 #include <stdlib.h>
 
 #include "cli/batch.h"
+#include "cli/command.h"
+#include "objects/namespace.h"
+#include "resources/labels.h"
 
 #define USUAL_SYSTEM_NAMESPACE "holdfast-system"
 
@@ -11,12 +14,12 @@ struct finder {
     struct arena *arena;
 };
 
-static void begin_finding(void *context)
+static void begin_configmaps(void *context)
 {
     ((struct finder *)context)->found.count = 0;
 }
 
-static bool keep(void *context, const void *body, struct error *err UNUSED)
+static bool put_configmap(void *context, const void *body, struct error *err UNUSED)
 {
     const struct configmap_body *configmap = body;
     struct finder *finder = context;
@@ -47,33 +50,19 @@ bool published_find(struct session *session, const char *name, const char *names
 {
     SCOPED(buffer_free) struct buffer selector = {0};
     struct finder finder = {.arena = arena};
-    struct configmap_body body = {0};
 
     buffer_printf(&selector, "%s%s", BY_NAME(""), name);
 
-    const struct collection named = {&configmap_resource, buffer_text(&selector), configmap_fields,
-                                     sizeof body,         begin_finding,          .put = keep};
+    const struct collection named = {&configmap_resource, buffer_text(&selector),
+                                     configmap_fields,    sizeof(struct configmap_body),
+                                     begin_configmaps,    .put = put_configmap};
 
-    if (!namespace) {
-        if (!session_list(session, &named, NULL, &finder, err))
-            return false;
-    } else if (session_get(session, (struct object_ref){&configmap_resource, namespace, name},
-                           configmap_fields, &body, arena, err)) {
-        keep(&finder, &body, err);
-    } else if (err->kind != ERROR_MISSING) {
+    if (!session_read(session, &named, namespace, namespace ? name : NULL, &finder, err) &&
+        !(namespace && err->kind == ERROR_MISSING))
         return false;
-    }
     array_sort(finder.found, sizeof(struct published), compare_namespaces);
     *found = finder.found;
     return true;
-}
-
-struct published *published_in(struct array found, struct span namespace)
-{
-    const struct published key = {.namespace = namespace};
-
-    return found.count > 0 ? bsearch(&key, found.items, found.count, sizeof key, compare_namespaces)
-                           : NULL;
 }
 
 bool published_cluster(struct session *session, const char *namespace,
@@ -107,4 +96,79 @@ bool published_read(const struct published *published, struct status_json *statu
     return status_json_read(published->values[KEY_JSON], status, arena, err) &&
            (status_autoscalers(&status->config) != 0 ||
             error_set(err, ERROR_INVALID, "status.json has no config"));
+}
+
+static void set_stale_reasons(struct array statuses, const char *stale_reason)
+{
+    ARRAY_EACH (struct published, status, statuses)
+        status->stale_reason = stale_reason;
+}
+
+struct scope_check {
+    const struct holdfast_selector *scope;
+    struct array statuses;
+};
+
+static void begin_namespaces(void *context)
+{
+    set_stale_reasons(((struct scope_check *)context)->statuses, "outside --namespaces");
+}
+
+static struct published *find_namespace(struct array statuses, struct span namespace)
+{
+    const struct published key = {.namespace = namespace};
+
+    return statuses.count > 0
+               ? bsearch(&key, statuses.items, statuses.count, sizeof key, compare_namespaces)
+               : NULL;
+}
+
+static bool put_namespace(void *context, const void *body, struct error *err UNUSED)
+{
+    const struct scope_check *check = context;
+    const struct meta *meta = body;
+    struct published *status = find_namespace(check->statuses, meta->name);
+    SCOPED(buffer_free) struct buffer labels = {0};
+
+    if (status &&
+        labels_match(labels_pack(&labels, meta->labels.items, meta->labels.count), check->scope))
+        status->stale_reason = NULL;
+    return true;
+}
+
+/* Marks the statuses of namespaces that the scope does not select. */
+static MUST_USE bool check_scope(struct session *session, const char *namespace,
+                                 struct scope_check *check, struct error *err)
+{
+    static const struct collection namespaces = {&namespace_resource, NULL,
+                                                 meta_only_fields,    sizeof(struct meta),
+                                                 begin_namespaces,    .put = put_namespace};
+
+    begin_namespaces(check);
+    return session_read(session, &namespaces, NULL, namespace, check, err);
+}
+
+void published_check_stale(struct session *session, const struct published *cluster,
+                           const char *namespace, struct array statuses, struct arena *arena)
+{
+    struct status_json live;
+    struct selector_flag scope = {0};
+    struct error err;
+
+    if (!published_read(cluster, &live, arena, &err) ||
+        !read_selector(arena_copy(arena, live.config.namespaces).data, &scope, &err)) {
+        set_stale_reasons(statuses, CLUSTER_NAME " is broken");
+        return;
+    }
+    if (scope.parsed &&
+        !check_scope(session, namespace, &(struct scope_check){scope.parsed, statuses}, &err)) {
+        notice("cannot tell what is within the controller's --namespaces: %s", err.text);
+        set_stale_reasons(statuses, "may be outside --namespaces");
+    }
+    holdfast_selector_free(scope.parsed);
+    ARRAY_EACH (struct published, status, statuses) {
+        if (!status->stale_reason)
+            status->stale_reason =
+                status_stale_reason(&live, status->namespace, status->values[KEY_JSON]);
+    }
 }

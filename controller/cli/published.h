@@ -11,7 +11,7 @@ struct published {
     struct span namespace;
     struct stored_status stored;
     struct span values[STATUS_KEY_COUNT]; /* a missing key's data is NULL */
-    const char *stale_reason;             /* why it cannot be trusted; see freshness.h */
+    const char *stale_reason;             /* why it cannot be trusted; see published_check_stale */
 };
 
 /* Finds holdfast's ConfigMaps with that name. `found` becomes an array of struct published, sorted
@@ -19,9 +19,6 @@ struct published {
  * `list`. */
 MUST_USE bool published_find(struct session *session, const char *name, const char *namespace,
                              struct array *found, struct arena *arena, struct error *err);
-
-/* The one in that namespace among those `found`, or NULL. */
-struct published *published_in(struct array found, struct span namespace);
 
 /* The holdfast-cluster of `namespace`. With NULL it is that of holdfast-system, where only
  * administrators can write, or if that has none, the one with the newest heartbeat. The error is
@@ -33,3 +30,9 @@ MUST_USE bool published_cluster(struct session *session, const char *namespace,
 /* Reads its status.json, and fails unless that has the settings of the controller that wrote it. */
 MUST_USE bool published_read(const struct published *published, struct status_json *status,
                              struct arena *arena, struct error *err);
+
+/* Sets `stale_reason` in each status that the live controller behind `cluster` does not keep up to
+ * date. `statuses` is what published_find gave for `namespace`. If the controller has --namespaces,
+ * this reads the namespaces' labels from the API server. */
+void published_check_stale(struct session *session, const struct published *cluster,
+                           const char *namespace, struct array statuses, struct arena *arena);

@@ -1,6 +1,7 @@
 #include "cli/session.h"
 
 #include "cli/command.h"
+#include "cli/progress.h"
 #include "kube/api_error.h"
 #include "kube/server_version.h"
 

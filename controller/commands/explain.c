@@ -2,11 +2,8 @@
 #include "base/quote.h"
 #include "cli/batch.h"
 #include "cli/output.h"
-#include "cli/settings.h"
 #include "cli/snapshot.h"
 #include "commands/commands.h"
-#include "objects/namespace.h"
-#include "objects/node.h"
 #include "reports/explanation.h"
 #include "reports/request_explanation.h"
 
@@ -66,29 +63,20 @@ const struct usage explain_usage = {
 /* Many users may not read nodes, so a failure here is only a warning. */
 static void read_node(struct snapshot *snapshot, struct span name, struct arena *arena)
 {
-    struct node_body body = {0};
     struct error err;
 
-    if (session_get(&snapshot->session,
-                    (struct object_ref){&node_resource, NULL, arena_copy(arena, name).data},
-                    node_fields, &body, arena, &err)) {
-        struct node_view view = node_view_of(&snapshot->feed.scratch, &body);
-
-        ledger_put_node(&snapshot->ledger, &view);
-    } else if (err.kind != ERROR_MISSING) {
+    if (session_read(&snapshot->session, &ledger_nodes, NULL, arena_copy(arena, name).data,
+                     &snapshot->feed, &err) ||
+        err.kind == ERROR_MISSING)
+        ledger_set_nodes_known(&snapshot->ledger, true);
+    else
         notice("the pod's node cannot be read, so its labels are unknown, and whether it is a spot "
                "node");
-        return;
-    }
-    ledger_set_nodes_known(&snapshot->ledger, true);
 }
 
 static MUST_USE bool read_objects(const struct options *options, struct snapshot *snapshot,
                                   struct pod_body *body, struct arena *arena, struct error *err)
 {
-    struct meta meta = {0};
-    struct pod_view view;
-
     if (!session_get(&snapshot->session,
                      (struct object_ref){&pod_resource, options->namespace, options->pod},
                      pod_fields, body, arena, err)) {
@@ -98,20 +86,12 @@ static MUST_USE bool read_objects(const struct options *options, struct snapshot
                          options->pod, options->namespace);
         return false;
     }
-    if (!session_get(&snapshot->session,
-                     (struct object_ref){&namespace_resource, NULL, options->namespace},
-                     meta_only_fields, &meta, arena, err))
+    if (!session_read(&snapshot->session, &ledger_namespaces, NULL, options->namespace,
+                      &snapshot->feed, err))
         return false;
-
-    struct namespace_view namespace = namespace_view_of(&snapshot->feed.scratch, &meta);
-
-    ledger_put_namespace(&snapshot->ledger, &namespace);
     if (body->node.length > 0)
         read_node(snapshot, body->node, arena);
-    if (!pod_view_of(&snapshot->feed.scratch, body, snapshot->feed.server_minor, &view, err))
-        return false;
-    ledger_put_pod(&snapshot->ledger, &view);
-    return true;
+    return ledger_pods.put(&snapshot->feed, body, err);
 }
 
 static void write_json(struct writer *writer, const struct options *options,
@@ -188,13 +168,14 @@ static int print_explanation(struct options *options, struct snapshot *snapshot,
     struct explanation explanation =
         explanation_of(snapshot->ledger.settings, pod, body->meta.annotations);
     struct writer *document = output_document(&options->output);
-    struct resource_columns columns;
 
     if (pod && (pod->verdict.action == ACTION_HOLD || pod->verdict.action == ACTION_RELEASE))
         warn_of_controller(&explanation.warnings, options);
 
     /* This is the only pod in the ledger, so the namespace's totals are the pod's. */
-    columns_choose(&columns, &record->totals, document ? RESOURCES_LISTED : RESOURCES_IN_TABLE);
+    struct resource_columns columns =
+        columns_choose(&record->totals, document ? RESOURCES_LISTED : RESOURCES_IN_TABLE);
+
     if (document) {
         write_json(document, options, &explanation, &columns, pod ? body : &(struct pod_body){0},
                    snapshot->feed.server_minor);

@@ -2,7 +2,6 @@
 #include <inttypes.h>
 
 #include "cli/output.h"
-#include "cli/settings.h"
 #include "cli/snapshot.h"
 #include "commands/commands.h"
 #include "reports/pinned.h"

@@ -5,7 +5,6 @@
 #include "cli/output.h"
 #include "cli/snapshot.h"
 #include "commands/commands.h"
-#include "objects/namespace.h"
 #include "reports/report_parts.h"
 
 /* The command's arguments: a namespace, and edits to its annotations. An edit that removes a key
@@ -84,10 +83,8 @@ static MUST_USE bool read_cluster(struct proposal *proposal, struct snapshot *sn
         return false;
     ARRAY_EACH (const struct pair, edit, proposal->edits)
         apply_edit(&meta.annotations, edit, &proposal->arena);
-
-    struct namespace_view view = namespace_view_of(&snapshot->feed.scratch, &meta);
-
-    ledger_put_namespace(&snapshot->ledger, &view);
+    if (!ledger_namespaces.put(&snapshot->feed, &meta, err))
+        return false;
     if (!snapshot_read_pods(snapshot, NULL, err)) {
         if (err->kind != ERROR_REFUSED || !snapshot_read_pods(snapshot, proposal->namespace, err))
             return false;
@@ -129,9 +126,8 @@ static void write_json(struct writer *writer, const struct namespace_record *rec
                        const struct outcome *outcome)
 {
     const struct status_json status = {.policy = status_policy_of(&record->policy)};
-    struct resource_columns columns;
+    struct resource_columns columns = columns_choose(&record->totals, RESOURCES_LISTED);
 
-    columns_choose(&columns, &record->totals, RESOURCES_LISTED);
     status_json_write(writer, &status, &status.policy);
     write_flag(writer, "inScope", record->in_scope);
     write_integer(writer, "hold", outcome->hold);
@@ -146,7 +142,7 @@ static void write_words(struct output *output, const struct namespace_record *re
 {
     const struct policy *policy = &record->policy;
     struct buffer *out = &output->text;
-    struct resource_columns columns;
+    struct resource_columns columns = columns_choose(&record->totals, SUMMARY_RESOURCES);
     struct text_table table = {0};
 
     buffer_add_text(out, "The policy would be ");
@@ -167,7 +163,6 @@ static void write_words(struct output *output, const struct namespace_record *re
         buffer_printf(out, " of %" PRId64, outcome->nodes);
     buffer_printf(out, " nodes, %" PRId64 " of them alone.\n\n", record->nodes_pinned_alone);
 
-    columns_choose(&columns, &record->totals, SUMMARY_RESOURCES);
     summary_add_shares(&table, &columns);
     output_table(output, &table);
 }

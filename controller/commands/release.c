@@ -3,7 +3,6 @@
 
 #include "cli/batch.h"
 #include "cli/published.h"
-#include "cli/settings.h"
 #include "commands/commands.h"
 #include "kube/api_error.h"
 #include "objects/pod.h"
@@ -40,8 +39,9 @@ const struct usage release_usage = {
     {{flags, 0}, {connection_flags, AT(connection)}},
 };
 
+/* A pod to release, or a ConfigMap to delete. */
 struct target {
-    const char *namespace, *name;
+    struct object_ref object;
     struct pod_facts facts;
     struct verdict verdict;
 };
@@ -49,22 +49,24 @@ struct target {
 struct release {
     const struct options *options;
     struct arena arena;
-    struct array targets;    /* of struct target */
-    struct array configmaps; /* of struct published */
-    const char *configmap_name;
+    struct array targets; /* of struct target */
     bool is_last_round, must_repeat;
     size_t failures;
 };
 
-static void report(struct release *release, const char *kind, struct span namespace,
-                   const char *name, const char *done, const struct error *err)
+static void report(struct release *release, const struct target *target, const struct error *err)
 {
+    const struct object_ref *object = &target->object;
+    bool is_pod = object->resource == &pod_resource;
+    const char *kind = is_pod ? "pod" : "configmap";
+
     release->failures += err != NULL;
     if (err)
-        notice("%s %.*s/%s: %s", kind, SPAN_ARGS(namespace), name, err->text);
+        notice("%s %s/%s: %s", kind, object->namespace, object->name,
+               api_error_describe(is_pod ? "patch" : "delete", object->resource->name, err).text);
     else
-        printf("%s %.*s/%s %s%s\n", kind, SPAN_ARGS(namespace), name, done,
-               release->options->dry_run ? " (dry run)" : "");
+        printf("%s %s/%s %s%s\n", kind, object->namespace, object->name,
+               is_pod ? "released" : "deleted", release->options->dry_run ? " (dry run)" : "");
 }
 
 static void begin_round(void *context)
@@ -87,40 +89,53 @@ static bool consider_pod(void *context, const void *body, struct error *err)
     if (chosen != 0 ? (held & chosen) == 0 : !target.facts.annotations.has_marker)
         return true;
     target.verdict.keys = chosen != 0 ? held & (key_set)~chosen : 0;
-    target.namespace = arena_copy(&release->arena, meta->namespace).data;
-    target.name = arena_copy(&release->arena, meta->name).data;
+    target.object =
+        (struct object_ref){&pod_resource, arena_copy(&release->arena, meta->namespace).data,
+                            arena_copy(&release->arena, meta->name).data};
     ARRAY_ADD(struct target, &release->targets, &release->arena) = target;
     return true;
 }
 
-static void send_patch(void *context, size_t index, const struct client *client, struct call *call)
+static void send_write(void *context, size_t index, const struct client *client, struct call *call)
 {
-    const struct target *target =
-        (const struct target *)((struct release *)context)->targets.items + index;
+    const struct release *release = context;
+    const struct target *target = &ARRAY_AT(struct target, release->targets, index);
     SCOPED(buffer_free) struct buffer body = {0};
-    struct request request =
-        pod_patch_request(&body, target->namespace, target->name, &target->facts, &target->verdict);
+    struct request request = {"DELETE", target->object, .accept = JSON_TYPE};
 
+    if (target->object.resource == &pod_resource)
+        request = pod_patch_request(&body, target->object.namespace, target->object.name,
+                                    &target->facts, &target->verdict);
     client_send(client, call, &request);
 }
 
-static void on_patched(void *context, size_t index, const struct reply *reply)
+static void on_reply(void *context, size_t index, const struct reply *reply)
 {
     struct release *release = context;
-    const struct target *target = (const struct target *)release->targets.items + index;
-    struct error err;
+    const struct target *target = &ARRAY_AT(struct target, release->targets, index);
     SCOPED(arena_free) struct arena arena = {0};
+    struct error err = reply->error;
     struct meta meta = {0};
 
-    if (reply_read(reply, meta_only_fields, &meta, &arena, &err) &&
-        pod_patch_check(&meta, &target->verdict, &err)) {
-        report(release, "pod", span_of(target->namespace), target->name, "released", NULL);
-    } else if (err.kind == ERROR_STALE && !release->is_last_round) {
+    if (target->object.resource != &pod_resource)
+        report(release, target, err.kind == ERROR_NONE || err.kind == ERROR_MISSING ? NULL : &err);
+    else if (reply_read(reply, meta_only_fields, &meta, &arena, &err) &&
+             pod_patch_check(&meta, &target->verdict, &err))
+        report(release, target, NULL);
+    else if (err.kind == ERROR_STALE && !release->is_last_round)
         release->must_repeat = true;
-    } else if (err.kind != ERROR_MISSING) {
-        err = api_error_describe("patch", "pods", &err);
-        report(release, "pod", span_of(target->namespace), target->name, NULL, &err);
+    else if (err.kind != ERROR_MISSING)
+        report(release, target, &err);
+}
+
+static void write_targets(struct release *release, struct session *session)
+{
+    if (!release->options->dry_run) {
+        batch_run(session, &(struct batch){release->targets.count, send_write, on_reply, release});
+        return;
     }
+    ARRAY_EACH (const struct target, target, release->targets)
+        report(release, target, NULL);
 }
 
 static MUST_USE bool release_pods(struct release *release, struct session *session,
@@ -136,55 +151,23 @@ static MUST_USE bool release_pods(struct release *release, struct session *sessi
         release->is_last_round = round == ROUNDS;
         release->must_repeat = false;
         release->failures = 0; /* a pod that failed is in this round again */
-        if (!release->options->dry_run) {
-            batch_run(session,
-                      &(struct batch){release->targets.count, send_patch, on_patched, release});
-            continue;
-        }
-        ARRAY_EACH (const struct target, target, release->targets)
-            report(release, "pod", span_of(target->namespace), target->name, "released", NULL);
+        write_targets(release, session);
     }
     return true;
-}
-
-static const struct published *configmap_at(const struct release *release, size_t index)
-{
-    return (const struct published *)release->configmaps.items + index;
-}
-
-static void send_delete(void *context, size_t index, const struct client *client, struct call *call)
-{
-    const struct release *release = context;
-    struct object_ref configmap = {
-        &configmap_resource, configmap_at(release, index)->namespace.data, release->configmap_name};
-
-    client_send(client, call, &(struct request){"DELETE", configmap, .accept = JSON_TYPE});
-}
-
-static void on_deleted(void *context, size_t index, const struct reply *reply)
-{
-    struct release *release = context;
-    struct error err = api_error_describe("delete", "configmaps", &reply->error);
-    bool gone = err.kind == ERROR_NONE || err.kind == ERROR_MISSING;
-
-    report(release, "configmap", configmap_at(release, index)->namespace, release->configmap_name,
-           "deleted", gone ? NULL : &err);
 }
 
 static MUST_USE bool delete_configmaps(struct release *release, struct session *session,
                                        const char *name, struct error *err)
 {
-    release->configmap_name = name;
-    if (!published_find(session, name, release->options->namespace, &release->configmaps,
-                        &release->arena, err))
+    struct array found;
+
+    if (!published_find(session, name, release->options->namespace, &found, &release->arena, err))
         return false;
-    if (!release->options->dry_run) {
-        batch_run(session,
-                  &(struct batch){release->configmaps.count, send_delete, on_deleted, release});
-        return true;
-    }
-    ARRAY_EACH (const struct published, configmap, release->configmaps)
-        report(release, "configmap", configmap->namespace, name, "deleted", NULL);
+    release->targets.count = 0;
+    ARRAY_EACH (const struct published, configmap, found)
+        ARRAY_ADD(struct target, &release->targets, &release->arena) =
+            (struct target){.object = {&configmap_resource, configmap->namespace.data, name}};
+    write_targets(release, session);
     return true;
 }
 

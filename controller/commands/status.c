@@ -1,7 +1,7 @@
 /* holdfast status */
 #include "base/quote.h"
-#include "cli/freshness.h"
 #include "cli/output.h"
+#include "cli/published.h"
 #include "commands/commands.h"
 #include "wire/json.h"
 
@@ -214,7 +214,7 @@ static int show_status(struct options *options)
                     options->namespace);
     warn_of_heartbeat(&heartbeat);
     if (heartbeat.freshness == FRESH)
-        freshness_check(&session, heartbeat.cluster, namespace, statuses, &arena);
+        published_check_stale(&session, heartbeat.cluster, namespace, statuses, &arena);
 
     struct writer *document = output_document(&options->output);
 

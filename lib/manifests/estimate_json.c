@@ -5,9 +5,8 @@
 /* Writes "requests" and its flags, and returns the resources that it listed. */
 static struct resource_columns write_requests(struct writer *writer, const struct totals *totals)
 {
-    struct resource_columns columns;
+    struct resource_columns columns = columns_choose(totals, RESOURCES_LISTED);
 
-    columns_choose(&columns, totals, RESOURCES_LISTED);
     columns_write_list(writer, "requests", &columns, SHARE_TOTAL);
     columns_write_saturation(writer, &columns, SHARE_TOTAL);
     if (columns.truncated)
@@ -17,9 +16,8 @@ static struct resource_columns write_requests(struct writer *writer, const struc
 
 static void write_amounts(struct writer *writer, const struct workload_estimate *workload)
 {
-    struct resource_columns pod;
+    struct resource_columns pod = columns_choose(&workload->per_pod, RESOURCES_LISTED);
 
-    columns_choose(&pod, &workload->per_pod, RESOURCES_LISTED);
     columns_write_list(writer, "perPod", &pod, SHARE_TOTAL);
     write_requests(writer, &workload->total);
     columns_write_breakdown(writer, &pod);

@@ -65,10 +65,9 @@ static void add_cpu_and_memory(struct text_table *table, const struct totals *to
 static void add_totals(struct text_table *table, const struct totals *totals)
 {
     SCOPED(buffer_free) struct buffer text = {0};
-    struct resource_columns columns;
+    struct resource_columns columns = columns_choose(totals, RESOURCES_LISTED);
 
     add_cpu_and_memory(table, totals);
-    columns_choose(&columns, totals, RESOURCES_LISTED);
     for (size_t i = 0; i < columns.count; i++) {
         struct span name = entry_key(&columns.rows[i]->entry);
 
@@ -104,9 +103,8 @@ static void write_breakdown(struct buffer *out, struct array workloads)
     size_t rows = 0;
 
     ARRAY_EACH (const struct workload_estimate, workload, workloads) {
-        struct resource_columns columns;
+        struct resource_columns columns = columns_choose(&workload->per_pod, RESOURCES_LISTED);
 
-        columns_choose(&columns, &workload->per_pod, RESOURCES_LISTED);
         for (size_t i = 0; i < columns.count; i++) {
             const struct breakdown *breakdown = &columns.rows[i]->breakdown;
             struct span name = entry_key(&columns.rows[i]->entry);
@@ -159,11 +157,12 @@ static void add_changes(struct text_table *table, const struct workload_estimate
                         const struct workload_estimate *new)
 {
     SCOPED(totals_free) struct totals either = {0};
-    struct resource_columns columns;
 
     totals_merge(&either, &old->per_pod);
     totals_merge(&either, &new->per_pod);
-    columns_choose(&columns, &either, RESOURCES_LISTED);
+
+    struct resource_columns columns = columns_choose(&either, RESOURCES_LISTED);
+
     for (size_t i = 0; i < columns.count; i++) {
         struct span name = entry_key(&columns.rows[i]->entry);
 

@@ -1,4 +1,4 @@
-/* The Events that holdfast records on a namespace: their words, and their bodies. */
+/* The Events that holdfast records on a namespace: their messages, and the objects to create. */
 #pragma once
 
 #include "reports/report.h"
@@ -13,10 +13,10 @@ struct event {
     struct buffer message;
 };
 
-/* What there is to say on a topic now. An Event speaks for all of the namespace's pods. */
+/* The Event for a topic, as things stand now. One Event covers all of the namespace's pods. */
 struct event event_describe(enum topic topic, const struct namespace_report *report);
 
-/* The Event is kept in the namespace itself, where its tenants can read it. */
+/* The Event is kept in the namespace itself, where its users can read it. */
 void event_write(struct buffer *out, const struct event *event, const char *namespace, millis now);
 
 void event_free(struct event *event);

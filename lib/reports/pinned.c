@@ -110,9 +110,8 @@ static bool write_capacity(struct writer *writer, const struct node *node, bool 
 bool pinned_write(struct writer *writer, const struct node *node, bool brief)
 {
     size_t limit = brief ? BRIEF_RESOURCES : RESOURCES_LISTED;
-    struct resource_columns columns;
+    struct resource_columns columns = columns_choose(&node->totals, limit);
 
-    columns_choose(&columns, &node->totals, limit);
     write_object(writer, NULL);
     write_text(writer, "name", node->name);
 

@@ -72,9 +72,8 @@ static void write_protecting(struct writer *writer, struct array namespaces)
     write_array(writer, "namespaces");
     for (size_t i = 0; i < MIN(namespaces.count, NAMESPACES_LISTED); i++) {
         const struct namespace_record *record = ARRAY_AT(const void *, namespaces, i);
-        struct resource_columns columns;
+        struct resource_columns columns = columns_choose(&record->totals, RESOURCES_PER_NAMESPACE);
 
-        columns_choose(&columns, &record->totals, RESOURCES_PER_NAMESPACE);
         write_object(writer, NULL);
         write_text(writer, "name", record->name);
         write_text(writer, "policy", policy_state_name(policy_state(&record->policy)));
@@ -124,7 +123,7 @@ static void write_json(struct buffer *out, const struct cluster_report *report,
 {
     SCOPED(arena_free) struct arena arena = {0};
     struct writer writer = {.out = out, .readable = true};
-    struct resource_columns columns;
+    struct resource_columns columns = columns_choose(&cluster->totals, RESOURCES_LISTED);
     struct status_json status = {
         .version = STATUS_JSON_VERSION,
         .updated = {true, updated},
@@ -133,7 +132,6 @@ static void write_json(struct buffer *out, const struct cluster_report *report,
         .unpublished = report_failures(&report->unpublished),
     };
 
-    columns_choose(&columns, &cluster->totals, RESOURCES_LISTED);
     write_object(&writer, NULL);
     status_json_write(&writer, &status, &status.version);
     status_json_write(&writer, &status, &status.updated);
@@ -189,7 +187,7 @@ static void add_nodes(struct buffer *out, const struct cluster_totals *cluster)
 static void write_summary(struct buffer *out, const struct cluster_report *report,
                           const struct cluster_totals *cluster)
 {
-    struct resource_columns columns;
+    struct resource_columns columns = columns_choose(&cluster->totals, SUMMARY_RESOURCES);
     struct text_table table = {0};
 
     buffer_printf(out, "%" PRId64 " of %s protected, in %zu of %s.\n\n",
@@ -197,7 +195,6 @@ static void write_summary(struct buffer *out, const struct cluster_report *repor
                   COUNTED(cluster->totals.counts[COUNT_PODS], "pod"), cluster->protecting.count,
                   COUNTED(cluster->namespaces, "namespace"));
 
-    columns_choose(&columns, &cluster->totals, SUMMARY_RESOURCES);
     summary_add_shares(&table, &columns);
     add_protecting(&table, &columns, cluster->protecting);
     text_table_finish(&table, out);

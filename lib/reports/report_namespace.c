@@ -29,10 +29,7 @@ static void write_json(struct buffer *out, const struct namespace_report *report
     const struct namespace_record *record = report->namespace;
     SCOPED(arena_free) struct arena arena = {0};
     struct writer writer = {.out = out, .readable = true};
-    struct resource_columns columns;
-
-    columns_choose(&columns, &record->totals, RESOURCES_LISTED);
-
+    struct resource_columns columns = columns_choose(&record->totals, RESOURCES_LISTED);
     const struct status_json status = {
         .version = STATUS_JSON_VERSION,
         .updated = {true, updated},
@@ -143,7 +140,7 @@ static void write_summary(struct buffer *out, const struct namespace_report *rep
 {
     const struct namespace_record *record = report->namespace;
     SCOPED(buffer_free) struct buffer notes = {0};
-    struct resource_columns columns;
+    struct resource_columns columns = columns_choose(&record->totals, SUMMARY_RESOURCES);
     struct text_table table = {0};
 
     buffer_printf(out, "%s: %" PRId64 " of %s protected; %ssafe to disrupt.\n",
@@ -159,7 +156,6 @@ static void write_summary(struct buffer *out, const struct namespace_report *rep
     if (record->totals.counts[COUNT_PODS] == 0)
         return;
 
-    columns_choose(&columns, &record->totals, SUMMARY_RESOURCES);
     summary_add_shares(&table, &columns);
     add_breakdown(&table, &columns);
     buffer_add_byte(out, '\n');

@@ -179,9 +179,8 @@ void request_explanation_write_json(struct writer *writer, const struct pod_body
 
     write_array(writer, "containers");
     ARRAY_EACH (const struct container_request, item, explanation.containers) {
-        struct resource_columns own;
+        struct resource_columns own = columns_choose(&item->requests, RESOURCES_LISTED);
 
-        columns_choose(&own, &item->requests, RESOURCES_LISTED);
         write_object(writer, NULL);
         write_span(writer, "name", item->name);
         write_text(writer, "role", role_names[item->role]);

@@ -28,28 +28,29 @@ static int compare_importance(const void *left, const void *right)
     return compare_names(left, right);
 }
 
-void columns_choose(struct resource_columns *columns, const struct totals *totals, size_t limit)
+struct resource_columns columns_choose(const struct totals *totals, size_t limit)
 {
     const size_t size = sizeof(const struct resource_total *);
     const struct resource_total **rows = must_alloc(totals->rows.count * size);
+    struct resource_columns columns = {.totals = totals};
     size_t count = 0, budget = RESOURCE_NAMES_BUDGET;
 
     TABLE_EACH (const struct resource_total, row, &totals->rows)
         rows[count++] = row;
     qsort(rows, count, size, compare_importance);
 
-    *columns = (struct resource_columns){.totals = totals};
-    for (size_t i = 0; i < count && columns->count < MIN(limit, RESOURCES_LISTED); i++) {
+    for (size_t i = 0; i < count && columns.count < MIN(limit, RESOURCES_LISTED); i++) {
         size_t length = resource_name(rows[i]).length;
 
         if (length <= MIN(budget, RESOURCE_NAME_LIMIT)) {
-            columns->rows[columns->count++] = rows[i];
+            columns.rows[columns.count++] = rows[i];
             budget -= length;
         }
     }
-    columns->truncated = columns->count < count;
-    qsort(columns->rows, columns->count, size, compare_names);
+    columns.truncated = columns.count < count;
+    qsort(columns.rows, columns.count, size, compare_names);
     free(rows);
+    return columns;
 }
 
 int64_t share_pods(const struct totals *totals, enum share share)

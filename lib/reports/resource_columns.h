@@ -20,7 +20,7 @@ struct resource_columns {
 
 /* Lists up to `limit` resources: cpu and memory, then those that the most pods request. The result
  * is valid until the totals change. */
-void columns_choose(struct resource_columns *columns, const struct totals *totals, size_t limit);
+struct resource_columns columns_choose(const struct totals *totals, size_t limit);
 
 static inline struct span resource_name(const struct resource_total *row)
 {

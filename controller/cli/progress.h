@@ -1,9 +1,8 @@
-/* What a command does only for a person who is watching. */
+/* Reports on stderr how far a long list has got. A short list reports nothing. */
 #pragma once
 
 #include "base/time.h"
 
-/* Says on stderr how a long list is getting on. A short one says nothing. */
 struct progress {
     const char *resource;
     millis next;
