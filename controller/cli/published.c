@@ -39,12 +39,6 @@ static bool put_configmap(void *context, const void *body, struct error *err UNU
     return true;
 }
 
-static int compare_namespaces(const void *a, const void *b)
-{
-    return span_compare(((const struct published *)a)->namespace,
-                        ((const struct published *)b)->namespace);
-}
-
 bool published_find(struct session *session, const char *name, const char *namespace,
                     struct array *found, struct arena *arena, struct error *err)
 {
@@ -60,7 +54,7 @@ bool published_find(struct session *session, const char *name, const char *names
     if (!session_read(session, &named, namespace, namespace ? name : NULL, &finder, err) &&
         !(namespace && err->kind == ERROR_MISSING))
         return false;
-    array_sort(finder.found, sizeof(struct published), compare_namespaces);
+    array_sort(finder.found, sizeof(struct published), span_compare_items);
     *found = finder.found;
     return true;
 }
@@ -114,21 +108,17 @@ static void begin_namespaces(void *context)
     set_stale_reasons(((struct scope_check *)context)->statuses, "outside --namespaces");
 }
 
-static struct published *find_namespace(struct array statuses, struct span namespace)
-{
-    const struct published key = {.namespace = namespace};
-
-    return statuses.count > 0
-               ? bsearch(&key, statuses.items, statuses.count, sizeof key, compare_namespaces)
-               : NULL;
-}
-
 static bool put_namespace(void *context, const void *body, struct error *err UNUSED)
 {
     const struct scope_check *check = context;
     const struct meta *meta = body;
-    struct published *status = find_namespace(check->statuses, meta->name);
     SCOPED(buffer_free) struct buffer labels = {0};
+
+    if (check->statuses.count == 0)
+        return true;
+
+    struct published *status = bsearch(&meta->name, check->statuses.items, check->statuses.count,
+                                       sizeof *status, span_compare_items);
 
     if (status &&
         labels_match(labels_pack(&labels, meta->labels.items, meta->labels.count), check->scope))

@@ -8,7 +8,7 @@
 
 /* Everything is in the arena that it was read into. */
 struct published {
-    struct span namespace;
+    struct span namespace; /* first, for span_compare_items */
     struct stored_status stored;
     struct span values[STATUS_KEY_COUNT]; /* a missing key's data is NULL */
     const char *stale_reason;             /* why it cannot be trusted; see published_check_stale */

@@ -52,7 +52,7 @@ static void add_amounts(struct text_table *table, const holdfast_quantity amount
     }
 }
 
-static void add_pinners(struct text_table *table, const struct node *node, struct arena *arena)
+static void add_pinned_by(struct text_table *table, const struct node *node, struct arena *arena)
 {
     SCOPED(buffer_free) struct buffer text = {0};
     struct array pins = pinned_by(node, arena);
@@ -61,11 +61,6 @@ static void add_pinners(struct text_table *table, const struct node *node, struc
         buffer_printf(&text, "%s%s(%" PRId32 ")", text.length > 0 ? "," : "", pin->namespace->name,
                       pin->pods);
     text_table_add(table, buffer_span(&text));
-}
-
-static int compare_names(const void *a, const void *b)
-{
-    return span_compare(*(const struct span *)a, *(const struct span *)b);
 }
 
 static void add_pods(struct text_table *table, const struct node *node, struct arena *arena)
@@ -82,7 +77,7 @@ static void add_pods(struct text_table *table, const struct node *node, struct a
         ARRAY_ADD(struct span, &names, arena) = arena_copy(arena, buffer_span(&text));
         buffer_clear(&text);
     }
-    array_sort(names, sizeof(struct span), compare_names);
+    array_sort(names, sizeof(struct span), span_compare_items);
     ARRAY_EACH (const struct span, name, names)
         buffer_printf(&text, "%s%.*s", text.length > 0 ? "," : "", SPAN_ARGS(*name));
     text_table_add(table, buffer_span(&text));
@@ -107,7 +102,7 @@ static void write_table(struct output *output, struct array nodes, struct arena 
         text_table_add(&table, span_of(node->name));
         add_amounts(&table, amounts);
         text_table_add(&table, span_of(marks[node->pins.count == 1][node->spot]));
-        add_pinners(&table, node, arena);
+        add_pinned_by(&table, node, arena);
         if (wide)
             add_pods(&table, node, arena);
         text_table_end_row(&table);

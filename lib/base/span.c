@@ -21,6 +21,11 @@ int span_compare(struct span a, struct span b)
     return order != 0 ? order : (a.length > b.length) - (a.length < b.length);
 }
 
+int span_compare_items(const void *a, const void *b)
+{
+    return span_compare(*(const struct span *)a, *(const struct span *)b);
+}
+
 bool span_equal_any_case(struct span a, struct span b)
 {
     if (a.length != b.length)

@@ -45,6 +45,7 @@ static inline bool span_is(struct span span, const char *text)
 char *span_copy(struct span span);
 
 int span_compare(struct span a, struct span b);
+int span_compare_items(const void *a, const void *b); /* to sort items that begin with a span */
 bool span_equal_any_case(struct span a, struct span b);
 bool span_is_any_case(struct span span, const char *text);
 bool span_starts_with(struct span span, const char *prefix);

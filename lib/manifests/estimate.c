@@ -97,12 +97,6 @@ static MUST_USE bool add_workload(struct estimate *estimate, const struct manife
     return true;
 }
 
-/* Orders spans, and anything else that begins with one. */
-static int compare_names(const void *a, const void *b)
-{
-    return span_compare(*(const struct span *)a, *(const struct span *)b);
-}
-
 static void sum_namespaces(struct estimate *estimate)
 {
     struct member {
@@ -115,7 +109,7 @@ static void sum_namespaces(struct estimate *estimate)
     ARRAY_EACH (const struct workload_estimate, workload, estimate->workloads)
         *(struct member *)array_push(&members, &estimate->arena, sizeof(struct member)) =
             (struct member){workload->manifest->namespace, &workload->total};
-    array_sort(members, sizeof(struct member), compare_names);
+    array_sort(members, sizeof(struct member), span_compare_items);
     ARRAY_EACH (const struct member, member, members) {
         if (!group || !span_equal(group->name, member->namespace))
             group = add_group(&estimate->namespaces, member->namespace, &estimate->arena);
@@ -138,9 +132,9 @@ bool estimate_make(struct estimate *estimate, const struct manifests *manifests,
             return false;
     }
     sum_namespaces(estimate);
-    array_sort(estimate->pools, sizeof(struct group_estimate), compare_names);
+    array_sort(estimate->pools, sizeof(struct group_estimate), span_compare_items);
     ARRAY_EACH (const struct group_estimate, pool, estimate->pools)
-        array_sort(pool->daemon_sets, sizeof(struct span), compare_names);
+        array_sort(pool->daemon_sets, sizeof(struct span), span_compare_items);
     return true;
 }
 

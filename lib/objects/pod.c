@@ -113,17 +113,12 @@ static void add_containers(struct decode_scratch *scratch, struct array containe
     }
 }
 
-static int compare_slots(const void *a, const void *b)
-{
-    return span_compare(((const struct slot *)a)->name, ((const struct slot *)b)->name);
-}
-
 /* The API server does not validate statuses, so a container can have two. The last one wins. */
 static void match_statuses(struct array slots, struct array statuses)
 {
     ARRAY_EACH (const struct container_status, status, statuses) {
         struct slot key = {.name = status->name};
-        struct slot *slot = bsearch(&key, slots.items, slots.count, sizeof key, compare_slots);
+        struct slot *slot = bsearch(&key, slots.items, slots.count, sizeof key, span_compare_items);
 
         if (slot)
             slot->status = status;
@@ -135,7 +130,7 @@ static void add_statuses(struct decode_scratch *scratch, const struct pod_body *
 {
     if (slots.count == 0)
         return;
-    array_sort(slots, sizeof(struct slot), compare_slots);
+    array_sort(slots, sizeof(struct slot), span_compare_items);
     match_statuses(slots, body->statuses);
     match_statuses(slots, body->init_statuses);
     ARRAY_EACH (const struct slot, slot, slots) {

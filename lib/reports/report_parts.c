@@ -7,8 +7,7 @@
 
 enum { HEADING_LIMIT = 63 };
 
-/* The examples are kept sorted by name, so the order in which failures are added does not matter.
- */
+/* The examples are sorted by name, so the order in which they are added does not matter. */
 void failures_add(struct failures *failures, const char *name, const char *reason)
 {
     size_t place = failures->listed;
