@@ -12,6 +12,8 @@ static const struct watch_type watch_table[] = {
     {STATUS_NAME, .collection = &namespace_statuses},
     {CLUSTER_NAME, &cluster_statuses, .in_system_namespace = true},
     {"nodes", &ledger_nodes, .feeds_ledger = true, .set_known = ledger_set_nodes_known},
+    {"nodeclaims", &ledger_node_claims, .feeds_ledger = true, .set_known = ledger_set_claims_known,
+     .only_for = KEY_OF(KARPENTER)},
     {0},
 };
 

@@ -92,3 +92,32 @@ static void drop_node(void *feed, const struct meta *meta)
 const struct collection ledger_nodes = {
     &node_resource, NULL,     node_fields, sizeof(struct node_body),
     begin_nodes,    put_node, sweep_nodes, drop_node};
+
+static void begin_claims(void *feed)
+{
+    ledger_begin_claims(ledger_of(feed));
+}
+
+static bool put_claim(void *feed, const void *body, struct error *err UNUSED)
+{
+    struct node_claim_view view = node_claim_view_of(body);
+
+    ledger_put_claim(ledger_of(feed), &view);
+    return true;
+}
+
+static void sweep_claims(void *feed)
+{
+    ledger_sweep_claims(ledger_of(feed));
+}
+
+static void drop_claim(void *feed, const struct meta *meta)
+{
+    struct node_claim_view view = node_claim_view_of(OWNER_OF(meta, struct node_claim_body, meta));
+
+    ledger_drop_claim(ledger_of(feed), &view);
+}
+
+const struct collection ledger_node_claims = {
+    &node_claim_resource, NULL,      node_claim_fields, sizeof(struct node_claim_body),
+    begin_claims,         put_claim, sweep_claims,      drop_claim};

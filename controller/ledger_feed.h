@@ -5,6 +5,7 @@
 #include "ledger/ledger.h"
 #include "objects/namespace.h"
 #include "objects/node.h"
+#include "objects/node_claim.h"
 #include "objects/pod.h"
 
 /* Their store. Free `scratch` afterwards. */
@@ -15,4 +16,4 @@ struct ledger_feed {
     struct decode_scratch scratch;
 };
 
-extern const struct collection ledger_namespaces, ledger_pods, ledger_nodes;
+extern const struct collection ledger_namespaces, ledger_pods, ledger_nodes, ledger_node_claims;

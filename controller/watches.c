@@ -20,9 +20,15 @@ static struct watch *watch_of(struct reflector *reflector)
     return OWNER_OF(reflector, struct watch, reflector);
 }
 
+/* The reflector waits for minutes before it asks for a custom resource again. */
+static unsigned denials_allowed(const struct watch *watch)
+{
+    return watch->type->collection->resource->custom ? 0 : DENIALS_ALLOWED;
+}
+
 static bool is_denied(const struct watch *watch)
 {
-    return watch->denials > DENIALS_ALLOWED;
+    return watch->denials > denials_allowed(watch);
 }
 
 /* Whether the first lists are complete, or have been waited for long enough. */
@@ -76,8 +82,12 @@ static void review(struct timer *timer)
 
 static void on_listed(struct reflector *reflector)
 {
-    struct watches *watches = watch_of(reflector)->watches;
+    struct watch *watch = watch_of(reflector);
+    struct watches *watches = watch->watches;
 
+    if (reflector->absent && !watch->was_absent)
+        log_info("going on without a CRD that is not installed", "resource", watch->type->name);
+    watch->was_absent = reflector->absent;
     error_log_note_success(watches->state->writer->errors, "list",
                            reflector->collection->resource->name);
     if (reflector->collection == &ledger_pods) {
@@ -93,7 +103,7 @@ static void note_denial(struct watch *watch, const char *verb, const struct erro
     SCOPED(buffer_free) struct buffer message = {0};
 
     buffer_printf(&message, "going on without %s", watch->type->name);
-    if (watch->denials++ == DENIALS_ALLOWED)
+    if (watch->denials++ == denials_allowed(watch))
         log_warning(buffer_text(&message), "error",
                     api_error_describe(verb, watch->type->collection->resource->name, err).text);
 }
@@ -168,6 +178,9 @@ void watches_start(struct watches *watches)
     const struct client *client = state->writer->client;
 
     for (const struct watch_type *type = watches->table; type->name; type++) {
+        if (type->only_for != 0 && !(type->only_for & state->options->settings.autoscalers))
+            continue;
+
         struct watch *watch = array_push(&watches->all, &watches->arena, sizeof *watch);
 
         watch->type = type;

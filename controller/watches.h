@@ -11,6 +11,7 @@ struct watch_type {
     const struct collection *collection;
     bool feeds_ledger; /* its store is the ledger_feed, and not the state */
     bool in_system_namespace;
+    key_set only_for; /* if not 0, it runs only when one of these autoscalers is enabled */
 
     /* Set for a watch that the controller can do without. It is told whether the objects are known.
      */
@@ -22,6 +23,7 @@ struct watch {
     struct watches *watches;
     struct reflector reflector;
     unsigned denials; /* in a row */
+    bool was_absent;  /* its CRD was, after the last list */
 };
 
 struct watches {

@@ -1,6 +1,6 @@
 pkg_check_modules(CHECK REQUIRED IMPORTED_TARGET check)
 
-add_library(harness STATIC unit/harness.c)
+add_library(harness STATIC unit/cluster.c unit/harness.c)
 target_link_libraries(harness PUBLIC manifests metrics PkgConfig::CHECK)
 target_compile_definitions(harness PUBLIC TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
 

@@ -42,6 +42,19 @@ bool snapshot_try_nodes(struct snapshot *snapshot, struct error *err)
     return err->kind == ERROR_REFUSED;
 }
 
+bool snapshot_try_node_claims(struct snapshot *snapshot, struct error *err)
+{
+    if (!(snapshot->settings.autoscalers & KEY_OF(KARPENTER)))
+        return true;
+
+    bool listed = session_list(&snapshot->session, &ledger_node_claims, NULL, &snapshot->feed, err);
+
+    ledger_set_claims_known(&snapshot->ledger, listed);
+    if (!listed && err->kind == ERROR_REFUSED)
+        notice("the nodes' drift and deadlines are unknown, since %s", err->text);
+    return listed || err->kind == ERROR_REFUSED;
+}
+
 bool snapshot_read_pods(struct snapshot *snapshot, const char *namespace, struct error *err)
 {
     return session_list(&snapshot->session, &ledger_pods, namespace, &snapshot->feed, err);

@@ -25,6 +25,10 @@ MUST_USE bool snapshot_read_nodes(struct snapshot *snapshot, struct error *err);
 /* The same, but without the permission it says so on stderr and succeeds. */
 MUST_USE bool snapshot_try_nodes(struct snapshot *snapshot, struct error *err);
 
+/* Reads Karpenter's NodeClaims, if it is enabled. Without their CRD there are none. Without the
+ * permission it says so on stderr and succeeds. */
+MUST_USE bool snapshot_try_node_claims(struct snapshot *snapshot, struct error *err);
+
 /* `namespace` is NULL for all. */
 MUST_USE bool snapshot_read_pods(struct snapshot *snapshot, const char *namespace,
                                  struct error *err);

@@ -24,6 +24,10 @@
 /* How often to look for a CRD that is not installed. */
 #define DISCOVERY_INTERVAL (10 * SECOND)
 
+/* How often to ask for a custom resource that we may not read. Older RBAC does not name it, so the
+ * refusal is likely to last. */
+#define DENIED_INTERVAL (5 * MINUTE)
+
 /* Pages bound what the API server holds in memory for a list from etcd. */
 enum { PAGE_SIZE = 1000 };
 
@@ -270,6 +274,8 @@ static void on_reply(struct call *call, const struct reply *reply)
 
     if (reply->status == 404 && reflector->collection->resource->custom)
         note_absent(reflector);
+    else if (reply->status == 403 && reflector->collection->resource->custom)
+        on_failure(reflector, &err, DENIED_INTERVAL);
     else if (err.kind != ERROR_NONE || !check_end(reflector, &err))
         on_failure(reflector, &err, reply->retry_after);
     else if (reflector->step == STEP_LIST)

@@ -100,3 +100,10 @@ void ledger_decide_all(struct ledger *ledger)
     TABLE_EACH (struct namespace_record, record, &ledger->namespaces)
         ledger_decide_namespace(ledger, record, CAUSE_OTHER);
 }
+
+void ledger_decide_node(struct ledger *ledger, struct node *node)
+{
+    RING_EACH (link, node->pods)
+        ledger_decide_pod(ledger, OWNER_OF(link, struct pod, on_node), CAUSE_OTHER);
+    LEDGER_NOTIFY(ledger, node_changed, node);
+}

@@ -32,3 +32,6 @@ void ledger_decide_pod(struct ledger *ledger, struct pod *pod, enum cause cause)
 void ledger_decide_namespace(struct ledger *ledger, struct namespace_record *record,
                              enum cause cause);
 void ledger_decide_all(struct ledger *ledger);
+
+/* Decides the pods of a node that has changed, and then tells the observer of the node. */
+void ledger_decide_node(struct ledger *ledger, struct node *node);

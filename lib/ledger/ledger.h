@@ -56,7 +56,8 @@ struct ledger_observer {
     void (*namespace_changed)(struct ledger_observer *, struct namespace_record *);
     void (*namespace_removed)(struct ledger_observer *, struct namespace_record *);
 
-    /* The Node has come, gone, or changed in something that its record keeps. */
+    /* The Node has come, gone, or changed in something that its record keeps, what its NodeClaim
+     * says included. It is also called for every node when `claims_known` changes. */
     void (*node_changed)(struct ledger_observer *, struct node *);
 };
 
@@ -64,12 +65,13 @@ struct ledger {
     const struct settings *settings;
     struct ledger_observer *observer;
     struct table namespaces, nodes;
-    bool nodes_known; /* every Node is, so a name that is not among them is gone */
+    bool nodes_known;  /* every Node is, so a name that is not among them is gone */
+    bool claims_known; /* every NodeClaim is; if not, a node's `claim` may be missing or old */
     struct pool pool;
     struct heap pod_revisits, namespace_revisits;
     struct buffer scratch, node_scratch;
     millis now;
-    uint32_t namespace_generation, node_generation;
+    uint32_t namespace_generation, node_generation, claim_generation;
 };
 
 /* `settings` and `observer` must outlive the ledger. `observer` may be NULL. */
@@ -102,6 +104,11 @@ void ledger_put_node(struct ledger *ledger, const struct node_view *view);
 void ledger_drop_node(struct ledger *ledger, struct span name);
 void ledger_set_nodes_known(struct ledger *ledger, bool known);
 
+/* A NodeClaim may come before its Node, and go after it. */
+void ledger_put_claim(struct ledger *ledger, const struct node_claim_view *view);
+void ledger_drop_claim(struct ledger *ledger, const struct node_claim_view *view);
+void ledger_set_claims_known(struct ledger *ledger, bool known);
+
 /* A relist: begin, put all that exists, and sweep away the rest. One may be abandoned midway. */
 void ledger_begin_pods(struct ledger *ledger);
 void ledger_sweep_pods(struct ledger *ledger);
@@ -109,6 +116,8 @@ void ledger_begin_namespaces(struct ledger *ledger);
 void ledger_sweep_namespaces(struct ledger *ledger);
 void ledger_begin_nodes(struct ledger *ledger);
 void ledger_sweep_nodes(struct ledger *ledger);
+void ledger_begin_claims(struct ledger *ledger);
+void ledger_sweep_claims(struct ledger *ledger);
 
 /* NULL if there is no such namespace. */
 struct namespace_record *ledger_find(const struct ledger *ledger, struct span name);

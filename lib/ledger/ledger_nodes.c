@@ -2,42 +2,49 @@
 #include "ledger/decide.h"
 #include "resources/labels.h"
 
-static void describe(struct ledger *ledger, struct node *node, bool known, struct span labels,
-                     struct span allocatable)
+static bool facts_equal(const struct node_facts *a, const struct node_facts *b)
+{
+    return a->created == b->created && uid_equal(&a->uid, &b->uid) && a->deleting == b->deleting &&
+           a->cordoned == b->cordoned && a->do_not_disrupt == b->do_not_disrupt &&
+           a->scale_down_disabled == b->scale_down_disabled;
+}
+
+/* Most of a Node's events are heartbeats, which change nothing that is kept. */
+static void describe(struct ledger *ledger, struct node *node, bool known,
+                     const struct node_view *view, struct span allocatable)
 {
     const struct holdfast_selector *spot = ledger->settings->spot;
-    bool relabelled =
-        known != node->known || !span_equal(labels, node_labels(node, &ledger->node_scratch));
-    bool resized = !span_equal(allocatable, shared_span(node->allocatable));
 
-    pool_assign(&ledger->pool, &node->allocatable, allocatable);
-    if (!relabelled && !resized)
+    node->resource_version = view->resource_version;
+    if (known == node->known && facts_equal(&view->facts, &node->facts) &&
+        span_equal(view->taints, node_taints(node)) &&
+        span_equal(allocatable, shared_span(node->allocatable)) &&
+        span_equal(view->labels, node_labels(node, &ledger->node_scratch)))
         return;
 
-    selector_inputs_store(&node->inputs, (struct selector_inputs){.labels = labels}, &ledger->pool,
-                          &ledger->node_scratch);
+    pool_assign(&ledger->pool, &node->allocatable, allocatable);
+    pool_assign(&ledger->pool, &node->taints, view->taints);
+    selector_inputs_store(&node->inputs, (struct selector_inputs){.labels = view->labels},
+                          &ledger->pool, &ledger->node_scratch);
+    node->facts = view->facts;
     node->known = known;
-    node->spot = known && spot && labels_match(labels, spot);
-    RING_EACH (link, node->pods)
-        ledger_decide_pod(ledger, OWNER_OF(link, struct pod, on_node), CAUSE_OTHER);
-    LEDGER_NOTIFY(ledger, node_changed, node);
+    node->spot = known && spot && labels_match(view->labels, spot);
+    ledger_decide_node(ledger, node);
 }
 
 void ledger_put_node(struct ledger *ledger, const struct node_view *view)
 {
     struct node *node = node_open(ledger, view->name);
 
-    node->resource_version = view->resource_version;
     node->generation = ledger->node_generation;
     buffer_clear(&ledger->scratch);
     requests_pack(&ledger->scratch, view->allocatable);
-    describe(ledger, node, true, view->labels, buffer_span(&ledger->scratch));
+    describe(ledger, node, true, view, buffer_span(&ledger->scratch));
 }
 
 static void forget_node(struct ledger *ledger, struct node *node)
 {
-    node->resource_version = 0;
-    describe(ledger, node, false, (struct span){0}, (struct span){0});
+    describe(ledger, node, false, &(struct node_view){0}, (struct span){0});
     node_close_if_unused(ledger, node);
 }
 

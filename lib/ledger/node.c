@@ -9,12 +9,17 @@ struct node *node_open(struct ledger *ledger, struct span name)
 {
     struct node *node = TABLE_FIND(&ledger->nodes, struct node, name);
 
-    return node ? node : TABLE_ADD(&ledger->nodes, struct node, name);
+    if (!node) {
+        node = TABLE_ADD(&ledger->nodes, struct node, name);
+        node->claim = NO_NODE_CLAIM;
+    }
+    return node;
 }
 
 void node_close(struct ledger *ledger, struct node *node)
 {
     pool_put(&ledger->pool, node->allocatable);
+    pool_put(&ledger->pool, node->taints);
     selector_inputs_free(&node->inputs, &ledger->pool);
     totals_free(&node->totals);
     free(node->pins.items);
@@ -23,7 +28,7 @@ void node_close(struct ledger *ledger, struct node *node)
 
 void node_close_if_unused(struct ledger *ledger, struct node *node)
 {
-    if (!node->known && ring_is_empty(&node->pods))
+    if (!node->known && !node->claimed && ring_is_empty(&node->pods))
         node_close(ledger, node);
 }
 
@@ -80,6 +85,11 @@ struct span node_labels(const struct node *node, struct buffer *buffer)
 {
     return node->inputs.common ? selector_inputs_load(&node->inputs, buffer).labels
                                : (struct span){0};
+}
+
+struct span node_taints(const struct node *node)
+{
+    return shared_span(node->taints);
 }
 
 holdfast_quantity node_allocatable(const struct node *node, struct span resource)

@@ -5,16 +5,21 @@
 #include "base/ring.h"
 #include "ledger/selector_inputs.h"
 #include "ledger/totals.h"
+#include "policy/taints.h"
 
 struct ledger;
 struct namespace_record;
 
-/* It exists while the Node does, or a pod names it. */
+/* It exists while the Node does, or a pod or a NodeClaim names it. */
 struct node {
     bool known; /* the Node object has been seen, and is not gone */
     bool spot;
-    uint32_t generation;
+    bool claimed; /* a NodeClaim names it */
+    uint32_t generation, claim_generation;
     uint64_t resource_version;
+    struct node_facts facts;              /* zeroed unless it is known */
+    struct node_claim claim;              /* NO_NODE_CLAIM unless it is claimed */
+    struct shared *taints;                /* see node_taints */
     struct stored_selector_inputs inputs; /* its labels */
     struct shared *allocatable;           /* see requests_pack */
     struct ring pods;
@@ -42,6 +47,9 @@ struct namespace_record *node_pin(struct node *node, struct namespace_record *re
 
 /* They are put together in `buffer`. */
 struct span node_labels(const struct node *node, struct buffer *buffer);
+
+/* Packed in the order that the Node has them, for taints_take. Valid until the node changes. */
+struct span node_taints(const struct node *node);
 
 holdfast_quantity node_allocatable(const struct node *node, struct span resource);
 

@@ -5,9 +5,10 @@
 
 #include "resources/labels.h"
 
-/* What is shared is this, then the kind, the placement and the keys. */
-struct lengths {
-    size_t owner_kind, placement;
+/* What is shared is this, then the kind, the placement, the tolerations and the keys. */
+struct head {
+    size_t owner_kind, placement, tolerations; /* their lengths */
+    millis active_deadline, grace_period;
 };
 
 static void add_texts(struct buffer *out, struct span labels, bool values)
@@ -19,12 +20,14 @@ static void add_texts(struct buffer *out, struct span labels, bool values)
 void selector_inputs_store(struct stored_selector_inputs *kept, struct selector_inputs inputs,
                            struct pool *pool, struct buffer *scratch)
 {
-    struct lengths lengths = {inputs.owner_kind.length, inputs.placement.length};
+    struct head head = {inputs.owner_kind.length, inputs.placement.length,
+                        inputs.tolerations.length, inputs.active_deadline, inputs.grace_period};
 
     buffer_clear(scratch);
-    buffer_add(scratch, (struct span){(const char *)&lengths, sizeof lengths});
+    buffer_add(scratch, (struct span){(const char *)&head, sizeof head});
     buffer_add(scratch, inputs.owner_kind);
     buffer_add(scratch, inputs.placement);
+    buffer_add(scratch, inputs.tolerations);
     add_texts(scratch, inputs.labels, false);
     pool_assign(pool, &kept->common, buffer_span(scratch));
 
@@ -52,11 +55,14 @@ struct selector_inputs selector_inputs_load(const struct stored_selector_inputs 
 {
     struct span rest = shared_span(kept->common);
     struct selector_inputs inputs = {0};
-    struct lengths lengths;
+    struct head head;
 
-    memcpy(&lengths, span_take(&rest, sizeof lengths).data, sizeof lengths);
-    inputs.owner_kind = span_take(&rest, lengths.owner_kind);
-    inputs.placement = span_take(&rest, lengths.placement);
+    memcpy(&head, span_take(&rest, sizeof head).data, sizeof head);
+    inputs.owner_kind = span_take(&rest, head.owner_kind);
+    inputs.placement = span_take(&rest, head.placement);
+    inputs.tolerations = span_take(&rest, head.tolerations);
+    inputs.active_deadline = head.active_deadline;
+    inputs.grace_period = head.grace_period;
     if (labels)
         inputs.labels = join_labels(labels, rest, kept->values);
     return inputs;

@@ -1,6 +1,6 @@
-/* A pod's selector inputs as the ledger keeps them. Pods that are alike share their owner's kind,
- * their placement and the keys of their labels. The values are each pod's own: one is often unique.
- * A node's labels are kept in the same way. */
+/* A pod's selector inputs as the ledger keeps them. Pods that are alike share all but the values
+ * of their labels. Those are each pod's own, because one is often unique. A node's labels are kept
+ * in the same way. */
 #pragma once
 
 #include "base/pool.h"

@@ -6,19 +6,6 @@
 #include "manifests/node_labels.h"
 #include "policy/placement.h"
 
-/* Also used for a taint, which has no operator. */
-struct toleration {
-    struct span key, op, value, effect;
-};
-
-static const struct field toleration_fields[] = {
-    FIELD_TEXT("key", 0, struct toleration, key),
-    FIELD_TEXT("operator", 0, struct toleration, op),
-    FIELD_TEXT("value", 0, struct toleration, value),
-    FIELD_TEXT("effect", 0, struct toleration, effect),
-    {0},
-};
-
 const struct field node_selector_fields[] = {
     FIELD_MAP("nodeSelector", 0, struct scheduling_constraints, node_selector),
     {0},
@@ -37,7 +24,8 @@ static const struct field pool_meta_fields[] = {
     {0},
 };
 
-/* startupTaints are left out: they go away, and the pod is then scheduled. */
+/* A taint is read as a toleration with no operator. startupTaints are left out: they go away, and
+ * the pod is then scheduled. */
 static const struct field pool_spec_fields[] = {
     FIELD_LIST("requirements", 0, struct node_pool, requirements, struct expression,
                expression_fields),
@@ -155,7 +143,7 @@ void constraints_merge(struct scheduling_constraints *constraints,
 }
 
 /* The DaemonSet controller adds tolerations for these to every pod. */
-static bool is_always_tolerated(const struct toleration *taint)
+static bool is_always_tolerated(const struct taint *taint)
 {
     struct span name = taint->key;
 
@@ -167,12 +155,10 @@ static bool is_always_tolerated(const struct toleration *taint)
            span_is(name, "pid-pressure") || span_is(name, "unschedulable");
 }
 
-static bool is_tolerated(const struct toleration *taint, struct array tolerations)
+static bool is_tolerated(const struct taint *taint, struct array tolerations)
 {
     ARRAY_EACH (const struct toleration, toleration, tolerations) {
-        if ((toleration->effect.length == 0 || span_equal(toleration->effect, taint->effect)) &&
-            (toleration->key.length == 0 || span_equal(toleration->key, taint->key)) &&
-            (span_is(toleration->op, "Exists") || span_equal(toleration->value, taint->value)))
+        if (toleration_matches(toleration, taint))
             return true;
     }
     return span_is(taint->effect, "PreferNoSchedule") || is_always_tolerated(taint);
@@ -204,8 +190,10 @@ static bool labels_may_match(const struct node_pool *pool,
 
 bool node_pool_runs(const struct node_pool *pool, const struct scheduling_constraints *daemon)
 {
-    ARRAY_EACH (const struct toleration, taint, pool->taints) {
-        if (!is_tolerated(taint, daemon->tolerations))
+    ARRAY_EACH (const struct toleration, item, pool->taints) {
+        struct taint taint = {item->key, item->value, item->effect, NEVER};
+
+        if (!is_tolerated(&taint, daemon->tolerations))
             return false;
     }
     return labels_may_match(pool, daemon);

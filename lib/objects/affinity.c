@@ -98,3 +98,19 @@ struct span affinity_pack(struct buffer *packed, struct array node_selector,
         buffer_clear(packed);
     return buffer_span(packed);
 }
+
+const struct field toleration_fields[] = {
+    FIELD_TEXT("key", 1, struct toleration, key),
+    FIELD_TEXT("operator", 2, struct toleration, op),
+    FIELD_TEXT("value", 3, struct toleration, value),
+    FIELD_TEXT("effect", 4, struct toleration, effect),
+    {0},
+};
+
+struct span tolerations_pack(struct buffer *packed, struct array tolerations)
+{
+    buffer_clear(packed);
+    ARRAY_EACH (const struct toleration, toleration, tolerations)
+        tolerations_add(packed, toleration);
+    return buffer_span(packed);
+}

@@ -4,6 +4,7 @@
 #include <holdfast/selector.h>
 
 #include "base/buffer.h"
+#include "policy/taints.h"
 #include "wire/field.h"
 
 struct expression {
@@ -31,3 +32,9 @@ extern const struct field affinity_fields[];
 /* Replaces the content of `packed` with the placement, and returns it. See policy/placement.h. */
 struct span affinity_pack(struct buffer *packed, struct array node_selector,
                           const struct node_affinity *affinity);
+
+/* The fields of an item of spec.tolerations. They fill a struct toleration. */
+extern const struct field toleration_fields[];
+
+/* Replaces the content of `packed` with an array of struct toleration, and returns it. */
+struct span tolerations_pack(struct buffer *packed, struct array tolerations);

@@ -30,4 +30,6 @@ void decode_scratch_free(struct decode_scratch *scratch)
     arena_free(&scratch->arena);
     buffer_free(&scratch->labels);
     buffer_free(&scratch->placement);
+    buffer_free(&scratch->tolerations);
+    buffer_free(&scratch->taints);
 }

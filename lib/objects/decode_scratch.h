@@ -11,7 +11,7 @@
 struct decode_scratch {
     struct holdfast_pod *pod;
     struct arena arena;
-    struct buffer labels, placement;
+    struct buffer labels, placement, tolerations, taints;
 };
 
 /* Invalidates the previous view, and returns an empty pod to fill in. */

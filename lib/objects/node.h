@@ -1,4 +1,4 @@
-/* A Node, of which only the labels and allocatable are kept. */
+/* Decodes a Node. Its conditions and images, which change often or are large, are skipped. */
 #pragma once
 
 #include "objects/decode_scratch.h"
@@ -10,6 +10,8 @@ extern const struct api_resource node_resource;
 struct node_body {
     struct meta meta;
     struct array allocatable; /* of struct pair */
+    struct array taints;
+    bool cordoned;
 };
 
 extern const struct field node_fields[];

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/quote.h"
+#include "objects/condition.h"
 #include "resources/labels.h"
 
 const struct api_resource pod_resource = {"", "v1", "pods", .custom = false};
@@ -13,10 +14,6 @@ struct container_status {
     struct span name;
     struct array allocated;
     struct requirements resources;
-};
-
-struct condition {
-    struct span type, reason;
 };
 
 static const struct field requirements_fields[] = {
@@ -33,11 +30,17 @@ static const struct field container_fields[] = {
 
 static const struct field spec_fields[] = {
     FIELD_LIST("containers", 2, struct pod_body, containers, struct container, container_fields),
+    FIELD_TEXT("restartPolicy", 3, struct pod_body, restart_policy),
+    FIELD_INTEGER("terminationGracePeriodSeconds", 4, struct pod_body, grace_period_seconds),
+    FIELD_INTEGER("activeDeadlineSeconds", 5, struct pod_body, active_deadline_seconds),
     FIELD_MAP("nodeSelector", 7, struct pod_body, node_selector),
     FIELD_TEXT("nodeName", 10, struct pod_body, node),
     FIELD_OBJECT("affinity", 18, struct pod_body, affinity, affinity_fields),
     FIELD_LIST("initContainers", 20, struct pod_body, init_containers, struct container,
                container_fields),
+    FIELD_LIST("tolerations", 22, struct pod_body, tolerations, struct toleration,
+               toleration_fields),
+    FIELD_INTEGER("priority", 25, struct pod_body, priority),
     FIELD_QUANTITIES("overhead", 32, struct pod_body, overhead),
     FIELD_OPTIONAL("resources", 40, struct pod_body, spec_resources, requirements_fields),
     {0},
@@ -47,12 +50,6 @@ static const struct field container_status_fields[] = {
     FIELD_TEXT("name", 1, struct container_status, name),
     FIELD_QUANTITIES("allocatedResources", 10, struct container_status, allocated),
     FIELD_OPTIONAL("resources", 11, struct container_status, resources, requirements_fields),
-    {0},
-};
-
-static const struct field condition_fields[] = {
-    FIELD_TEXT("type", 1, struct condition, type),
-    FIELD_TEXT("reason", 5, struct condition, reason),
     {0},
 };
 
@@ -141,11 +138,7 @@ static void add_statuses(struct decode_scratch *scratch, const struct pod_body *
 
 static bool is_resize_infeasible(const struct pod_body *body)
 {
-    ARRAY_EACH (const struct condition, condition, body->conditions) {
-        if (span_is(condition->type, "PodResizePending"))
-            return span_is(condition->reason, "Infeasible");
-    }
-    return false;
+    return span_is(condition_find(body->conditions, "PodResizePending")->reason, "Infeasible");
 }
 
 static const struct holdfast_requests *requests_of(struct decode_scratch *scratch,
@@ -184,7 +177,7 @@ bool pod_facts_of(const struct meta *meta, struct pod_facts *facts, struct error
         return error_set(err, ERROR_INVALID, "the UID of pod %s is not a UUID", QUOTED(meta->name));
     *facts = (struct pod_facts){
         .resource_version = resource_version_of(meta->resource_version),
-        .started = NEVER,
+        .since = NEVER,
         .annotations = pod_annotations_read(meta->annotations.items, meta->annotations.count),
         .terminating = meta->deleted.set,
         .daemon = span_is(controller_kind(meta), "DaemonSet"),
@@ -192,6 +185,42 @@ bool pod_facts_of(const struct meta *meta, struct pod_facts *facts, struct error
         .uid = uid,
     };
     return true;
+}
+
+static void add_scheduling(struct pod_facts *facts, const struct pod_body *body)
+{
+    facts->since = moment_or(body->started, NEVER);
+    facts->scheduled = body->node.length > 0;
+    if (facts->scheduled || body->started.set)
+        return;
+
+    const struct condition *scheduled = condition_find(body->conditions, "PodScheduled");
+
+    if (span_is(scheduled->status, "False") && span_is(scheduled->reason, "Unschedulable")) {
+        facts->unschedulable = true;
+        facts->since = moment_or(scheduled->changed, body->meta.created.at);
+    }
+}
+
+/* The API server accepts a grace period of any length. This stops at 68 years, so that adding it to
+ * a time cannot overflow. */
+static millis duration_of(int64_t seconds)
+{
+    return MIN(MAX(seconds, 0), INT32_MAX) * SECOND;
+}
+
+static struct selector_inputs inputs_of(struct decode_scratch *scratch, const struct pod_body *body)
+{
+    const struct meta *meta = &body->meta;
+
+    return (struct selector_inputs){
+        .labels = labels_pack(&scratch->labels, meta->labels.items, meta->labels.count),
+        .owner_kind = controller_kind(meta),
+        .placement = affinity_pack(&scratch->placement, body->node_selector, &body->affinity),
+        .tolerations = tolerations_pack(&scratch->tolerations, body->tolerations),
+        .active_deadline = duration_of(body->active_deadline_seconds),
+        .grace_period = duration_of(body->grace_period_seconds),
+    };
 }
 
 bool pod_view_of(struct decode_scratch *scratch, const struct pod_body *body, unsigned minor,
@@ -202,16 +231,15 @@ bool pod_view_of(struct decode_scratch *scratch, const struct pod_body *body, un
 
     if (!pod_facts_of(meta, &facts, err))
         return false;
-    facts.started = body->started.set ? body->started.at : NEVER;
-    facts.scheduled = body->node.length > 0;
+    add_scheduling(&facts, body);
+    facts.expendable = body->priority < EXPENDABLE_BELOW;
+    facts.restarts_always = span_is(body->restart_policy, "Always");
     *view = (struct pod_view){
         .namespace = meta->namespace,
         .name = meta->name,
         .node = body->node,
         .facts = facts,
-        .inputs = {labels_pack(&scratch->labels, meta->labels.items, meta->labels.count),
-                   controller_kind(meta),
-                   affinity_pack(&scratch->placement, body->node_selector, &body->affinity)},
+        .inputs = inputs_of(scratch, body),
         .finished = span_is(body->phase, "Succeeded") || span_is(body->phase, "Failed"),
         .requests = requests_of(scratch, body, minor),
     };

@@ -27,10 +27,11 @@ enum holdfast_role container_role(const struct container *container, bool init);
 
 struct pod_body {
     struct meta meta;
-    struct span node, phase;
+    struct span node, phase, restart_policy;
+    int64_t priority, active_deadline_seconds, grace_period_seconds;
     struct moment started;
     struct array containers, init_containers, statuses, init_statuses, conditions;
-    struct array overhead, allocated, node_selector;
+    struct array overhead, allocated, node_selector, tolerations;
     struct node_affinity affinity;
     struct requirements spec_resources, status_resources;
 };

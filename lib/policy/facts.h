@@ -18,20 +18,36 @@ struct settings {
     const char *spot_text;
 };
 
-/* The fields of a pod that the ledger stores unchanged. */
+/* Cluster Autoscaler's default --expendable-pods-priority-cutoff. */
+enum { EXPENDABLE_BELOW = -10 };
+
+/* The fields of a pod that the ledger stores unchanged, in each pod's own record. */
 struct pod_facts {
     uint64_t resource_version;
-    millis started; /* status.startTime; NEVER while it has none */
+    millis since; /* one of two times; see pod_started and pod_unschedulable_since */
     struct pod_annotations annotations;
-    bool terminating, scheduled, daemon, mirror;
+    bool terminating : 1, scheduled : 1, daemon : 1, mirror : 1;
+    bool unschedulable : 1;   /* the scheduler has found no node for it */
+    bool expendable : 1;      /* its priority is below EXPENDABLE_BELOW */
+    bool restarts_always : 1; /* so it never finishes by itself */
     struct uid uid;
 };
 
-/* The fields of a pod that a policy's selectors are matched against. */
+/* status.startTime; NEVER while it has none. */
+millis pod_started(const struct pod_facts *pod);
+
+/* NEVER unless it is unschedulable. Such a pod has not started, so the two times share a field. */
+millis pod_unschedulable_since(const struct pod_facts *pod);
+
+/* The fields of a pod that selectors and taints are matched against, and its time limits. Replicas
+ * have nearly all of this in common. */
 struct selector_inputs {
-    struct span labels;     /* packed; see labels.h */
-    struct span owner_kind; /* the kind of its controller; empty for a bare pod */
-    struct span placement;  /* see placement.h */
+    struct span labels;      /* packed; see labels.h */
+    struct span owner_kind;  /* the kind of its controller; empty for a bare pod */
+    struct span placement;   /* see placement.h */
+    struct span tolerations; /* packed; see taints.h */
+    millis active_deadline;  /* activeDeadlineSeconds, which count from its start; 0 for none */
+    millis grace_period;     /* terminationGracePeriodSeconds */
 };
 
 /* What is known of the node that a pod is on. */
@@ -60,9 +76,34 @@ struct namespace_view {
     size_t annotation_count;
 };
 
+/* The fields of a Node that the ledger stores unchanged. */
+struct node_facts {
+    millis created;
+    struct uid uid;
+    bool deleting, cordoned;
+    bool do_not_disrupt;      /* it has Karpenter's own node annotation */
+    bool scale_down_disabled; /* it has Cluster Autoscaler's */
+};
+
 struct node_view {
     struct span name;
     uint64_t resource_version;
     struct span labels;
     const struct holdfast_requests *allocatable;
+    struct span taints; /* packed; see taints.h */
+    struct node_facts facts;
+};
+
+/* What Karpenter's NodeClaim says of a node. */
+struct node_claim {
+    millis created;       /* of the NodeClaim */
+    millis drifted_since; /* NEVER unless it has drifted */
+    millis deadline;      /* when its terminationGracePeriod ends; NEVER unless that is running */
+};
+
+#define NO_NODE_CLAIM ((struct node_claim){.drifted_since = NEVER, .deadline = NEVER})
+
+struct node_claim_view {
+    struct span node; /* empty until its node has registered */
+    struct node_claim claim;
 };

@@ -4,11 +4,13 @@
  * that age. A pod that has not started counts as younger, and an `age` of 0 means no limit. */
 static bool is_younger(const struct pod_facts *pod, millis age, millis now, millis *revisit)
 {
-    if (pod->started == NEVER || age == 0)
+    millis started = pod_started(pod);
+
+    if (started == NEVER || age == 0)
         return true;
-    if (now >= pod->started + age)
+    if (now >= started + age)
         return false;
-    *revisit = MIN(*revisit, pod->started + age);
+    *revisit = MIN(*revisit, started + age);
     return true;
 }
 

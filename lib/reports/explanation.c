@@ -6,7 +6,7 @@
 /* When the pod reaches that age. Gives NEVER if the age is 0, or if the pod has not started. */
 static millis at_age(const struct pod *pod, millis age)
 {
-    return age > 0 && pod->facts.started != NEVER ? pod->facts.started + age : NEVER;
+    return age > 0 && pod_started(&pod->facts) != NEVER ? pod_started(&pod->facts) + age : NEVER;
 }
 
 /* When the pod's hold will end. Outside the scope it never does, and under an Invalid policy only

@@ -20,6 +20,11 @@ struct moment {
     millis at;
 };
 
+static inline millis moment_or(struct moment moment, millis otherwise)
+{
+    return moment.set ? moment.at : otherwise;
+}
+
 enum field_kind {
     KIND_TEXT,
     KIND_INTEGER,

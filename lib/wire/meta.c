@@ -11,6 +11,7 @@ const struct field meta_fields[] = {
     FIELD_TEXT("namespace", 3, struct meta, namespace),
     FIELD_TEXT("uid", 5, struct meta, uid),
     FIELD_TEXT("resourceVersion", 6, struct meta, resource_version),
+    FIELD_TIME("creationTimestamp", 8, struct meta, created),
     FIELD_TIME("deletionTimestamp", 9, struct meta, deleted),
     FIELD_MAP("labels", 11, struct meta, labels),
     FIELD_MAP("annotations", 12, struct meta, annotations),

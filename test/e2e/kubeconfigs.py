@@ -21,12 +21,12 @@ def as_user(farm, rules):
     return ["--kubeconfig", write_kubeconfig(farm, user={**admin, "as": farm.id})]
 
 
-def service_account(farm, name):
+def service_account(farm, name, rules=RULES):
     """Mounts a new account's token as the kubelet would, and returns a pod's environment."""
     accounts = f"{farm.system.path}/serviceaccounts"
     farm.api.create(accounts, {"metadata": {"name": name}})
     subject = {"kind": "ServiceAccount", "name": name, "namespace": farm.system.name}
-    farm.api.grant(f"{farm.id}-{name}", RULES, subject)
+    farm.api.grant(f"{farm.id}-{name}", rules, subject)
     token = farm.api.create(f"{accounts}/{name}/token", {"spec": {}})["status"]["token"]
     (farm.folder / "token.new").write_text(token)
     (farm.folder / "token.new").replace(farm.folder / "token")

@@ -205,6 +205,8 @@ int server_answer(struct sim *sim, const struct query *query, struct buffer *out
 {
     if (span_is(query->path, "/version"))
         return succeed(out, "{\"minor\":\"34+\"}");
+    if (span_is(query->path, "/apis"))
+        return succeed(out, "{\"groups\":[]}");
     if (span_contains(query->path, "/events"))
         return succeed(out, "{}");
     if (query->is_collection)

@@ -49,8 +49,8 @@ START_TEST(traits_come_back_after_any_edit)
     for (size_t i = 0; i < 2 * COUNT_OF(label_sets); i++) {
         const char *labels = label_sets[i % 2 ? i / 2 : (size_t)_i];
         struct selector_inputs inputs = {labels_pack(&packed, pairs, pairs_of(labels, pairs)),
-                                         i % 3 ? SPAN("J\0b") : SPAN(""),
-                                         i % 4 ? SPAN("\0where") : SPAN("")};
+                                         .owner_kind = i % 3 ? SPAN("J\0b") : SPAN(""),
+                                         .placement = i % 4 ? SPAN("\0where") : SPAN("")};
 
         selector_inputs_store(&kept, inputs, &pool, &scratch);
 

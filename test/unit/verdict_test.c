@@ -138,7 +138,7 @@ static struct pod_facts facts_of(const struct row *row)
 
     return (struct pod_facts){
         .annotations = pod_annotations_read(pairs, pairs_of(row->pod, pairs)),
-        .started = row->started ? time_of(row->started) : NEVER,
+        .since = row->started ? time_of(row->started) : NEVER,
         .daemon = row->inputs & DAEMON,
         .mirror = row->inputs & MIRROR,
         .terminating = row->inputs & TERMINATING,

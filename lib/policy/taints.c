@@ -1,0 +1,74 @@
+#include "policy/taints.h"
+
+#include "resources/labels.h"
+
+static struct span take_text(struct span *packed)
+{
+    struct span text = {0};
+
+    span_take_piece(packed, '\0', &text);
+    return text;
+}
+
+void taints_add(struct buffer *packed, const struct taint *taint)
+{
+    buffer_add(packed, (struct span){(const char *)&taint->added, sizeof taint->added});
+    labels_pack_text(packed, taint->key);
+    labels_pack_text(packed, taint->value);
+    labels_pack_text(packed, taint->effect);
+}
+
+bool taints_take(struct span *packed, struct taint *taint)
+{
+    if (packed->length == 0)
+        return false;
+    memcpy(&taint->added, span_take(packed, sizeof taint->added).data, sizeof taint->added);
+    taint->key = take_text(packed);
+    taint->value = take_text(packed);
+    taint->effect = take_text(packed);
+    return true;
+}
+
+bool taints_find(struct span packed, const char *key, struct taint *taint)
+{
+    while (taints_take(&packed, taint)) {
+        if (span_is(taint->key, key))
+            return true;
+    }
+    return false;
+}
+
+void tolerations_add(struct buffer *packed, const struct toleration *toleration)
+{
+    labels_pack_text(packed, toleration->key);
+    labels_pack_text(packed, toleration->op);
+    labels_pack_text(packed, toleration->value);
+    labels_pack_text(packed, toleration->effect);
+}
+
+/* An empty key or effect stands for any, and an empty operator for Equal. */
+bool toleration_matches(const struct toleration *toleration, const struct taint *taint)
+{
+    if (toleration->effect.length > 0 && !span_equal(toleration->effect, taint->effect))
+        return false;
+    if (toleration->key.length > 0 && !span_equal(toleration->key, taint->key))
+        return false;
+    if (toleration->op.length == 0 || span_is(toleration->op, "Equal"))
+        return span_equal(toleration->value, taint->value);
+    return span_is(toleration->op, "Exists");
+}
+
+bool tolerates(struct span tolerations, const struct taint *taint)
+{
+    while (tolerations.length > 0) {
+        struct toleration toleration;
+
+        toleration.key = take_text(&tolerations);
+        toleration.op = take_text(&tolerations);
+        toleration.value = take_text(&tolerations);
+        toleration.effect = take_text(&tolerations);
+        if (toleration_matches(&toleration, taint))
+            return true;
+    }
+    return false;
+}
