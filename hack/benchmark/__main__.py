@@ -2,7 +2,6 @@
 
 import argparse
 import os
-import shutil
 import signal
 import sys
 import tempfile
@@ -10,9 +9,9 @@ from pathlib import Path
 
 from control_plane import ControlPlane
 
-from . import churn, holds, idle, scale, start
+from . import churn, holds, idle, retiring, scale, start
 from .dataset import Dataset
-from .programs import PATIENCE, Programs
+from .programs import PATIENCE, Programs, executable
 
 # Those that add pods come last.
 PARTS = {
@@ -21,16 +20,13 @@ PARTS = {
     "scale": scale.measure,
     "holds": holds.measure,
     "churn": churn.measure,
+    "retiring": retiring.measure,
 }
+BY_DEFAULT = set(PARTS) - {"retiring"}
 
-# The peer only reports, so quotas are not enforced.
-SERVER_FLAGS = ["--disable-admission-plugins=ResourceQuota"]
-
-
-def executable(path: str) -> Path:
-    if not shutil.which(os.path.abspath(path)):
-        raise argparse.ArgumentTypeError(f"{path} is not an executable file")
-    return Path(path).absolute()
+# The peer only reports, so quotas are not enforced. No node controller runs to take the
+# not-ready taint off.
+SERVER_FLAGS = ["--disable-admission-plugins=ResourceQuota,TaintNodesByCondition"]
 
 
 def read_options() -> argparse.Namespace:
@@ -61,7 +57,7 @@ def main() -> None:
         programs = Programs(api, Path(os.environ["HOLDFAST"]), options.baseline, options.runs)
         data = Dataset(api, options.scale)
         for name, measure in PARTS.items():
-            if name in (options.parts or PARTS):
+            if name in (options.parts or BY_DEFAULT):
                 measure(data, programs)
 
 

@@ -1,4 +1,4 @@
-"""A build pod and a node, as large as they are in real clusters."""
+"""A build pod and a node, as large as they are in real clusters, and a NodeClaim."""
 
 from typing import Any
 
@@ -7,6 +7,18 @@ HOLD = {KEY: "true", "holdfast.sh/managed": KEY}
 WHEN = "2026-01-05T09:30:00Z"
 SIDECAR_MILLICORES, POD_MEBIBYTES = 150, 2048 + 3 * 128
 CONTAINERS = ["build", "agent", "cache", "proxy"]
+
+# Enough for the API server to store NodeClaims as they are given.
+ANY_OBJECT = {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}}
+CLAIM_CRD = {
+    "metadata": {"name": "nodeclaims.karpenter.sh"},
+    "spec": {
+        "group": "karpenter.sh",
+        "scope": "Cluster",
+        "names": {"kind": "NodeClaim", "plural": "nodeclaims"},
+        "versions": [{"name": "v1", "served": True, "storage": True, "schema": ANY_OBJECT}],
+    },
+}
 
 
 def namespace_name(number: int | str) -> str:
@@ -52,6 +64,7 @@ def pod(number: str, namespace: str, node: str, millicores: int, held: bool) -> 
         },
         "spec": {
             "nodeName": node,
+            "restartPolicy": "Never",
             "nodeSelector": {"kubernetes.io/os": "linux"},
             "containers": [container(name, millicores) for name in CONTAINERS],
             "volumes": [{"name": "workspace", "emptyDir": {}}],
@@ -106,5 +119,17 @@ def node(name: str) -> dict[str, Any]:
         {"names": [f"registry.example.com/ci/image-{i}@sha256:{'5e' * 32}"], "sizeBytes": 10**8}
         for i in range(20)
     ]
-    status = {"capacity": size, "allocatable": size, "images": images}
+    ready = {"type": "Ready", "status": "True", "lastTransitionTime": WHEN}
+    status = {"capacity": size, "allocatable": size, "conditions": [ready], "images": images}
     return {"metadata": {"name": name, "labels": labels}, "status": status}
+
+
+def claim(number: int, drifted: bool) -> dict[str, Any]:
+    kinds = ["Launched", "Registered", "Initialized", "Ready", *(["Drifted"] if drifted else [])]
+    conditions = [{"type": each, "status": "True", "lastTransitionTime": WHEN} for each in kinds]
+    return {
+        "apiVersion": "karpenter.sh/v1",
+        "kind": "NodeClaim",
+        "metadata": {"name": f"builds-{number:05}", "labels": {"karpenter.sh/nodepool": "builds"}},
+        "status": {"nodeName": node_name(number), "conditions": conditions},
+    }

@@ -1,5 +1,8 @@
 """The programs that are measured, and how they reach the control plane."""
 
+import argparse
+import os
+import shutil
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,6 +13,12 @@ from process import Process
 from .figures import BASELINE, HOLDFAST
 
 PATIENCE = 600
+
+
+def executable(path: str) -> Path:
+    if not shutil.which(os.path.abspath(path)):
+        raise argparse.ArgumentTypeError(f"{path} is not an executable file")
+    return Path(path).absolute()
 
 
 @dataclass(frozen=True)

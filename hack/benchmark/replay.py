@@ -3,19 +3,27 @@
 Everything else is passed on to the real API server.
 """
 
+import queue
 import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from urllib.parse import parse_qsl, urlsplit
 
-from api_client import JSON, PROTOBUF
+from api_client import PROTOBUF
 from protobuf import MAGIC, field, head, take_field
 from relay import Exchange, Relay, serving
 
 from .dataset import Dataset, Mould, Pod
 
-EXPIRED = b'{"type":"ERROR","object":{"code":410,"message":"too old resource version"}}\n'
+# A Status whose code, field 6, is 410.
+EXPIRED = MAGIC + field(2, field(3, b"too old resource version") + b"\x30\x9a\x03")
+
+
+def watch_event(kind: str, content: bytes) -> bytes:
+    event = field(1, kind.encode()) + field(2, field(1, content))
+    return len(event).to_bytes(4, "big") + event
 
 
 class Replay:
@@ -23,7 +31,8 @@ class Replay:
         self.api, self.count, self.pod_at = data.api, count, pod_at
         _, after_type = take_field(data.served.content.removeprefix(MAGIC))
         self.item = Mould(field(2, take_field(after_type)[0]), data.served.uid)
-        self.watching, self.expire = threading.Event(), threading.Event()
+        self.whole, self.watching = data.served, threading.Event()
+        self.events = queue.Queue[bytes | None]()  # None ends the watch
 
     @contextmanager
     def serving(self) -> Iterator[Path]:
@@ -40,8 +49,15 @@ class Replay:
         """Returns when the client has listed again."""
         assert self.watching.wait(self.api.patience)
         self.watching.clear()
-        self.expire.set()
+        self.events.put(watch_event("ERROR", EXPIRED))
+        self.events.put(None)
         assert self.watching.wait(self.api.patience)
+
+    def send(self, events: Iterable[tuple[str, Pod]], each_second: int) -> None:
+        began = time.monotonic()
+        for sent, (kind, pod) in enumerate(events):
+            time.sleep(max(began + sent / each_second - time.monotonic(), 0))
+            self.events.put(watch_event(kind, self.whole.cast(pod)))
 
     def intercept(self, exchange: Exchange) -> bool:
         url = urlsplit(exchange.path)
@@ -49,7 +65,8 @@ class Replay:
         if url.path != "/api/v1/pods":
             return False
         if exchange.is_watch:
-            return exchange.stream(200, JSON, self.watch_pods(int(query["timeoutSeconds"])))
+            events = self.watch_pods(int(query["timeoutSeconds"]))
+            return exchange.stream(200, f"{PROTOBUF};stream=watch", events)
         first, limit = int(query.get("continue", 0)), int(query.get("limit", self.count))
         return exchange.stream(200, PROTOBUF, self.list_pods(first, min(first + limit, self.count)))
 
@@ -62,6 +79,7 @@ class Replay:
 
     def watch_pods(self, seconds: int) -> Iterator[bytes]:
         self.watching.set()
-        if self.expire.wait(seconds):
-            self.expire.clear()
-            yield EXPIRED
+        end = time.monotonic() + seconds
+        with suppress(queue.Empty):
+            while event := self.events.get(timeout=max(end - time.monotonic(), 0)):
+                yield event
