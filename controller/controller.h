@@ -34,7 +34,8 @@ struct controller {
     struct state state;
     struct watches watches;
     struct leadership leadership;
-    bool stopping;
+    millis stop_by; /* 0 until controller_stop */
+    struct timer stop_review;
     struct error outcome;
 };
 
@@ -45,7 +46,8 @@ struct controller *controller_start(const struct controller_options *options,
 /* Whether the first lists are complete, and this replica may write. */
 bool controller_is_leading(const struct controller *controller);
 
-/* Stops writing, hands the Lease over, and then calls `finished` with `err`, which may be NULL. */
+/* Stops writing, and hands the Lease over. If no standby takes it, withdraws the heartbeat. Then
+ * calls `finished` with `err`, which may be NULL. That takes three seconds at most. */
 void controller_stop(struct controller *controller, const struct error *err);
 
 /* Stops at once. All that matters is stored in the cluster, so nothing needs finishing. */

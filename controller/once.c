@@ -34,7 +34,8 @@ struct controller *once_start(struct once *once, struct controller_options *opti
                               const struct client *client)
 {
     options->max_attempts = ATTEMPTS;
-    options->consistent_lists = true; /* no watch will make up for an old list */
+    options->consistent_lists = true;         /* no watch will make up for an old list */
+    options->reconcile.keep_heartbeat = true; /* its answer is meant to outlast the run */
     options->reconcile.release_delay = 0;
     options->reconcile.status_interval = 365 * DAY; /* each ConfigMap is written once */
 

@@ -6,6 +6,11 @@
 /* How long the start waits for the watches that the controller can do without. */
 #define OPTIONAL_WAIT (10 * SECOND)
 
+/* A watch that has been opened again counts as current after this time, in which it brings what it
+ * had missed. The watches are looked at this often while one is not. */
+#define CATCH_UP (SECOND / 4)
+#define ANXIOUS_INTERVAL (SECOND / 20)
+
 /* More than a server gives while it starts. */
 enum { DENIALS_ALLOWED = 3 };
 
@@ -56,23 +61,41 @@ static bool has_synced(struct watches *watches)
     return synced;
 }
 
-/* Passes the state of the watches on: after each list and each error, and once a second. */
+static bool is_current(struct watch *watch, millis now)
+{
+    if (!watch->reflector.synced)
+        return false;
+    if (!watch->reflector.healthy) {
+        watch->healthy_since = NEVER;
+        return false;
+    }
+    watch->healthy_since = MIN(watch->healthy_since, now);
+    return watch->healthy_since == 0 || now >= watch->healthy_since + CATCH_UP;
+}
+
+/* Passes the state of the watches on: after each list and each error, and now and then. */
 static void review(struct timer *timer)
 {
     struct watches *watches = OWNER_OF(timer, struct watches, review);
     struct state *state = watches->state;
+    millis now = state->clock->now;
     bool current = true;
 
-    timer_set(state->clock, timer, state->clock->now + SECOND);
     ARRAY_EACH (struct watch, watch, watches->all) {
+        bool watch_is_current = is_current(watch, now);
+
         if (watch->reflector.healthy)
             watch->denials = 0;
+        if (watch->type->collection == &ledger_pods)
+            watches->sees_pods = watch_is_current;
         if (watch->type->set_known)
             watch->type->set_known(&state->ledger, watch->reflector.synced && !is_denied(watch));
         else
-            current &= watch->reflector.healthy;
+            current &= watch_is_current;
     }
+    timer_set(state->clock, timer, now + (current ? SECOND : ANXIOUS_INTERVAL));
     state_set_current(state, current);
+    watches->on_reviewed(watches);
     if (!state->synced && has_synced(watches)) {
         log_info("synced");
         state_set_synced(state);
@@ -199,6 +222,15 @@ void watches_start(struct watches *watches)
     watches->version =
         (struct server_version_poll){client, on_version, .on_error = on_version_error};
     server_version_poll_now(&watches->version);
+}
+
+void watches_verify(struct watches *watches)
+{
+    ARRAY_EACH (struct watch, watch, watches->all) {
+        if (!watch->type->set_known)
+            reflector_rewatch(&watch->reflector);
+    }
+    review(&watches->review);
 }
 
 void watches_free(struct watches *watches)

@@ -22,8 +22,9 @@ struct watch {
     const struct watch_type *type;
     struct watches *watches;
     struct reflector reflector;
-    unsigned denials; /* in a row */
-    bool was_absent;  /* its CRD was, after the last list */
+    unsigned denials;     /* in a row */
+    bool was_absent;      /* its CRD was, after the last list */
+    millis healthy_since; /* NEVER while it is down */
 };
 
 struct watches {
@@ -32,6 +33,9 @@ struct watches {
     struct state *state;
     bool consistent_lists; /* never list from the API server's cache */
     void (*on_synced)(struct watches *watches);
+    void (*on_reviewed)(struct watches *watches); /* `sees_pods` or `current` may have changed */
+
+    bool sees_pods; /* the watch of pods is current */
 
     struct array all; /* of struct watch */
     struct arena arena;
@@ -42,4 +46,8 @@ struct watches {
 };
 
 void watches_start(struct watches *watches);
+
+/* Opens again the watches that the run depends on, to be sure that they are alive. */
+void watches_verify(struct watches *watches);
+
 void watches_free(struct watches *watches);

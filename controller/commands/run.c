@@ -126,6 +126,7 @@ static void run_controller(struct run *run, const struct options *options)
     make_identity(&identity);
     controller.identity = buffer_text(&identity);
     controller.lease_client = options->leader_elect && !controller.dry_run ? &lease_client : NULL;
+    controller.reconcile.keep_heartbeat = controller.dry_run;
     controller.finished = on_finished;
     controller.context = run;
 

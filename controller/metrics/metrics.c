@@ -68,6 +68,20 @@ static void write_heartbeat(struct exposition *exposition, const struct controll
                            : controller->state.clock->now - controller->started);
 }
 
+static void write_safety(struct exposition *exposition, const struct state *state)
+{
+    int64_t contested = state->clock->now < state->cluster.contested_until;
+
+    TABLE_EACH (const struct namespace_record, record, &state->ledger.namespaces)
+        contested += namespace_state_is_contested(record->owner);
+    expose_gauge(exposition, "holdfast_contested_statuses",
+                 "ConfigMaps that another controller, with other flags, keeps overwriting.",
+                 contested);
+    expose_gauge(exposition, "holdfast_late_statuses",
+                 "Statuses that still say safe-to-disrupt, though that is no longer so.",
+                 (int64_t)(state->consumers.exposed.count + state->consumers.covered.count));
+}
+
 static MUST_USE bool read_resident_pages(int64_t *pages)
 {
     SCOPED(buffer_free) struct buffer statm = {0};
@@ -112,6 +126,8 @@ void metrics_write(const struct controller *controller, struct buffer *out)
     expose_gauge(&exposition, "holdfast_synced", "1 once the first lists are complete.",
                  controller->state.synced);
     expose_gauge(&exposition, "holdfast_leader", "1 on the replica that writes.", leads);
+    expose_gauge(&exposition, "holdfast_throttled", "1 while writes are slowed down after a 429.",
+                 workqueue_is_throttled(&controller->writer.queue));
     write_counters(&exposition, controller);
     write_watches(&exposition, controller);
     write_process(&exposition);
@@ -119,6 +135,7 @@ void metrics_write(const struct controller *controller, struct buffer *out)
     /* From one replica only, so that a sum over all that are scraped counts each pod once. */
     if (leads) {
         write_heartbeat(&exposition, controller);
+        write_safety(&exposition, &controller->state);
         metrics_write_cluster(controller, &exposition);
     }
 }

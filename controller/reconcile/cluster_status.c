@@ -1,8 +1,12 @@
 /* Keeps holdfast-cluster up to date, and its heartbeat fresh. */
+#include "reconcile/false_yes.h"
 #include "reconcile/publisher.h"
 #include "reconcile/reconcilers.h"
 
 #define HEARTBEAT_INTERVAL MINUTE
+
+/* How long a routine write waits behind other writes before it goes ahead of them. */
+#define OVERDUE_AFTER (5 * SECOND)
 
 static struct state *state_of(const struct key *key)
 {
@@ -20,26 +24,74 @@ static millis beat_at(const struct state *state)
     return state->clock->now + HEARTBEAT_INTERVAL - age;
 }
 
-/* Each write renews the heartbeat, which says that every figure is current. So there is none while
- * a watch is down. */
+/* Each write renews the heartbeat, so there is none while a watch is down. An exposed false yes is
+ * mostly corrected within moments. A routine write waits for that, or it would list the namespace
+ * and make it unknown for a whole status interval. */
+static void enqueue(struct state *state, millis routine_at)
+{
+    millis cover_at = false_yes_deadline(state, COVER_AFTER);
+
+    if (!state->synced || !state->current)
+        routine_at = cover_at = NEVER;
+    state->cluster_due = routine_at;
+    timer_set(state->clock, &state->cluster_overdue,
+              routine_at == NEVER ? NEVER : routine_at + OVERDUE_AFTER);
+    if (routine_at != NEVER && state->clock->now >= routine_at + OVERDUE_AFTER) {
+        timer_set(state->clock, &state->cluster_overdue, NEVER);
+        key_enqueue(&state->cluster.key, PRIORITY_EXPRESS, 0);
+    } else if (cover_at != NEVER) {
+        key_enqueue(&state->cluster.key, PRIORITY_EXPRESS, cover_at);
+    } else {
+        key_enqueue(&state->cluster.key, PRIORITY_LOW, routine_at);
+    }
+}
+
 static void touch(struct state *state)
 {
-    struct publisher *cluster = &state->cluster;
-    millis due = publisher_touch(cluster, state->pod_keys.count > 0);
+    millis due = publisher_touch(&state->cluster, state->pod_keys.count > 0);
 
-    key_enqueue(&cluster->key, PRIORITY_LOW, state->synced && state->current ? due : NEVER);
+    enqueue(state, MAX(due, state->cluster.dirty_since));
+}
+
+static void on_overdue(struct timer *timer)
+{
+    struct state *state = OWNER_OF(timer, struct state, cluster_overdue);
+
+    enqueue(state, state->cluster_due);
+}
+
+/* Why consumers must not trust the namespace's status; NULL if they may. */
+static const char *unpublished_reason(const struct namespace_state *namespace)
+{
+    if (namespace_state_is_unpublished(namespace))
+        return namespace->status.key.problem;
+    if (has_false_yes(namespace))
+        return "it still says safe-to-disrupt, and the write that corrects that is late";
+    if (namespace_state_is_published(namespace) && !namespace->status.verified &&
+        consumers_see_listed(namespace))
+        return "it was unpublished before a restart, and has not been written since";
+    return NULL;
+}
+
+static bool is_listed(const struct namespace_state *namespace)
+{
+    return unpublished_reason(namespace);
 }
 
 static void render(const struct publisher *status, struct status_data *data, millis updated)
 {
     struct cluster_report report = {.ledger = &state_of(&status->key)->ledger};
+    SCOPED(arena_free) struct arena arena = {0};
 
     TABLE_EACH (const struct namespace_record, record, &report.ledger->namespaces) {
-        const struct namespace_state *namespace = record->owner;
+        const char *reason = unpublished_reason(record->owner);
 
-        if (namespace_state_is_unpublished(namespace))
-            failures_add(&report.unpublished, record->name, namespace->status.key.problem);
+        if (reason) {
+            failures_add(&report.unpublished, record->name, reason);
+            ARRAY_ADD(struct span, &report.unpublished_names, &arena) = entry_key(&record->entry);
+        }
     }
+    array_sort(report.unpublished_names, sizeof(struct span), span_compare_items);
     report_cluster(data, &report, updated);
 }
 
@@ -47,7 +99,16 @@ static struct result reconcile(struct key *key, struct buffer *body)
 {
     struct state *state = state_of(key);
 
-    return publisher_reconcile(&state->cluster, render, beat_at(state), body);
+    /* What we have stored no longer counts once the heartbeat has been withdrawn. */
+    bool must_write = state->consumers.exposed.count > 0 || !state->consumers.has_heartbeat;
+    struct result result =
+        publisher_reconcile(&state->cluster, state, render, must_write ? 0 : beat_at(state), body);
+
+    if (result.kind == RESULT_SEND)
+        consumers_may_see_write(state, is_listed);
+    else
+        state->cluster_due = result.kind == RESULT_REQUEUE ? result.requeue_at : NEVER;
+    return result;
 }
 
 static void check_reply(struct key *key, const struct meta *meta UNUSED, struct error *err)
@@ -65,8 +126,17 @@ static void on_turn_ended(struct key *key, enum outcome outcome)
     /* A long status interval does not slow the heartbeat. */
     publisher_end_turn(&state->cluster, outcome,
                        MIN(state->options->status_interval, HEARTBEAT_INTERVAL));
-    if (state->cluster.dirty_since != NEVER)
+    if (outcome == OUTCOME_STORED) {
+        state->cluster.dirty_since = state->clock->now;
+        state->consumers.has_heartbeat |= state->withdraw_at != NEVER;
+        state_note_view_changed(state);
+    } else if (state->cluster.dirty_since != NEVER) {
         touch(state);
+    } else if (state->cluster_due != NEVER && outcome == OUTCOME_NONE) {
+        enqueue(state, state->cluster_due);
+    } else {
+        timer_set(state->clock, &state->cluster_overdue, NEVER);
+    }
 }
 
 static void on_namespace_changed(struct namespace_state *namespace)
@@ -84,12 +154,23 @@ static void start(struct state *state)
     static const struct key_type type = {STAGE_CLUSTER, 0,    reconcile,        check_reply,
                                          on_turn_ended, NULL, publisher_subject};
 
+    state->cluster_overdue.fire = on_overdue;
     publisher_init(&state->cluster, &type, state, state->options->system_namespace, CLUSTER_NAME);
 }
 
 static void stop(struct state *state)
 {
+    consumers_see(state, NULL);
+    table_free(&state->consumers.unpublished);
+    timer_set(state->clock, &state->cluster_overdue, NEVER);
     key_free(&state->cluster.key);
+}
+
+static void resync(struct state *state)
+{
+    state->cluster.verified = false;
+    state->cluster.dirty_since = NEVER;
+    touch(state);
 }
 
 const struct reconciler cluster_status_reconciler = {
@@ -97,15 +178,15 @@ const struct reconciler cluster_status_reconciler = {
     .namespace_changed = on_namespace_changed,
     .node_changed = on_node_changed,
     .start = start,
-    .resync = touch,
-    .current_changed = touch,
+    .resync = resync,
+    .view_changed = touch,
     .stop = stop,
 };
 
 static void observe(struct state *state, const struct configmap_body *body)
 {
     publisher_observe(&state->cluster, body);
-    touch(state);
+    consumers_see(state, body);
 }
 
 static void begin_list(void *store)

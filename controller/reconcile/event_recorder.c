@@ -29,6 +29,7 @@ static struct event_state present_state(const struct namespace_state *namespace)
         .releasing = namespace->releasing.count > 0,
         .failing = namespace->failing.count > 0,
         .ineffective = namespace->record->totals.counts[COUNT_INEFFECTIVE] > 0,
+        .contested = namespace_state_is_contested(namespace),
     };
 }
 
@@ -43,6 +44,7 @@ static millis next_topic(const struct namespace_state *namespace, enum topic *to
         [TOPIC_RELEASING] = now.releasing && !old->releasing,
         [TOPIC_FAILING] = now.failing && !old->failing,
         [TOPIC_INEFFECTIVE] = now.ineffective && !old->ineffective,
+        [TOPIC_CONTESTED] = now.contested && !old->contested,
     };
     millis due = NEVER;
 
@@ -84,6 +86,7 @@ static void touch(struct namespace_state *namespace)
     recorded->releasing &= namespace->releasing.count > 0;
     recorded->failing &= namespace->failing.count > 0 || record->totals.counts[COUNT_TO_HOLD] > 0;
     recorded->ineffective &= record->totals.counts[COUNT_INEFFECTIVE] > 0;
+    recorded->contested &= namespace_state_is_contested(namespace);
     key_enqueue(&recorder->key, PRIORITY_LOW, next_topic(namespace, &topic));
 }
 
@@ -121,6 +124,7 @@ static void on_turn_ended(struct key *key, enum outcome outcome)
         recorded->releasing |= topic == TOPIC_RELEASING;
         recorded->failing |= topic == TOPIC_FAILING;
         recorded->ineffective |= topic == TOPIC_INEFFECTIVE;
+        recorded->contested |= topic == TOPIC_CONTESTED;
         if (topic == TOPIC_POLICY) {
             recorded->state = recorder->sent.state;
             recorded->fault = recorder->sent.fault;

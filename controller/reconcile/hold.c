@@ -77,8 +77,12 @@ static millis due_time(const struct pod_key *pod_key)
 
     if (pod_key->wanted.action == ACTION_KEEP || pod_key->skipped)
         return NEVER;
+
+    /* While another controller manages the namespace too, it may want the hold. */
     if (pod_key->wanted.action == ACTION_RELEASE)
-        return synced ? pod_key->check.release_at : NEVER;
+        return synced
+                   ? MAX(pod_key->check.release_at, namespace_of(pod_key)->status.contested_until)
+                   : NEVER;
 
     /* At the start, this pod's node is about to be listed. A hold on a guess would only be released
      * again, after every restart. */
@@ -135,6 +139,8 @@ static struct result reconcile(struct key *key, struct buffer *body)
     struct result result = {RESULT_SEND,
                             .operation = &operations[pod->verdict.action - ACTION_HOLD]};
 
+    if (due_time(pod_key) > namespace_of(pod_key)->state->clock->now)
+        return (struct result){RESULT_REQUEUE, .requeue_at = due_time(pod_key)};
     pod_key->sent = pod_key->wanted;
     pod_key->sent_verdict = pod->verdict;
     if (pod->verdict.action != ACTION_RELEASE ||

@@ -1,4 +1,5 @@
 /* Keeps holdfast-status up to date in each namespace. */
+#include "reconcile/false_yes.h"
 #include "reconcile/publisher.h"
 #include "reconcile/reconcilers.h"
 
@@ -7,13 +8,21 @@ static struct namespace_state *namespace_of(const struct key *key)
     return OWNER_OF(key, struct namespace_state, status.key);
 }
 
+/* Taking a yes back is the most urgent write there is, and waits for no interval. Any other status
+ * waits while a watch is down, since its figures may be old. */
 static void touch(struct namespace_state *namespace)
 {
+    struct key *key = &namespace->status.key;
     millis due =
         publisher_touch(&namespace->status, namespace->record->totals.counts[COUNT_TO_HOLD] > 0);
 
-    key_enqueue(&namespace->status.key, PRIORITY_LOW,
-                namespace_state_is_published(namespace) ? due : NEVER);
+    false_yes_review(namespace);
+    if (!namespace_state_is_published(namespace))
+        key_enqueue(key, PRIORITY_LOW, NEVER);
+    else if (has_false_yes(namespace))
+        key_enqueue(key, PRIORITY_CRITICAL, 0);
+    else
+        key_enqueue(key, PRIORITY_LOW, namespace->state->current ? due : NEVER);
 }
 
 static void render(const struct publisher *status, struct status_data *data, millis updated)
@@ -25,16 +34,35 @@ static void render(const struct publisher *status, struct status_data *data, mil
 
 static struct result reconcile(struct key *key, struct buffer *body)
 {
-    return publisher_reconcile(&namespace_of(key)->status, render, NEVER, body);
+    struct namespace_state *namespace = namespace_of(key);
+    bool urgent = has_false_yes(namespace);
+
+    if (!urgent && !namespace->state->current)
+        return (struct result){.kind = RESULT_DONE};
+
+    struct result result =
+        publisher_reconcile(&namespace->status, namespace->state, render, urgent ? 0 : NEVER, body);
+
+    namespace->was_urgent = urgent;
+    namespace->yes_under_way |= result.kind == RESULT_SEND && is_safe_to_disrupt(namespace->record);
+    return result;
 }
 
 static void on_turn_ended(struct key *key, enum outcome outcome)
 {
     struct namespace_state *namespace = namespace_of(key);
+    struct publisher *status = &namespace->status;
 
-    publisher_end_turn(&namespace->status, outcome, namespace->state->options->status_interval);
-    if (namespace->status.dirty_since != NEVER)
-        touch(namespace);
+    /* An urgent write shows work in progress. The result should follow soon, so no interval starts.
+     */
+    publisher_end_turn(status, outcome,
+                       namespace->was_urgent ? 0 : namespace->state->options->status_interval);
+    if (outcome == OUTCOME_STORED && namespace->was_urgent)
+    namespace->yes_under_way = false;
+    if (status->dirty_since != NEVER)
+        namespace_state_touch(namespace);
+    else if (status->verified && !key->problem && consumers_see_listed(namespace))
+        state_note_view_changed(namespace->state);
 }
 
 /* The cluster's ConfigMap names the namespaces whose own cannot be written. */
@@ -54,19 +82,27 @@ static void on_namespace_added(struct namespace_state *namespace)
 
 static void on_namespace_removed(struct namespace_state *namespace)
 {
+    list_remove(&namespace->false_yes);
     key_free(&namespace->status.key);
 }
 
-static void resync(struct state *state)
+static void touch_all(struct state *state)
 {
     TABLE_EACH (struct namespace_record, record, &state->ledger.namespaces)
         touch(namespace_state_of(state, record));
 }
 
+static void resync(struct state *state)
+{
+    TABLE_EACH (struct namespace_record, record, &state->ledger.namespaces)
+        namespace_state_of(state, record)->status.verified = false;
+    touch_all(state);
+}
+
 const struct reconciler namespace_status_reconciler = {
     status_operations,          .namespace_added = on_namespace_added,
     .namespace_changed = touch, .namespace_removed = on_namespace_removed,
-    .resync = resync,
+    .resync = resync,           .sight_regained = touch_all,
 };
 
 /* A stored ConfigMap holds a reference to its namespace's record, since the watches can bring it
@@ -75,11 +111,13 @@ static void observe(struct state *state, struct span name, const struct configma
 {
     struct namespace_record *record = ledger_retain(&state->ledger, name);
     struct namespace_state *namespace = namespace_state_of(state, record);
-    bool was_stored = namespace->status.stored.resource_version != 0;
+    uint64_t before = namespace->status.stored.resource_version;
 
     publisher_observe(&namespace->status, body);
-    touch(namespace);
-    if (was_stored)
+    if (namespace->status.stored.resource_version != before)
+    namespace->yes_under_way = false;
+    namespace_state_touch(namespace);
+    if (before != 0)
         ledger_release(&state->ledger, record);
     if (!body)
         ledger_release(&state->ledger, record);

@@ -1,5 +1,12 @@
 #include "reconcile/publisher.h"
 
+#include "log/log.h"
+
+/* While two controllers fight over a ConfigMap: the time between our writes, and how long after the
+ * last overwriting the fight counts as going on. */
+#define CONTEST_INTERVAL MINUTE
+#define CONTEST_MEMORY (5 * MINUTE)
+
 /* The least time between two renderings. */
 #define RENDER_INTERVAL (SECOND / 20)
 
@@ -68,27 +75,56 @@ static struct request write_request(const struct publisher *status, const struct
                             .body = buffer_span(body)};
 }
 
-struct result publisher_reconcile(struct publisher *status, status_renderer *render, millis beat_at,
-                                  struct buffer *body)
+/* Notices that a controller with other settings has overwritten what we wrote. Once may be a run by
+ * hand, and is repaired at once. If it happens again, racing it would only load the server. */
+static bool must_give_way(struct publisher *status, const struct state *state)
+{
+    const struct stored_status *stored = &status->stored;
+    millis now = state->clock->now;
+
+    if (!status->verified || stored->config_hash == 0 ||
+        stored->config_hash == state->config_hash ||
+        stored->resource_version == status->overwritten_as)
+        return false;
+
+    bool again = status->overwritten_as != 0 && now < status->overwritten_at + CONTEST_MEMORY;
+
+    status->overwritten_as = stored->resource_version;
+    status->overwritten_at = now;
+    if (again && now >= status->contested_until)
+        log_warning("another controller with other flags keeps overwriting the status", "namespace",
+                    status->namespace, "configmap", status->name);
+    if (again)
+        status->contested_until = now + CONTEST_MEMORY;
+    return again;
+}
+
+struct result publisher_reconcile(struct publisher *status, const struct state *state,
+                                  status_renderer *render, millis write_at, struct buffer *body)
 {
     const struct stored_status *stored = &status->stored;
     const struct clock *clock = clock_of(status);
     SCOPED(status_data_free) struct status_data data = {0};
     struct result result = {RESULT_DONE, .operation = status_operations};
 
+    if (must_give_way(status, state)) {
+        status->quiet_until = clock->now + CONTEST_INTERVAL;
+        return (struct result){RESULT_REQUEUE, .requeue_at = status->quiet_until};
+    }
     if (stored->resource_version != 0 && !stored->ours) {
         result.problem =
             "a ConfigMap of this name is someone else's; delete it, or label it " MANAGED_BY_KEY
             "=" MANAGED_BY_VALUE;
-    } else if (!render_changes(status, render, &data) && beat_at > clock->now) {
+    } else if (!render_changes(status, render, &data) && write_at > clock->now) {
+        status->verified = true;
         result.kind = RESULT_REQUEUE;
-        result.requeue_at = beat_at;
+        result.requeue_at = write_at;
     } else if (stored->immutable && stored->terminating) {
         result.kind = RESULT_GIVE_UP;
         result.problem =
             "it is immutable, and a finalizer keeps it from being replaced; remove the finalizer";
     } else {
-        if (beat_at != NEVER)
+        if (status == &state->cluster)
             buffer_add_text(&data.values[KEY_HEARTBEAT], time_format(clock->wall).text);
         status->replacing = stored->immutable;
         result.kind = RESULT_SEND;
@@ -104,7 +140,9 @@ void publisher_end_turn(struct publisher *status, enum outcome outcome, millis i
 {
     if (outcome == OUTCOME_NONE || (outcome == OUTCOME_STORED && status->replacing))
         return;
-    status->quiet_until = clock_of(status)->now + MAX(interval, RENDER_INTERVAL);
+    status->verified |= outcome == OUTCOME_STORED;
+    status->quiet_until =
+        MAX(status->quiet_until, clock_of(status)->now + MAX(interval, RENDER_INTERVAL));
     if (outcome == OUTCOME_SKIPPED)
         status->dirty_since = NEVER;
 }

@@ -24,10 +24,10 @@ void publisher_observe(struct publisher *status, const struct configmap_body *bo
 typedef void status_renderer(const struct publisher *status, struct status_data *data,
                              millis updated);
 
-/* Asks for a write if the content differs from what is stored, or if the heartbeat is due.
- * `beat_at` is NEVER for a ConfigMap without one. */
-struct result publisher_reconcile(struct publisher *status, status_renderer *render, millis beat_at,
-                                  struct buffer *body);
+/* Asks for a write if the content differs from what is stored, and in any case from `write_at` on.
+ * That is how the heartbeat is renewed. */
+struct result publisher_reconcile(struct publisher *status, const struct state *state,
+                                  status_renderer *render, millis write_at, struct buffer *body);
 
 /* Starts the status interval after a write. */
 void publisher_end_turn(struct publisher *status, enum outcome outcome, millis interval);

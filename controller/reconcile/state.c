@@ -98,6 +98,11 @@ static void on_node_changed(struct ledger_observer *observer, struct node *node)
 
 void state_start(struct state *state)
 {
+    SCOPED(arena_free) struct arena arena = {0};
+    struct status_config config = status_config_of(&state->options->settings, &arena);
+
+    state->config_hash = status_config_hash(&config);
+    state->withdraw_at = NEVER;
     state->observer = (struct ledger_observer){on_pod_changed, on_pod_removed, on_namespace_changed,
                                                on_namespace_removed, on_node_changed};
     state->tick.fire = on_tick;
@@ -133,7 +138,16 @@ void state_set_current(struct state *state, bool current)
     if (state->current == current)
         return;
     state->current = current;
-    TELL_RECONCILERS(state, current_changed, state)
+    if (current)
+        TELL_RECONCILERS(state, sight_regained, state)
+    else
+        state->blind_since = state->clock->now;
+    state_note_view_changed(state);
+}
+
+void state_note_view_changed(struct state *state)
+{
+    TELL_RECONCILERS(state, view_changed, state)
 }
 
 void state_free(struct state *state)
@@ -152,6 +166,11 @@ bool namespace_state_is_published(const struct namespace_state *namespace)
 bool namespace_state_is_unpublished(const struct namespace_state *namespace)
 {
     return namespace_state_is_published(namespace) && namespace->status.key.problem;
+}
+
+bool namespace_state_is_contested(const struct namespace_state *namespace)
+{
+    return namespace->state->clock->now < namespace->status.contested_until;
 }
 
 struct namespace_report namespace_state_report(const struct namespace_state *namespace)

@@ -26,7 +26,10 @@ struct reconciler {
 
     /* Look at everything again: the first lists are complete, or we have begun to lead. */
     void (*resync)(struct state *state);
-    void (*current_changed)(struct state *state);
+
+    /* `current`, `withdraw_at` or what consumers can read has changed. */
+    void (*view_changed)(struct state *state);
+    void (*sight_regained)(struct state *state); /* `current` has become true */
     void (*stop)(struct state *state);
 };
 
@@ -36,9 +39,14 @@ struct publisher {
     struct lane lane;
     const char *namespace, *name;
     struct stored_status stored;
-    bool listed;                     /* seen since the list under way began */
-    bool replacing;                  /* the last request was to delete it */
+    bool listed;    /* seen since the list under way began */
+    bool replacing; /* the last request was to delete it */
+    bool verified;  /* written, or found up to date, since this replica began to lead */
     millis dirty_since, quiet_until; /* the first is NEVER while what is stored is up to date */
+
+    /* Another controller, with other settings, has overwritten it. */
+    uint64_t overwritten_as; /* the resourceVersion */
+    millis overwritten_at, contested_until;
 };
 
 /* The Events of one namespace. */
@@ -66,6 +74,11 @@ struct namespace_state {
     } confirmation;
 
     struct publisher status;
+    bool yes_under_way; /* a status that says yes has been sent, and the watch has yet to tell */
+    bool was_urgent;    /* the last status was sent to take a yes back */
+    struct link false_yes;
+    millis exposed_since;
+
     struct event_recorder events;
     uint64_t logged_fingerprint; /* of the policy */
 };
@@ -78,10 +91,29 @@ struct pod_note {
     millis release_at; /* on the wall clock */
 };
 
+/* What consumers can read in holdfast-cluster. See false_yes.h. */
+struct consumer_view {
+    bool has_heartbeat;       /* it has one, or may have by now */
+    bool lists_all;           /* its list is cut short, so every namespace is unknown */
+    struct table unpublished; /* the names that it lists */
+
+    /* The namespaces with a false yes: those that consumers would believe, the oldest first, and
+     * those that they would not. */
+    struct list exposed, covered;
+};
+
+/* The write that takes the heartbeat back. */
+struct withdrawal {
+    struct key key;
+    struct lane lane;
+    bool by_deletion;
+};
+
 struct reconcile_options {
     struct settings settings;
     const char *system_namespace;
     millis status_interval, release_delay;
+    bool keep_heartbeat; /* never withdraw it */
 };
 
 struct state {
@@ -93,13 +125,21 @@ struct state {
 
     /* The watches keep these. */
     bool pods_synced;
-    bool synced;  /* every first list is complete */
-    bool current; /* the watches that the run depends on are bringing changes */
+    bool synced;        /* every first list is complete */
+    bool current;       /* the watches that the run depends on are bringing changes */
+    millis blind_since; /* when `current` last became false */
+
+    millis withdraw_at; /* NEVER, unless the controller is stopping */
 
     struct ledger ledger;
     struct ledger_observer observer;
     struct timer tick; /* moves the ledger's time on */
     struct publisher cluster;
+    millis cluster_due; /* of its next routine write */
+    struct timer cluster_overdue;
+    struct consumer_view consumers;
+    struct withdrawal withdrawal;
+    uint64_t config_hash; /* of our settings, as they are published */
     struct list pod_keys;
     struct histogram hold_new, hold_existing; /* from a hold being wanted to its being stored */
 };
@@ -110,6 +150,7 @@ void state_start(struct state *state);
 void state_set_synced(struct state *state);
 void state_resync(struct state *state);
 void state_set_current(struct state *state, bool current);
+void state_note_view_changed(struct state *state);
 void state_free(struct state *state);
 
 /* Creates it if need be. */
@@ -123,6 +164,9 @@ bool namespace_state_is_published(const struct namespace_state *namespace);
 
 /* Whether it should have a status, and that cannot be written. */
 bool namespace_state_is_unpublished(const struct namespace_state *namespace);
+
+/* Whether another controller keeps overwriting its status. */
+bool namespace_state_is_contested(const struct namespace_state *namespace);
 
 /* The namespace as it is now, with the releases that wait and the writes that fail. */
 struct namespace_report namespace_state_report(const struct namespace_state *namespace);

@@ -100,7 +100,7 @@ static void on_reply(struct call *call, const struct reply *reply)
     enum outcome outcome;
 
     if (turn_read_reply(key, reply, &outcome) && api_writer_is_allowed(key->writer) &&
-        key->wanted_at <= key->writer->client->clock->now)
+        !is_paused(key) && key->wanted_at <= key->writer->client->clock->now)
         take_turn(&key->job);
     else
         end_turn(key, outcome);

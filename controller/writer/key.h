@@ -52,8 +52,9 @@ struct subject {
     const char *reason; /* for the write; may be NULL */
 };
 
-/* The order in which --once lets keys write, so that each report has final figures. */
-enum stage { STAGE_OBJECTS, STAGE_STATUSES, STAGE_CLUSTER, STAGE_COUNT };
+/* The writer can pause the later stages. --once lets them write one after the other, so that each
+ * report has final figures. A controller that is stopping runs only the first. */
+enum stage { STAGE_WITHDRAWAL, STAGE_OBJECTS, STAGE_STATUSES, STAGE_CLUSTER, STAGE_COUNT };
 
 struct key_type {
     enum stage stage;

@@ -150,6 +150,9 @@ bool turn_read_reply(struct key *key, const struct reply *reply, enum outcome *o
     if (key->type->check_reply)
         key->type->check_reply(key, &meta, &err);
 
+    if (api_error_is_throttling(reply))
+        workqueue_throttle(&key->writer->queue, reply->retry_after);
+
     *outcome = OUTCOME_NONE;
     if (err.kind != ERROR_NONE) {
         *outcome = on_failure(key, &err, reply->retry_after);

@@ -26,6 +26,11 @@ bool api_error_is_conflict(const struct error *err)
     return err->kind == ERROR_STALE || err->kind == ERROR_MISSING;
 }
 
+bool api_error_is_throttling(const struct reply *reply)
+{
+    return reply->status == 429 && !span_contains(span_of(reply->error.text), "admission webhook");
+}
+
 bool api_error_is_denial(const struct error *err)
 {
     return denied_verb(err).length > 0;

@@ -5,7 +5,6 @@
 #define RENEW_INTERVAL (2 * SECOND)
 #define POLL_INTERVAL SECOND
 #define LEASE_TIMEOUT (4 * SECOND) /* leaves time for a second try on a fresh connection */
-#define RESIGN_TIMEOUT (2 * SECOND)
 
 static struct clock *clock_of(const struct election *election)
 {
@@ -20,8 +19,7 @@ static bool is_holder(const struct election *election)
 static void set_lead(struct election *election, millis until)
 {
     election->leads_until = until;
-    if (!election->resigning)
-        timer_set(clock_of(election), &election->deadline, until != 0 ? until : NEVER);
+    timer_set(clock_of(election), &election->deadline, until != 0 ? until : NEVER);
     election->changed(election);
 }
 
@@ -73,22 +71,26 @@ static void go_on(struct election *election, millis delay)
     timer_set(clock_of(election), &election->next, election->sent + delay);
 }
 
+/* The leader does not wait as long as a 429 asks, since the Lease would run out meanwhile. */
 static void fail(struct election *election, const char *verb, const struct error *err,
-                 millis retry_after)
+                 const struct reply *reply)
 {
     struct clock *clock = clock_of(election);
+    millis retry_after = election->leads_until != 0 ? 0 : reply->retry_after;
 
     timer_set(clock, &election->next,
               MAX(election->sent + POLL_INTERVAL, clock->now + retry_after));
     if (err->kind == ERROR_STALE)
         return;
     election->failures++;
-    election->on_error(election, verb, err);
+    election->on_error(election, verb, err, reply);
 }
 
-static void end_resignation(struct election *election)
+static void stand_by(struct election *election)
 {
-    timer_set(clock_of(election), &election->deadline, 0);
+    election->may_hold = election->stepping_down = false;
+    go_on(election, POLL_INTERVAL);
+    set_lead(election, 0);
 }
 
 static void on_written(struct call *call, const struct reply *reply)
@@ -101,13 +103,14 @@ static void on_written(struct call *call, const struct reply *reply)
         /* The loser of a race to create the Lease gets a 422. */
         if (reply->status == 422 && election->lease.meta.resource_version.length == 0)
             err.kind = ERROR_STALE;
-        fail(election, "update", &err, reply->retry_after);
-        if (election->resigning && err.kind == ERROR_STALE)
+        fail(election, "update", &err, reply);
+        if (election->stepping_down && err.kind == ERROR_STALE)
             go_on(election, 0);
-    } else if (election->resigning) {
-        end_resignation(election);
+    } else if (election->stepping_down) {
+        stand_by(election);
     } else {
         election->failures = 0;
+        election->renews_at = election->sent + RENEW_INTERVAL;
         go_on(election, RENEW_INTERVAL);
         set_lead(election, until > clock_of(election)->now ? until : 0);
     }
@@ -124,10 +127,12 @@ static void write_lease(struct election *election)
         lease.acquired.set = false;
     }
     lease.meta.name = span_of(election->name);
-    lease.holder = election->resigning ? SPAN("") : span_of(election->identity);
-    lease.seconds = election->resigning ? 1 : LEASE_DURATION / SECOND;
+    lease.holder = election->stepping_down ? SPAN("") : span_of(election->identity);
+    lease.seconds = election->stepping_down ? 1 : LEASE_DURATION / SECOND;
     lease_write(&body, &lease, clock_of(election)->wall);
     election->may_hold = true;
+    election->free_since = NEVER;
+    timer_set(clock_of(election), &election->next, NEVER);
     send_request(election, buffer_span(&body), on_written);
 }
 
@@ -143,26 +148,30 @@ static bool is_free(const struct election *election)
 static void on_read(struct call *call, const struct reply *reply)
 {
     struct election *election = OWNER_OF(call, struct election, call);
+    millis now = clock_of(election)->now;
     struct error err;
 
     /* A Lease that was deleted still binds us: its holder may not know yet. */
     if (reply->error.kind == ERROR_MISSING) {
         election->lease.meta.resource_version = (struct span){0};
     } else if (!observe(election, reply, &err)) {
-        fail(election, "get", &err, reply->retry_after);
+        fail(election, "get", &err, reply);
         return;
     }
 
-    if (!is_holder(election))
-        set_lead(election, 0);
-    if (is_holder(election) || (is_free(election) && !election->resigning)) {
+    if (is_holder(election)) {
         write_lease(election);
-    } else if (election->resigning) {
-        end_resignation(election);
-    } else {
-        election->failures = 0;
-        go_on(election, POLL_INTERVAL);
+        return;
     }
+    stand_by(election);
+    if (is_free(election))
+        election->free_since = MIN(election->free_since, now);
+    else
+        election->free_since = NEVER;
+    if (is_free(election) && election->may_take(election, now - election->free_since))
+        write_lease(election);
+    else
+        election->failures = 0;
 }
 
 static void step(struct timer *timer)
@@ -175,47 +184,39 @@ static void step(struct timer *timer)
         send_request(election, (struct span){0}, on_read);
 }
 
-static void stop(struct election *election)
-{
-    client_cancel(election->client, &election->call);
-    timer_set(clock_of(election), &election->next, NEVER);
-    timer_set(clock_of(election), &election->deadline, NEVER);
-}
-
 static void on_deadline(struct timer *timer)
 {
-    struct election *election = OWNER_OF(timer, struct election, deadline);
-
-    if (election->resigning) {
-        stop(election);
-        election->resigned(election);
-    } else {
-        set_lead(election, 0);
-    }
+    set_lead(OWNER_OF(timer, struct election, deadline), 0);
 }
 
 void election_start(struct election *election)
 {
+    election->free_since = NEVER;
     election->next.fire = step;
     election->deadline.fire = on_deadline;
-    timer_set(clock_of(election), &election->next, 0);
+    election_poll(election);
 }
 
-void election_resign(struct election *election)
+void election_step_down(struct election *election)
 {
-    struct clock *clock = clock_of(election);
-
-    stop(election);
-    election->deadline.fire = on_deadline; /* it may not have been started */
-    election->resigning = true;
+    if (!election->may_hold || election->stepping_down)
+        return;
+    client_cancel(election->client, &election->call);
+    election->stepping_down = true;
     set_lead(election, 0);
-    if (election->may_hold)
-        timer_set(clock, &election->next, 0);
-    timer_set(clock, &election->deadline, election->may_hold ? clock->now + RESIGN_TIMEOUT : 0);
+    election_poll(election);
+}
+
+void election_poll(struct election *election)
+{
+    if (election->next.fire && !election->call.exchange && election->leads_until == 0)
+        timer_set(clock_of(election), &election->next, 0);
 }
 
 void election_free(struct election *election)
 {
-    stop(election);
+    client_cancel(election->client, &election->call);
+    timer_set(clock_of(election), &election->next, NEVER);
+    timer_set(clock_of(election), &election->deadline, NEVER);
     arena_free(&election->arena);
 }

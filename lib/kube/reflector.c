@@ -9,6 +9,7 @@
 /* The server ends each watch after WATCH_LENGTH at most, so a longer silence means that the
  * connection is dead, even in an idle cluster. Resuming costs one small request. */
 #define WATCH_LENGTH (45 * SECOND)
+#define NEW_WATCH_AGE (2 * SECOND)
 #define WATCH_GRACE (8 * SECOND)
 
 /* Knocking is cheap, and a short limit brings us back soon after the server. Listing is not. */
@@ -246,6 +247,10 @@ static void after_watch(struct reflector *reflector)
 {
     bool brief = reflector->client->clock->now - reflector->sent < SECOND;
 
+    if (brief && !reflector->heard) {
+        on_failure(reflector, &(struct error){ERROR_TRANSIENT, "the watch ended at once"}, SECOND);
+        return;
+    }
     if (!brief)
         reflector->failures = 0;
     go(reflector, reflector->heard ? STEP_WATCH : STEP_PROBE, brief ? SECOND : 0);
@@ -348,6 +353,16 @@ void reflector_relist(struct reflector *reflector)
 {
     client_cancel(reflector->client, &reflector->call);
     list_again(reflector, 0);
+}
+
+void reflector_rewatch(struct reflector *reflector)
+{
+    if (reflector->step != STEP_WATCH || !reflector->call.exchange ||
+        reflector->client->clock->now - reflector->sent < NEW_WATCH_AGE)
+        return;
+    client_cancel(reflector->client, &reflector->call);
+    reflector->healthy = false;
+    go(reflector, STEP_WATCH, 0);
 }
 
 void reflector_stop(struct reflector *reflector)

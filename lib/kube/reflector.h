@@ -72,6 +72,11 @@ void reflector_start(struct reflector *reflector);
 /* Drops the request under way, and lists again. */
 void reflector_relist(struct reflector *reflector);
 
+/* Opens the watch again, unless it is new. A connection can be dead without showing it, so this is
+ * the way to be sure that changes are arriving: `healthy` is false until the server has answered.
+ */
+void reflector_rewatch(struct reflector *reflector);
+
 /* Sends nothing more. Safe from inside its callbacks. */
 void reflector_stop(struct reflector *reflector);
 

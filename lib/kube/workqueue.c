@@ -2,29 +2,56 @@
 
 enum { SLOTS = 32, SLOTS_PER_LANE = 8, PASSES_ALLOWED = 19 };
 
+/* Each running job has a connection, so even those beyond the slots are limited. */
+enum { RUNNING_LIMIT = 200 };
+
 #define PROMPT_ANSWER ((millis)15)
+#define HANGS_AFTER (SECOND / 2)
 #define WARM_UP (SECOND / 50)
 #define COOL_DOWN (30 * SECOND)
+#define PAUSE_LIMIT (5 * SECOND)
+#define SLOT_RECOVERY (5 * SECOND)
 
-/* What is not urgent gets the slots that carry the full rate while the server answers promptly.
- * More would only queue in a busy server, in front of what is urgent. */
-static bool has_slot(const struct workqueue *queue, const struct job *job)
+bool workqueue_is_throttled(const struct workqueue *queue)
 {
-    double needed = MAX(queue->rate * PROMPT_ANSWER / SECOND, 2);
-
-    return job->lane->running < MIN(SLOTS_PER_LANE, SLOTS - queue->running) &&
-           (job->priority == PRIORITY_URGENT || queue->rate == 0 || job->lane->unhurried < needed);
+    return queue->slots < SLOTS;
 }
 
-/* The first job of the first lane in turn that may start one. At most SLOTS lanes are skipped. */
-static struct job *next_at(const struct workqueue *queue, int priority)
+/* Whether the lane may run a job though every slot is taken. Each job that hangs makes room for two
+ * others, so that a lane soon gets its turn even behind a hundred that have yet to prove slow. */
+static bool may_overtake(const struct workqueue *queue, const struct lane *lane)
 {
-    LIST_EACH (turn, queue->turns[priority]) {
+    size_t hanging = queue->running - queue->recent.count;
+
+    return !lane->slow && lane->running == 0 && hanging > 0 && !workqueue_is_throttled(queue) &&
+           queue->recent.count < SLOTS + hanging && queue->running < RUNNING_LIMIT;
+}
+
+/* What is less than urgent gets only the slots that carry the full rate while the server answers
+ * promptly. More would only queue in a busy server, in front of what is urgent. */
+static bool has_slot(const struct workqueue *queue, const struct job *job)
+{
+    const struct lane *lane = job->lane;
+    double needed = MAX(queue->rate * PROMPT_ANSWER / SECOND, 2);
+
+    if (job->priority == PRIORITY_EXPRESS || may_overtake(queue, lane))
+        return true;
+    return lane->running < SLOTS_PER_LANE && queue->running + lane->running < queue->slots &&
+           (job->priority <= PRIORITY_URGENT || queue->rate == 0 || lane->unhurried < needed);
+}
+
+/* The first job of the first lane in turn that may start one. Only a lane that is running a job is
+ * passed over: if an idle one gets no slot, neither does any behind it. */
+static struct job *first_with_slot(const struct workqueue *queue, const struct list *turns)
+{
+    LIST_EACH (turn, *turns) {
         struct job *job =
-            OWNER_OF(OWNER_OF(turn, struct shelf, turn)->jobs.first, struct job, link);
+            OWNER_OF(OWNER_OF(turn, struct lane_queue, turn)->jobs.first, struct job, link);
 
         if (has_slot(queue, job))
             return job;
+        if (job->lane->running == 0)
+            break;
     }
     return NULL;
 }
@@ -33,9 +60,13 @@ static struct job *choose(const struct workqueue *queue)
 {
     struct job *chosen = NULL;
 
-    for (int i = 0; i < PRIORITY_COUNT && queue->running < SLOTS; i++) {
-        struct job *job = next_at(queue, i);
+    for (int i = 0; i < PRIORITY_COUNT; i++) {
+        struct job *job = first_with_slot(queue, &queue->turns[i][queue->slow_lanes_first]);
 
+        if (!job)
+            job = first_with_slot(queue, &queue->turns[i][!queue->slow_lanes_first]);
+        if (job && i == PRIORITY_EXPRESS)
+            return job;
         if (job && (!chosen || queue->passed_over[i] >= PASSES_ALLOWED))
             chosen = job;
     }
@@ -44,24 +75,31 @@ static struct job *choose(const struct workqueue *queue)
 
 static void take_out(struct job *job)
 {
-    struct list *jobs = job->link.list;
+    struct lane_queue *own = &job->lane->queues[job->priority];
 
     list_remove(&job->link);
-    if (jobs && jobs->count == 0)
-        list_remove(&OWNER_OF(jobs, struct shelf, jobs)->turn);
+    if (own->jobs.count == 0)
+        list_remove(&own->turn);
 }
 
 static void enqueue(struct workqueue *queue, struct job *job)
 {
-    struct shelf *shelf = &job->lane->shelves[job->priority];
+    struct lane_queue *own = &job->lane->queues[job->priority];
 
     heap_set(&queue->delayed, &job->delayed, NEVER);
-    if (job->link.list == &shelf->jobs)
-        return;
-    take_out(job);
-    list_append(&shelf->jobs, &job->link);
-    if (!shelf->turn.list)
-        list_append(&queue->turns[job->priority], &shelf->turn);
+    if (!job->link.list)
+        list_append(&own->jobs, &job->link);
+    if (!own->turn.list)
+        list_append(&queue->turns[job->priority][job->lane->slow], &own->turn);
+}
+
+static void set_slow(struct workqueue *queue, struct lane *lane, bool slow)
+{
+    for (int i = 0; i < PRIORITY_COUNT && lane->slow != slow; i++) {
+        if (lane->queues[i].turn.list)
+            list_append(&queue->turns[i][slow], &lane->queues[i].turn);
+    }
+    lane->slow = slow;
 }
 
 /* Makes sure that the queue is looked at by then. */
@@ -73,19 +111,49 @@ static void wake(struct workqueue *queue, millis when)
     }
 }
 
+/* Gives the time at which the next job will count as hanging. */
+static millis note_hanging_jobs(struct workqueue *queue)
+{
+    while (queue->recent.first) {
+        struct job *job = OWNER_OF(queue->recent.first, struct job, link);
+
+        if (queue->clock->now < job->started + HANGS_AFTER)
+            return job->started + HANGS_AFTER;
+        list_remove(&job->link);
+        set_slow(queue, job->lane, true);
+    }
+    return NEVER;
+}
+
+static void count_turn(struct workqueue *queue, int priority)
+{
+    for (int i = priority; i < PRIORITY_COUNT; i++) {
+        if (i == priority || queue->turns[i][0].count + queue->turns[i][1].count == 0)
+            queue->passed_over[i] = 0;
+        else
+            queue->passed_over[i]++;
+    }
+}
+
 static void start(struct workqueue *queue, struct job *job)
 {
-    int priority = (int)job->priority;
+    struct lane *lane = job->lane;
 
-    list_append(&queue->turns[priority], &job->lane->shelves[priority].turn);
+    list_append(&queue->turns[job->priority][lane->slow], &lane->queues[job->priority].turn);
     take_out(job);
     if (!job->start(job))
         return;
 
+    /* Its owner may have scheduled it again from inside `start`. */
+    workqueue_remove(queue, job);
     job->running = true;
-    job->lane->running++;
-    job->lane->unhurried += job->priority != PRIORITY_URGENT;
+    job->started = queue->clock->now;
+    if (!lane->slow)
+        list_append(&queue->recent, &job->link);
+    lane->running++;
+    lane->unhurried += job->priority > PRIORITY_URGENT;
     queue->running++;
+    queue->slow_lanes_first = !lane->slow;
     queue->tokens -= 1;
     if (queue->running > queue->warm)
         queue->warmed = queue->clock->now;
@@ -93,28 +161,32 @@ static void start(struct workqueue *queue, struct job *job)
         queue->warm = queue->running;
         queue->all_used = queue->clock->now;
     }
-    for (int i = 0; i < PRIORITY_COUNT; i++)
-        queue->passed_over[i] = i == priority || queue->turns[i].count == 0
-                                    ? 0
-                                    : queue->passed_over[i] + (i > priority);
+    count_turn(queue, (int)job->priority);
 }
 
 /* Unused tokens are kept for a tenth of a second, which is the largest burst. */
 static void refill(struct workqueue *queue)
 {
-    double earned = queue->rate * (double)(queue->clock->now - queue->refilled) / SECOND;
+    millis now = queue->clock->now;
+    double earned = queue->rate * (double)(now - queue->refilled) / SECOND;
 
     queue->tokens = MIN(queue->tokens + earned, MAX(queue->rate / 10, 1));
-    queue->refilled = queue->clock->now;
+    queue->refilled = now;
+    if (workqueue_is_throttled(queue) && now >= queue->more_slots_at) {
+        queue->slots = MIN(queue->slots + (queue->slots + 1) / 2, SLOTS);
+        queue->more_slots_at = now + SLOT_RECOVERY;
+    }
 }
 
 /* A slot that has not been used lately needs a new connection, and the handshake costs both sides
  * more than ten writes do. So a job waits a moment for a warm slot before it takes another. */
-static millis slot_ready_at(struct workqueue *queue)
+static millis slot_ready_at(struct workqueue *queue, const struct job *job)
 {
     if (queue->clock->now - queue->all_used > COOL_DOWN)
         queue->warm = queue->running;
-    return queue->running < queue->warm || queue->running == 0 ? 0 : queue->warmed + WARM_UP;
+    if (queue->running < queue->warm || queue->running == 0 || may_overtake(queue, job->lane))
+        return 0;
+    return queue->warmed + WARM_UP;
 }
 
 static millis token_ready_at(const struct workqueue *queue)
@@ -122,6 +194,18 @@ static millis token_ready_at(const struct workqueue *queue)
     if (queue->rate == 0 || queue->tokens >= 1)
         return 0;
     return queue->clock->now + (millis)((1 - queue->tokens) * SECOND / queue->rate) + 1;
+}
+
+static millis ready_at(struct workqueue *queue, const struct job *job)
+{
+    if (job->priority == PRIORITY_EXPRESS)
+        return 0;
+    if (workqueue_is_throttled(queue) && queue->clock->now >= queue->yield_from)
+        return queue->more_slots_at;
+
+    millis for_slot = slot_ready_at(queue, job), for_token = token_ready_at(queue);
+
+    return MAX(queue->paused_until, MAX(for_slot, for_token));
 }
 
 static void drain(struct timer *timer)
@@ -134,15 +218,19 @@ static void drain(struct timer *timer)
     wake(queue, heap_next(&queue->delayed));
 
     refill(queue);
+    note_hanging_jobs(queue);
     for (struct job *job; queue->clock->now < queue->open_until && (job = choose(queue));) {
-        millis for_slot = slot_ready_at(queue), ready = MAX(for_slot, token_ready_at(queue));
+        millis ready = ready_at(queue, job);
 
         if (ready > queue->clock->now) {
             wake(queue, ready);
-            return;
+            break;
         }
         start(queue, job);
     }
+    wake(queue, note_hanging_jobs(queue));
+    if (workqueue_is_throttled(queue))
+        wake(queue, queue->more_slots_at);
 }
 
 void workqueue_init(struct workqueue *queue, struct clock *clock, double rate)
@@ -152,7 +240,9 @@ void workqueue_init(struct workqueue *queue, struct clock *clock, double rate)
                                 .wake_at = NEVER,
                                 .open_until = NEVER,
                                 .rate = rate,
-                                .tokens = rate + 1};
+                                .tokens = rate + 1,
+                                .slots = SLOTS,
+                                .yield_from = NEVER};
 }
 
 void workqueue_open_until(struct workqueue *queue, millis until)
@@ -161,18 +251,34 @@ void workqueue_open_until(struct workqueue *queue, millis until)
     wake(queue, queue->clock->now);
 }
 
+void workqueue_throttle(struct workqueue *queue, millis retry_after)
+{
+    millis now = queue->clock->now;
+
+    queue->slots = MAX(MIN(queue->slots, queue->running) / 2, 1);
+    queue->paused_until =
+        MAX(queue->paused_until, now + MIN(MAX(retry_after, SECOND), PAUSE_LIMIT));
+    queue->more_slots_at = queue->paused_until + SLOT_RECOVERY;
+}
+
+void workqueue_yield_from(struct workqueue *queue, millis from)
+{
+    queue->yield_from = from;
+    wake(queue, queue->clock->now);
+}
+
 void workqueue_schedule(struct workqueue *queue, struct job *job, enum priority priority,
                         millis due)
 {
     if (job->running)
         return;
-    job->priority = priority;
-    if (due <= queue->clock->now) {
-        enqueue(queue, job);
-    } else {
+    if (priority != job->priority || due > queue->clock->now)
         take_out(job);
+    job->priority = priority;
+    if (due <= queue->clock->now)
+        enqueue(queue, job);
+    else
         heap_set(&queue->delayed, &job->delayed, due);
-    }
     wake(queue, due);
 }
 
@@ -184,8 +290,9 @@ void workqueue_remove(struct workqueue *queue, struct job *job)
         return;
     job->running = false;
     job->lane->running--;
-    job->lane->unhurried -= job->priority != PRIORITY_URGENT;
+    job->lane->unhurried -= job->priority > PRIORITY_URGENT;
     queue->running--;
+    set_slow(queue, job->lane, queue->clock->now >= job->started + HANGS_AFTER);
     wake(queue, queue->clock->now);
 }
 

@@ -1,22 +1,34 @@
 /* Decides which write goes next, and when.
  *
- * A higher priority goes first, but a lower one gets every twentieth turn, so nothing starves.
- * Within a priority the lanes take turns. A lane never takes more of the slots than it leaves free,
- * so lanes whose writes hang do not hold up the others. Slots come into use one by one. */
+ * Order: a higher priority goes first, but a lower one gets every twentieth turn, so nothing
+ * starves. Within a priority the lanes take turns.
+ *
+ * Bounds: the jobs that run at once share some slots, and a lane never takes more of them than it
+ * leaves free. If lanes whose jobs hang have taken every slot all the same, each other lane may
+ * still run one job. When the server says that it is overloaded, the whole queue backs off. */
 #pragma once
 
 #include "base/list.h"
 #include "kube/clock.h"
 
-enum priority { PRIORITY_URGENT, PRIORITY_NORMAL, PRIORITY_LOW, PRIORITY_COUNT };
+enum priority {
+    PRIORITY_EXPRESS, /* waits for no slot, no rate limit and no pause; for a few single jobs only
+                       */
+    PRIORITY_CRITICAL,
+    PRIORITY_URGENT,
+    PRIORITY_NORMAL,
+    PRIORITY_LOW,
+    PRIORITY_COUNT
+};
 
 /* A zeroed lane is ready for use. */
 struct lane {
-    struct shelf {
+    struct lane_queue {
         struct list jobs;
         struct link turn;
-    } shelves[PRIORITY_COUNT];
-    unsigned running, unhurried; /* the second are those of them that are not urgent */
+    } queues[PRIORITY_COUNT];
+    unsigned running, unhurried; /* the second are those of them that are less than urgent */
+    bool slow;                   /* one of its jobs has hung, and none has been quick since */
 };
 
 /* A job is a key, not a plan: `start` decides from the state of that moment. Embed a zeroed one. */
@@ -24,28 +36,46 @@ struct job {
     struct lane *lane;
     bool (*start)(struct job *job); /* false if there was nothing to do after all */
     struct link link;
-    bool running;
-    enum priority priority;
+    millis started;
     struct heap_handle delayed;
+    enum priority priority;
+    bool running;
 };
 
 struct workqueue {
     struct clock *clock;
     struct timer timer;
     millis wake_at, open_until;
-    struct heap delayed; /* jobs whose time has not come */
-    struct list turns[PRIORITY_COUNT];
+    struct heap delayed;                  /* jobs whose time has not come */
+    struct list turns[PRIORITY_COUNT][2]; /* of the quick lanes, and of the slow ones */
+    bool slow_lanes_first;                /* the two take turns as well */
     unsigned passed_over[PRIORITY_COUNT];
-    unsigned running, warm;  /* the second is how many have run at once lately */
+
+    unsigned running;
+    struct list recent;      /* running jobs that may yet be quick, the oldest first */
+    unsigned warm;           /* how many have run at once lately */
     millis warmed, all_used; /* when that last grew, and was last reached */
+
     double rate, tokens; /* in jobs a second, with 0 for no limit; and jobs that may start now */
     millis refilled;
+
+    unsigned slots; /* fewer than usual while the server throttles us */
+    millis paused_until, more_slots_at, yield_from;
 };
 
 void workqueue_init(struct workqueue *queue, struct clock *clock, double rate);
 
 /* No job starts from that time on. A new queue is open until NEVER. */
 void workqueue_open_until(struct workqueue *queue, millis until);
+
+/* The server has answered 429. Pauses the queue, and halves its slots. They come back gradually. */
+void workqueue_throttle(struct workqueue *queue, millis retry_after);
+
+bool workqueue_is_throttled(const struct workqueue *queue);
+
+/* While the queue is throttled, no job starts from that time on. That leaves the server's few seats
+ * to a request that matters more. */
+void workqueue_yield_from(struct workqueue *queue, millis from);
 
 /* Has the job start in its turn, from `due` on; NEVER takes it out. A job that already waits at
  * this priority keeps its place. One that is running is left alone: schedule it again when it ends.

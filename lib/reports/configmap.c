@@ -49,6 +49,7 @@ static void read_status_json(struct stored_status *stored, struct span text)
     if (!status_json_read(text, &json, &arena, &ignored))
         return;
     stored->updated = json.updated;
+    stored->config_hash = status_config_hash(&json.config);
     stored->value_hash = hash_bytes(json.policy.value);
     stored->next_change = json.policy.next_change;
     stored->event_state = (struct event_state){.releasing = json.releasing.count > 0,
@@ -80,6 +81,8 @@ struct stored_status stored_status_of(const struct configmap_body *body)
         stored.hashes[key] = hash_bytes(*value);
         if (key == KEY_JSON)
             read_status_json(&stored, *value);
+        if (key == KEY_SAFE_TO_DISRUPT)
+            stored.says_yes = stored.ours && span_is(*value, "true");
         if (key == KEY_HEARTBEAT)
             stored.heartbeat.set = time_parse(*value, &stored.heartbeat.at);
     }
@@ -153,4 +156,13 @@ void configmap_write_delete(struct buffer *out, const struct stored_status *stor
     write_resource_version(&writer, stored);
     write_object_end(&writer);
     write_object_end(&writer);
+}
+
+void configmap_write_withdrawal(struct buffer *out)
+{
+    buffer_add_text(out,
+                    "[{\"op\":\"test\",\"path\":\"/metadata/labels/app.kubernetes.io~1managed-by\","
+                    "\"value\":\"" MANAGED_BY_VALUE "\"},"
+                    "{\"op\":\"add\",\"path\":\"/data/heartbeat\",\"value\":\"\"},"
+                    "{\"op\":\"remove\",\"path\":\"/data/heartbeat\"}]");
 }

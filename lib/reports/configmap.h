@@ -50,13 +50,15 @@ const struct span *configmap_value(const struct configmap_body *body, enum statu
 struct event_state {
     enum policy_state state;
     uint64_t fault; /* a hash of the message while Invalid, else 0 */
-    bool releasing, failing, ineffective;
+    bool releasing, failing, ineffective, contested;
 };
 
 /* Enough of a stored ConfigMap to tell whether it needs writing. Zeroed when there is none. */
 struct stored_status {
     uint64_t resource_version;
     bool ours, immutable, terminating;
+    bool says_yes;        /* it is ours, and safe-to-disrupt is true */
+    uint64_t config_hash; /* see status_config_hash */
     struct moment updated, heartbeat;
     uint64_t hashes[STATUS_KEY_COUNT];
     struct event_state event_state;
@@ -85,3 +87,7 @@ void configmap_write_apply(struct buffer *out, const char *namespace, const char
 
 /* The body of a delete with the same condition. */
 void configmap_write_delete(struct buffer *out, const struct stored_status *stored);
+
+/* A JSON patch that removes the heartbeat, whether there is one or not, from a ConfigMap of ours.
+ */
+void configmap_write_withdrawal(struct buffer *out);

@@ -80,6 +80,17 @@ static struct event describe_ineffective(const struct namespace_report *report)
     return event;
 }
 
+static struct event describe_contest(void)
+{
+    struct event event = {"AnotherController", .warning = true};
+
+    buffer_add_text(&event.message,
+                    "Another holdfast, with other flags, keeps overwriting " STATUS_NAME
+                    ". Releases wait, and the status is written once a minute. Uninstall one of "
+                    "the two, or give them different --namespaces.");
+    return event;
+}
+
 struct event event_describe(enum topic topic, const struct namespace_report *report)
 {
     switch (topic) {
@@ -89,6 +100,8 @@ struct event event_describe(enum topic topic, const struct namespace_report *rep
         return describe_releasing(report);
     case TOPIC_FAILING:
         return describe_failing(&report->failed);
+    case TOPIC_CONTESTED:
+        return describe_contest();
     default:
         return describe_ineffective(report);
     }

@@ -5,7 +5,14 @@
 
 extern const struct api_resource event_resource;
 
-enum topic { TOPIC_POLICY, TOPIC_RELEASING, TOPIC_FAILING, TOPIC_INEFFECTIVE, TOPIC_COUNT };
+enum topic {
+    TOPIC_POLICY,
+    TOPIC_RELEASING,
+    TOPIC_FAILING,
+    TOPIC_INEFFECTIVE,
+    TOPIC_CONTESTED,
+    TOPIC_COUNT
+};
 
 struct event {
     const char *reason;

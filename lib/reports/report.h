@@ -8,6 +8,9 @@
 
 enum { EXAMPLES_LISTED = 10 };
 
+/* This many names of namespaces take a third of a ConfigMap at most. */
+enum { UNPUBLISHED_LISTED = 5000 };
+
 /* Objects that could not be written, with the first few by name. A zeroed one is empty. */
 struct failures {
     int64_t count;
@@ -29,8 +32,12 @@ struct namespace_report {
 
 struct cluster_report {
     const struct ledger *ledger;
-    struct failures unpublished; /* namespaces whose own ConfigMap is not up to date */
+    struct failures unpublished;    /* namespaces whose own ConfigMap is not up to date */
+    struct array unpublished_names; /* of struct span: all of them, sorted */
 };
+
+/* The value of safe-to-disrupt. */
+bool is_safe_to_disrupt(const struct namespace_record *record);
 
 /* Both take a zeroed `data`, and fill every key but the heartbeat. */
 void report_namespace(struct status_data *data, const struct namespace_report *report,

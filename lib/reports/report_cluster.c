@@ -132,6 +132,10 @@ static void write_json(struct buffer *out, const struct cluster_report *report,
         .unpublished = report_failures(&report->unpublished),
     };
 
+    if (report->unpublished.count > EXAMPLES_LISTED) {
+        status.unpublished.names = report->unpublished_names;
+        status.unpublished.names.count = MIN(report->unpublished_names.count, UNPUBLISHED_LISTED);
+    }
     write_object(&writer, NULL);
     status_json_write(&writer, &status, &status.version);
     status_json_write(&writer, &status, &status.updated);

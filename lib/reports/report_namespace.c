@@ -18,7 +18,7 @@ static int64_t unheld(const struct namespace_record *record, enum count count)
     return policy_state(&record->policy) == POLICY_HOLDING ? record->totals.counts[count] : 0;
 }
 
-static bool is_safe_to_disrupt(const struct namespace_record *record)
+bool is_safe_to_disrupt(const struct namespace_record *record)
 {
     return record->totals.counts[COUNT_PINNING] == 0 && record->totals.counts[COUNT_TO_HOLD] == 0 &&
            policy_state(&record->policy) != POLICY_INVALID;

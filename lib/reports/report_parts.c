@@ -44,8 +44,8 @@ void report_plain_keys(struct status_data *data, const struct totals *totals)
 
 struct status_failures report_failures(const struct failures *failures)
 {
-    return (struct status_failures){failures->count,
-                                    {(void *)failures->examples, .count = failures->listed}};
+    return (struct status_failures){
+        failures->count, .examples = {(void *)failures->examples, .count = failures->listed}};
 }
 
 void report_write_nodes(struct writer *writer, const struct namespace_record *record)

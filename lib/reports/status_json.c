@@ -2,6 +2,7 @@
 
 #include <assert.h>
 
+#include "base/hash.h"
 #include "wire/json.h"
 
 static const struct field policy_fields[] = {
@@ -29,6 +30,7 @@ static const struct field pods_fields[] = {
         FIELD_INTEGER(kind "s", 0, struct status_failures, count),                          \
         FIELD_LIST("examples", 0, struct status_failures, examples, struct failure_example, \
                    table##_example),                                                        \
+        FIELD_TEXTS("names", 0, struct status_failures, names),                             \
         {0},                                                                                \
     }
 
@@ -87,6 +89,8 @@ static void write_field(struct writer *writer, const struct field *field, const 
         break;
     default:
         assert(field->kind == KIND_TEXTS || field->kind == KIND_LIST);
+        if (field->kind == KIND_TEXTS && list->count == 0)
+            break;
         write_array(writer, field->name);
         for (size_t i = 0; i < list->count; i++) {
             if (field->kind == KIND_TEXTS)
@@ -152,4 +156,26 @@ key_set status_autoscalers(const struct status_config *config)
         found |= KEY_OF(i);
     }
     return found;
+}
+
+uint64_t status_config_hash(const struct status_config *config)
+{
+    SCOPED(buffer_free) struct buffer text = {0};
+
+    if (config->autoscalers.count == 0)
+        return 0;
+    write_field(&(struct writer){.out = &text},
+                &(struct field){.kind = KIND_OBJECT, .fields = config_fields}, config);
+    return hash_bytes(buffer_span(&text));
+}
+
+struct array status_unpublished_names(const struct status_json *cluster, struct arena *arena)
+{
+    struct array names = {0};
+
+    if (cluster->unpublished.names.count > 0)
+        return cluster->unpublished.names;
+    ARRAY_EACH (const struct failure_example, example, cluster->unpublished.examples)
+        ARRAY_ADD(struct span, &names, arena) = example->name;
+    return names;
 }

@@ -31,6 +31,7 @@ struct status_json {
     struct status_failures {
         int64_t count;
         struct array examples; /* of struct failure_example */
+        struct array names;    /* of struct span: all of them, if the examples are too few */
     } failed, unpublished;
     struct status_config {
         struct array autoscalers; /* of struct span */
@@ -40,7 +41,7 @@ struct status_json {
 };
 
 /* Writes one member of `status`, given by its address, into an open object. A flag that is false,
- * or a time that is not set, is left out. */
+ * a time that is not set, or an empty list of texts is left out. */
 void status_json_write(struct writer *writer, const struct status_json *status, const void *member);
 
 /* The result points into `text` and the arena. A member that is missing reads as zero. */
@@ -53,3 +54,10 @@ struct status_config status_config_of(const struct settings *settings, struct ar
 
 /* The autoscalers that `config` names. Gives 0 if it names none, or one that we do not know. */
 key_set status_autoscalers(const struct status_config *config);
+
+/* A value that is equal for equal settings, and 0 if `config` is missing. */
+uint64_t status_config_hash(const struct status_config *config);
+
+/* The namespaces that are named under `unpublished`, as an array of struct span. If there are fewer
+ * of them than `unpublished.count`, any namespace may be among the rest. */
+struct array status_unpublished_names(const struct status_json *cluster, struct arena *arena);

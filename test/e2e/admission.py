@@ -43,10 +43,17 @@ class Reviewer(BaseHTTPRequestHandler):
         pass
 
 
+class ReviewServer(ThreadingHTTPServer):
+    request_queue_size = 256
+
+
 @contextmanager
-def webhook(farm, namespace, decide, resource="pods", operation="UPDATE"):
-    """Has decide(object) answer for each of holdfast's writes of that kind in the namespace."""
-    server = ThreadingHTTPServer(("127.0.0.1", 0), Reviewer)
+def webhook(farm, namespace, decide, resource="pods", operation="UPDATE", labels=None):
+    """Has decide(object) answer for each of holdfast's writes of that kind in the namespace.
+
+    With `labels`, it does so in every namespace that has them.
+    """
+    server = ReviewServer(("127.0.0.1", 0), Reviewer)
     server.socket = farm.api.serving_tls().wrap_socket(server.socket, server_side=True)
     server.decide, server.kind, server.reached = decide, (resource, operation), False
     hook = {
@@ -58,7 +65,9 @@ def webhook(farm, namespace, decide, resource="pods", operation="UPDATE"):
             "url": f"https://127.0.0.1:{server.server_port}/",
             "caBundle": b64encode((farm.api.dir / "ca.crt").read_bytes()).decode(),
         },
-        "namespaceSelector": {"matchLabels": {"kubernetes.io/metadata.name": namespace.name}},
+        "namespaceSelector": {
+            "matchLabels": labels or {"kubernetes.io/metadata.name": namespace.name}
+        },
         "rules": [
             {
                 "apiGroups": [""],

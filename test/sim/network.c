@@ -301,7 +301,8 @@ static void port_send(struct transport *transport, struct call *call, const stru
 
     if (request->body.length > 0 && exchange->query.resource != R_LEASES) {
         sim->writes += exchange->query.first != SLOT_CLUSTER;
-        oracle_check_send(sim, port->replica);
+        if (!query_is_withdrawal(&exchange->query))
+            oracle_check_send(sim, port->replica);
     }
 }
 

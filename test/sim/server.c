@@ -59,6 +59,12 @@ struct query query_of(const char *method, struct span path, struct span body)
     return query;
 }
 
+bool query_is_withdrawal(const struct query *query)
+{
+    return query->first == SLOT_CLUSTER && query->body.length > 0 &&
+           !span_contains(query->path, "force=true");
+}
+
 int server_fail(struct buffer *out, int status, const char *message)
 {
     buffer_printf(out, "{\"kind\":\"Status\",\"message\":\"%s\",\"code\":%d}", message, status);
@@ -201,6 +207,30 @@ static int replace(struct sim *sim, const struct query *query, struct buffer *ou
     return succeed(out, world_store(world, query->first, &object));
 }
 
+/* The patch that takes the heartbeat out, or the deletion that stands in for it. */
+static int withdraw(struct sim *sim, const struct query *query, struct buffer *out)
+{
+    struct object object = sim->world.objects[query->first];
+    SCOPED(buffer_free) struct buffer body = {0};
+
+    if (object.version == 0)
+        return server_fail(out, 404, "not found");
+    if (is_same(query->method, "DELETE")) {
+        if (number_after(query->body, "\"resourceVersion\":\"") != object.version)
+            return server_fail(out, 409, "it has been modified");
+        world_store(&sim->world, query->first, NULL);
+        return succeed(out, "{}");
+    }
+
+    const char *beat = strstr(object.body, ",\"heartbeat\":");
+
+    if (!beat)
+        return succeed(out, world_at(&sim->world, query->first, sim->world.version)->json);
+    buffer_printf(&body, "%.*s}", (int)(beat - object.body), object.body);
+    object.body = keep_text(&sim->world, buffer_span(&body));
+    return succeed(out, world_store(&sim->world, query->first, &object));
+}
+
 int server_answer(struct sim *sim, const struct query *query, struct buffer *out)
 {
     if (span_is(query->path, "/version"))
@@ -211,6 +241,8 @@ int server_answer(struct sim *sim, const struct query *query, struct buffer *out
         return succeed(out, "{}");
     if (query->is_collection)
         return list(sim, query, out);
+    if (query_is_withdrawal(query))
+        return withdraw(sim, query, out);
     if (!is_same(query->method, "GET"))
         return (query->resource == R_PODS ? patch_pod : replace)(sim, query, out);
 

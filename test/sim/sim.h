@@ -98,6 +98,7 @@ struct query {
 
 struct query query_of(const char *method, struct span path, struct span body);
 uint64_t query_number(const struct query *query, const char *prefix);
+bool query_is_withdrawal(const struct query *query);
 
 /* Answers anything but a watch. Returns the HTTP status. */
 int server_answer(struct sim *sim, const struct query *query, struct buffer *out);

@@ -202,8 +202,98 @@ START_TEST(no_job_starts_once_the_queue_has_closed)
 }
 END_TEST
 
+START_TEST(a_hundred_lanes_that_hang_delay_another_by_under_two_seconds)
+{
+    workqueue_init(&queue, &clock_, 200);
+    for (int lane = 0; lane < 100; lane++) {
+        latency[lane] = 10 * SECOND;
+        add(lane, PRIORITY_URGENT, 16);
+    }
+    for (int second = 0; second < 25; second += 2) {
+        struct test_job *other = add(100 + second, PRIORITY_URGENT, 3);
+
+        run_for(2 * SECOND);
+        ck_assert_int_ne(other->started, NEVER);
+    }
+}
+END_TEST
+
+START_TEST(a_slow_lane_is_not_starved_by_a_quick_one)
+{
+    workqueue_init(&queue, &clock_, 20);
+    latency[0] = SECOND;
+    add(1, PRIORITY_NORMAL, 1000);
+
+    struct test_job *last = add(0, PRIORITY_NORMAL, 10);
+
+    run_for(10 * SECOND);
+    ck_assert_int_ne(last->started, NEVER);
+}
+END_TEST
+
+START_TEST(an_express_job_waits_for_nothing)
+{
+    workqueue_init(&queue, &clock_, 1);
+    latency[0] = NEVER;
+    add(0, PRIORITY_CRITICAL, 10);
+    run_for(10);
+    workqueue_throttle(&queue, MINUTE);
+
+    struct test_job *express = add(1, PRIORITY_EXPRESS, 1);
+
+    run_for(1);
+    ck_assert_int_eq(express->started, 10);
+}
+END_TEST
+
+START_TEST(a_throttled_queue_pauses_runs_fewer_jobs_and_recovers)
+{
+    workqueue_init(&queue, &clock_, 0);
+    for (int lane = 0; lane < 20; lane++) {
+        latency[lane] = 400;
+        add(lane, PRIORITY_URGENT, 150);
+    }
+    run_for(2 * SECOND);
+
+    unsigned usual = most_running;
+    size_t before = start_count;
+
+    workqueue_throttle(&queue, 2 * SECOND);
+    run_for(2 * SECOND);
+    ck_assert_uint_eq(start_count, before);
+    most_running = 0;
+    run_for(2 * SECOND);
+    ck_assert(most_running > 0 && most_running <= usual / 2);
+    run_for(15 * SECOND);
+    ck_assert_uint_eq(most_running, usual);
+}
+END_TEST
+
+START_TEST(only_a_throttled_queue_yields)
+{
+    workqueue_init(&queue, &clock_, 10);
+    workqueue_yield_from(&queue, 0);
+    add(0, PRIORITY_URGENT, 100);
+    run_for(SECOND);
+
+    size_t before = start_count;
+
+    workqueue_throttle(&queue, 0);
+    run_for(3 * SECOND);
+    ck_assert(before > 0 && start_count == before);
+    workqueue_yield_from(&queue, NEVER);
+    run_for(1);
+    ck_assert_uint_gt(start_count, before);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
+    tcase_add_test(tests, a_hundred_lanes_that_hang_delay_another_by_under_two_seconds);
+    tcase_add_test(tests, a_slow_lane_is_not_starved_by_a_quick_one);
+    tcase_add_test(tests, an_express_job_waits_for_nothing);
+    tcase_add_test(tests, a_throttled_queue_pauses_runs_fewer_jobs_and_recovers);
+    tcase_add_test(tests, only_a_throttled_queue_yields);
     tcase_add_test(tests, a_job_waits_for_its_time);
     tcase_add_test(tests, priorities_go_in_order_and_lanes_take_turns);
     tcase_add_test(tests, a_lane_starts_its_jobs_in_the_order_they_came);
