@@ -164,14 +164,14 @@ static void on_read(struct call *call, const struct reply *reply)
         return;
     }
     stand_by(election);
-    if (is_free(election))
-        election->free_since = MIN(election->free_since, now);
-    else
+    if (!is_free(election)) {
         election->free_since = NEVER;
-    if (is_free(election) && election->may_take(election, now - election->free_since))
-        write_lease(election);
-    else
         election->failures = 0;
+        return;
+    }
+    election->free_since = MIN(election->free_since, now);
+    if (election->may_take(election, now - election->free_since))
+        write_lease(election);
 }
 
 static void step(struct timer *timer)
