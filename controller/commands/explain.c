@@ -6,6 +6,7 @@
 #include "commands/commands.h"
 #include "reports/explanation.h"
 #include "reports/request_explanation.h"
+#include "reports/risk_report.h"
 
 /* More resources than this would not fit across a terminal. */
 enum { RESOURCES_IN_TABLE = 9 };
@@ -49,8 +50,8 @@ static const struct flag flags[] = {
 
 const struct usage explain_usage = {
     "explain",
-    "Says why a pod is or is not protected, until when, and how its request adds up. The "
-    "controller's settings default to those that it has published.",
+    "Says why a pod is or is not protected, until when, what could still end it, and how its "
+    "request adds up. The controller's settings default to those that it has published.",
     "Examples:\n"
     "  holdfast explain build-1042 -n ci\n"
     "  holdfast explain build-1042 --max-hold=4h  With another setting",
@@ -71,7 +72,16 @@ static void read_node(struct snapshot *snapshot, struct span name, struct arena 
         ledger_set_nodes_known(&snapshot->ledger, true);
     else
         notice("the pod's node cannot be read, so its labels are unknown, and whether it is a spot "
-               "node");
+               "node or is being deleted");
+}
+
+/* A NodeClaim cannot be asked for by its node's name. All must be listed, so that is done only if
+ * there may be a deadline to find. */
+static MUST_USE bool read_deadline(struct snapshot *snapshot, struct span name, struct error *err)
+{
+    const struct node *node = TABLE_FIND(&snapshot->ledger.nodes, struct node, name);
+
+    return !node || !node_is_going(node) || snapshot_try_node_claims(snapshot, err);
 }
 
 static MUST_USE bool read_objects(const struct options *options, struct snapshot *snapshot,
@@ -91,10 +101,10 @@ static MUST_USE bool read_objects(const struct options *options, struct snapshot
         return false;
     if (body->node.length > 0)
         read_node(snapshot, body->node, arena);
-    return ledger_pods.put(&snapshot->feed, body, err);
+    return read_deadline(snapshot, body->node, err) && ledger_pods.put(&snapshot->feed, body, err);
 }
 
-static void write_json(struct writer *writer, const struct options *options,
+static void write_json(struct writer *writer, const struct options *options, const struct pod *pod,
                        const struct explanation *explanation,
                        const struct resource_columns *columns, const struct pod_body *body,
                        unsigned minor)
@@ -106,6 +116,7 @@ static void write_json(struct writer *writer, const struct options *options,
     write_span(writer, "message", buffer_span(&explanation->message));
     write_text(writer, "until",
                explanation->until != NEVER ? time_format(explanation->until).text : NULL);
+    risks_write_pod(writer, pod);
     write_array(writer, "warnings");
     for (struct span rest = buffer_span(&explanation->warnings), line;
          rest.length > 0 && span_take_piece(&rest, '\n', &line);)
@@ -177,8 +188,8 @@ static int print_explanation(struct options *options, struct snapshot *snapshot,
         columns_choose(&record->totals, document ? RESOURCES_LISTED : RESOURCES_IN_TABLE);
 
     if (document) {
-        write_json(document, options, &explanation, &columns, pod ? body : &(struct pod_body){0},
-                   snapshot->feed.server_minor);
+        write_json(document, options, pod, &explanation, &columns,
+                   pod ? body : &(struct pod_body){0}, snapshot->feed.server_minor);
     } else {
         write_words(options, &explanation);
         if (pod)

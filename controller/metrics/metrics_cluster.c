@@ -2,6 +2,7 @@
  */
 #include <string.h>
 
+#include "ledger/risks.h"
 #include "metrics/metrics.h"
 #include "reports/pinned.h"
 #include "reports/resource_columns.h"
@@ -150,6 +151,17 @@ static void write_requests(struct exposition *exposition, struct array rows,
     }
 }
 
+static void write_risks(struct exposition *exposition, struct array rows)
+{
+    expose_family(exposition, "holdfast_at_risk_pods", "gauge",
+                  "Protected pods that can still be lost. A pod can have several risks.");
+    ARRAY_EACH (const struct row, row, rows) {
+        for (enum risk risk = 0; risk < RISK_COUNT; risk++)
+            expose_integer(exposition, LABELS("namespace", row->name, "risk", risk_name(risk)),
+                           pods_at_risk(row->totals, risk));
+    }
+}
+
 static void write_nodes(struct exposition *exposition, const struct ledger *ledger,
                         const struct resource_names *resources, struct arena *arena)
 {
@@ -180,6 +192,7 @@ void metrics_write_cluster(const struct controller *controller, struct expositio
         ARRAY_EACH (const struct row, row, rows)
             expose_integer(exposition, LABELS("namespace", row->name), row->gauges[gauge]);
     }
+    write_risks(exposition, rows);
     expose_family(exposition, "holdfast_requests", "gauge",
                   "Effective requests of all pods, in cores, bytes or units.");
     write_requests(exposition, rows, &resources, SHARE_TOTAL);

@@ -1,5 +1,6 @@
 #include "ledger/decide.h"
 
+#include "ledger/risks.h"
 #include "policy/placement.h"
 
 static void add_charge(struct ledger *ledger, struct namespace_record *record, struct charge charge,
@@ -50,8 +51,7 @@ static count_set node_counts(const struct ledger *ledger, const struct pod *pod,
     if (!node)
         return count_if(verdict->protected && spot && placement_may_match(placement, spot),
                         COUNT_MAY_SPOT);
-    return count_if(verdict->pinning && (node->known || !ledger->nodes_known), COUNT_PINS_NODE) |
-           count_if(verdict->protected && node->spot, COUNT_ON_SPOT);
+    return count_if(verdict->pinning && (node->known || !ledger->nodes_known), COUNT_PINS_NODE);
 }
 
 void ledger_decide(struct ledger *ledger, struct pod *pod, struct charge charge, enum cause cause,
@@ -75,6 +75,8 @@ void ledger_decide(struct ledger *ledger, struct pod *pod, struct charge charge,
     heap_set(&ledger->pod_revisits, &pod->revisit, revisit);
     charge.counts = counts_of(ledger->settings, &pod->facts, &pod->verdict) |
                     node_counts(ledger, pod, inputs.placement, charge.node);
+    if (pod->verdict.protected)
+        charge.counts |= risk_counts(ledger->settings, &pod->facts, charge.node);
     ledger_recount(ledger, pod, charge);
     LEDGER_NOTIFY(ledger, pod_changed, pod, before);
 }

@@ -92,6 +92,15 @@ struct span node_taints(const struct node *node)
     return shared_span(node->taints);
 }
 
+bool node_is_going(const struct node *node)
+{
+    struct taint taint;
+
+    return node->facts.deleting || node->claim.deadline != NEVER ||
+           taints_find(node_taints(node), DISRUPTED_TAINT_KEY, &taint) ||
+           taints_find(node_taints(node), TO_BE_DELETED_TAINT_KEY, &taint);
+}
+
 holdfast_quantity node_allocatable(const struct node *node, struct span resource)
 {
     struct span packed = shared_span(node->allocatable), name;

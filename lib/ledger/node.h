@@ -51,6 +51,9 @@ struct span node_labels(const struct node *node, struct buffer *buffer);
 /* Packed in the order that the Node has them, for taints_take. Valid until the node changes. */
 struct span node_taints(const struct node *node);
 
+/* Whether the Node is being deleted, or an autoscaler has begun to take it away. */
+bool node_is_going(const struct node *node);
+
 holdfast_quantity node_allocatable(const struct node *node, struct span resource);
 
 /* Allocatable less requests, and never below zero. */

@@ -13,7 +13,6 @@ enum count {
     COUNT_PINNING,
     COUNT_DAEMON,
     COUNT_PINS_NODE,   /* is pinning, on a node that exists or may */
-    COUNT_ON_SPOT,     /* protected */
     COUNT_MAY_SPOT,    /* protected and pending, and may land on a spot node */
     COUNT_HELD,        /* carries a key of holdfast's */
     COUNT_TO_HOLD,     /* a hold is wanted, and not yet stored */
@@ -24,6 +23,12 @@ enum count {
     COUNT_AGED,
     COUNT_NOT_SELECTED,
     COUNT_WAITING,
+
+    /* Protected pods, by risk. See risks.h. */
+    COUNT_ON_SPOT,
+    COUNT_NODE_DELETING,
+    COUNT_TOLERATES_DISRUPTION,
+    COUNT_EXPENDABLE,
     COUNT_KINDS,
 };
 
@@ -44,7 +49,7 @@ struct totals {
     struct table rows;
 };
 
-/* All but those that depend on a node. */
+/* All but those that depend on a node, and the risks. */
 count_set counts_of(const struct settings *settings, const struct pod_facts *pod,
                     const struct verdict *verdict);
 

@@ -184,6 +184,7 @@ bool pod_facts_of(const struct meta *meta, struct pod_facts *facts, struct error
         .mirror = pairs_find(meta->annotations, MIRROR_KEY),
         .uid = uid,
     };
+    facts->daemon |= facts->annotations.per_node;
     return true;
 }
 
@@ -200,6 +201,17 @@ static void add_scheduling(struct pod_facts *facts, const struct pod_body *body)
         facts->unschedulable = true;
         facts->since = moment_or(scheduled->changed, body->meta.created.at);
     }
+}
+
+static bool tolerates_disruption(const struct pod_body *body)
+{
+    struct taint disrupted = {SPAN(DISRUPTED_TAINT_KEY), .effect = SPAN("NoSchedule")};
+
+    ARRAY_EACH (const struct toleration, toleration, body->tolerations) {
+        if (toleration_matches(toleration, &disrupted))
+            return true;
+    }
+    return false;
 }
 
 /* The API server accepts a grace period of any length. This stops at 68 years, so that adding it to
@@ -233,6 +245,7 @@ bool pod_view_of(struct decode_scratch *scratch, const struct pod_body *body, un
         return false;
     add_scheduling(&facts, body);
     facts.expendable = body->priority < EXPENDABLE_BELOW;
+    facts.tolerates_disruption = tolerates_disruption(body);
     facts.restarts_always = span_is(body->restart_policy, "Always");
     *view = (struct pod_view){
         .namespace = meta->namespace,

@@ -27,9 +27,10 @@ struct pod_facts {
     millis since; /* one of two times; see pod_started and pod_unschedulable_since */
     struct pod_annotations annotations;
     bool terminating : 1, scheduled : 1, daemon : 1, mirror : 1;
-    bool unschedulable : 1;   /* the scheduler has found no node for it */
-    bool expendable : 1;      /* its priority is below EXPENDABLE_BELOW */
-    bool restarts_always : 1; /* so it never finishes by itself */
+    bool unschedulable : 1;        /* the scheduler has found no node for it */
+    bool expendable : 1;           /* its priority is below EXPENDABLE_BELOW */
+    bool tolerates_disruption : 1; /* it tolerates DISRUPTED_TAINT_KEY */
+    bool restarts_always : 1;      /* so it never finishes by itself */
     struct uid uid;
 };
 

@@ -11,7 +11,7 @@ const struct autoscaler_key autoscalers[AUTOSCALER_COUNT] = {
     [KARPENTER] = {"karpenter", DO_NOT_DISRUPT_KEY, "true"},
 };
 
-static key_set key_named(struct span key)
+key_set key_named(struct span key)
 {
     for (int i = 0; i < AUTOSCALER_COUNT; i++) {
         if (span_is(key, autoscalers[i].key))
@@ -39,6 +39,8 @@ static void read_value(struct pod_annotations *annotations, enum autoscaler auto
         annotations->standard |= KEY_OF(autoscaler);
     else if (autoscaler == KARPENTER && duration_parse(value, &duration) && duration > 0)
         annotations->own_duration = duration;
+    else if (autoscaler == CLUSTER_AUTOSCALER && span_is(value, "on-completion"))
+        annotations->on_completion = true;
     else if (autoscaler != DESCHEDULER && !span_is(value, "true") && !span_is(value, "false"))
         annotations->ineffective |= KEY_OF(autoscaler);
 }
@@ -57,6 +59,10 @@ struct pod_annotations pod_annotations_read(const struct pair *pairs, size_t cou
             read_marker(&annotations, annotation.value);
         else if (span_is(annotation.key, IGNORE_KEY))
             annotations.ignored = input_is_on(annotation.value);
+        else if (span_is(annotation.key, EVICT_KEY))
+            annotations.evictable = true;
+        else if (span_is(annotation.key, DAEMONSET_POD_KEY))
+            annotations.per_node = span_is(annotation.value, "true");
     }
     return annotations;
 }

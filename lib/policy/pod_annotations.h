@@ -8,6 +8,9 @@
 #define MARKER_KEY "holdfast.sh/managed"
 #define IGNORE_KEY "holdfast.sh/ignore"
 #define DO_NOT_DISRUPT_KEY "karpenter.sh/do-not-disrupt"
+#define DO_NOT_EVICT_KEY "karpenter.sh/do-not-evict" /* its retired name */
+#define DAEMONSET_POD_KEY "cluster-autoscaler.kubernetes.io/daemonset-pod"
+#define EVICT_KEY "descheduler.alpha.kubernetes.io/evict"
 
 /* Sorted by annotation key, which is also the order in which the marker lists them. */
 enum autoscaler { CLUSTER_AUTOSCALER, DESCHEDULER, KARPENTER, AUTOSCALER_COUNT };
@@ -20,16 +23,22 @@ extern const struct autoscaler_key {
 typedef uint8_t key_set;
 #define KEY_OF(autoscaler) ((key_set)(1U << (autoscaler)))
 
+/* The set of the one autoscaler that reads this key, or 0. */
+key_set key_named(struct span key);
+
 struct pod_annotations {
     millis own_duration; /* the duration under Karpenter's key, or 0 if none */
     key_set present;     /* keys that the pod has, with any value */
     key_set standard;    /* keys with the value that holdfast writes */
     key_set listed;      /* keys that the marker lists */
     key_set ineffective; /* keys with a value that the autoscaler ignores, such as "True" */
-    bool annotated;      /* the pod has any annotation at all */
-    bool has_marker;
-    bool odd_marker; /* the marker differs from what holdfast would write for `listed` */
-    bool ignored;
+    bool annotated : 1;  /* the pod has any annotation at all */
+    bool has_marker : 1;
+    bool odd_marker : 1; /* the marker differs from what holdfast would write for `listed` */
+    bool ignored : 1;
+    bool on_completion : 1; /* Cluster Autoscaler's key says to wait until the pod has finished */
+    bool evictable : 1;     /* EVICT_KEY overrides the descheduler's key */
+    bool per_node : 1;      /* DAEMONSET_POD_KEY is "true" */
 };
 
 /* Reads the `count` annotations of a pod. */

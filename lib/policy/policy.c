@@ -18,10 +18,14 @@ millis policy_advance(struct policy *policy, millis now)
     return MIN(window.until, end);
 }
 
+/* Who owns a ReplicaSet cannot be seen from its pod. It is nearly always a Deployment, and assuming
+ * so errs toward protection. */
 static bool selects_kind(struct span kinds, struct span owner_kind)
 {
     for (struct span kind; span_take_piece(&kinds, ',', &kind);) {
         if (span_equal_any_case(kind, owner_kind.length > 0 ? owner_kind : SPAN("None")))
+            return true;
+        if (span_is_any_case(kind, "Deployment") && span_is(owner_kind, "ReplicaSet"))
             return true;
     }
     return false;

@@ -7,7 +7,6 @@
 #include "resources/labels.h"
 
 #define OWN_PREFIX "holdfast.sh/"
-#define DO_NOT_EVICT_KEY "karpenter.sh/do-not-evict"
 
 enum { VALUE_LIMIT = 256, UNKNOWN_KEYS_NAMED = 5 };
 
@@ -76,9 +75,10 @@ static MUST_USE bool read_nodes(struct policy *policy, struct span value, struct
 /* Names that people use for workloads, but that are never the kind of a pod's owner. Taken
  * literally, one of these would select nothing and release every pod, so it is an error. */
 static const struct {
-    const char *typed[5], *meant;
+    const char *typed[4], *meant;
 } mistaken_kinds[] = {
-    {{"Deployment", "Deployments", "deploy", "ReplicaSets", "rs"}, "ReplicaSet"},
+    {{"Deployments", "deploy"}, "Deployment"},
+    {{"ReplicaSets", "rs"}, "ReplicaSet"},
     {{"CronJob", "CronJobs", "cj", "Jobs"}, "Job"},
     {{"StatefulSets", "sts"}, "StatefulSet"},
     {{"ReplicationControllers", "rc"}, "ReplicationController"},

@@ -14,8 +14,9 @@ struct toleration {
     struct span key, op, value, effect;
 };
 
-/* Karpenter puts this on a node that it is about to delete. */
+/* Karpenter and Cluster Autoscaler put these on a node that they are about to delete. */
 #define DISRUPTED_TAINT_KEY "karpenter.sh/disrupted"
+#define TO_BE_DELETED_TAINT_KEY "ToBeDeletedByClusterAutoscaler"
 
 /* These append one item. */
 void taints_add(struct buffer *packed, const struct taint *taint);

@@ -22,6 +22,10 @@ static key_set protection_of(const struct pod_facts *pod, millis now, millis *re
 
     if (pod->terminating)
         return 0;
+    if (annotations->on_completion)
+        keys |= KEY_OF(CLUSTER_AUTOSCALER);
+    if (annotations->evictable)
+        keys &= (key_set)~KEY_OF(DESCHEDULER);
     if (pod->daemon || pod->mirror)
         keys &= (key_set)~KEY_OF(CLUSTER_AUTOSCALER);
     if (annotations->own_duration > 0 && is_younger(pod, annotations->own_duration, now, revisit))

@@ -1,7 +1,7 @@
 #include "reports/explanation.h"
 
-#include "base/quote.h"
-#include "wire/meta.h"
+#include "reports/hints.h"
+#include "reports/risk_report.h"
 
 /* When the pod reaches that age. Gives NEVER if the age is 0, or if the pod has not started. */
 static millis at_age(const struct pod *pod, millis age)
@@ -79,22 +79,8 @@ static void explain_unprotected(struct explanation *explanation, const struct po
 static void add_warnings(struct buffer *warnings, const struct settings *settings,
                          const struct pod *pod, struct array annotations)
 {
-    for (int i = 0; i < AUTOSCALER_COUNT; i++) {
-        const struct span *value = pairs_find(annotations, autoscalers[i].key);
-
-        if (value && pod->facts.annotations.ineffective & settings->autoscalers & KEY_OF(i))
-            buffer_printf(
-                warnings, "%s is %s, which %s ignores; it protects as exactly \"%s\"%s.\n",
-                autoscalers[i].key, QUOTED(*value), autoscalers[i].name, autoscalers[i].value,
-                i == KARPENTER ? " or a Go duration such as 168h" : "");
-    }
-    if (counts_include(pod->counts, COUNT_ON_SPOT))
-        buffer_printf(warnings,
-                      "Its node %s is a spot node, and no annotation stops a spot interruption.\n",
-                      pod->node->name);
-    if (counts_include(pod->counts, COUNT_MAY_SPOT))
-        buffer_add_text(
-            warnings, "It may land on a spot node, and no annotation stops a spot interruption.\n");
+    risks_describe_pod(warnings, pod);
+    hints_add(warnings, settings, pod, annotations);
     if (pod->namespace->policy.message.length > 0)
         buffer_printf(warnings, "On the namespace: %s\n",
                       buffer_text(&pod->namespace->policy.message));

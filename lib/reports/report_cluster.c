@@ -3,6 +3,7 @@
 
 #include "reports/pinned.h"
 #include "reports/report_parts.h"
+#include "reports/risk_report.h"
 
 /* How much status.json lists, and how many rows a part of the summary has. */
 enum { NAMESPACES_LISTED = 20, NODES_LISTED = 20, RESOURCES_PER_NAMESPACE = 2 };
@@ -141,6 +142,7 @@ static void write_json(struct buffer *out, const struct cluster_report *report,
     status_json_write(&writer, &status, &status.updated);
     status_json_write(&writer, &status, &status.config);
     columns_write_shares(&writer, &columns);
+    risks_write_totals(&writer, &cluster->totals);
     write_protecting(&writer, cluster->protecting);
     status.truncated = write_nodes(&writer, cluster) || columns.truncated ||
                        MAX(cluster->protecting.count, cluster->leftovers.count) > NAMESPACES_LISTED;

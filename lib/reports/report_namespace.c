@@ -1,6 +1,7 @@
 #include <inttypes.h>
 
 #include "reports/report_parts.h"
+#include "reports/risk_report.h"
 
 static const struct {
     enum count count;
@@ -58,6 +59,7 @@ static void write_json(struct buffer *out, const struct namespace_report *report
     if (status.ineffective.count > 0)
         status_json_write(&writer, &status, &status.ineffective);
     report_write_nodes(&writer, record);
+    risks_write_totals(&writer, &record->totals);
     status_json_write(&writer, &status, &status.nodes_unreadable);
     status_json_write(&writer, &status, &status.config);
     status_json_write(&writer, &status, &status.truncated);
@@ -122,9 +124,7 @@ static void add_notes(struct buffer *notes, const struct namespace_report *repor
     if (record->nodes_pinned > 0)
         buffer_printf(notes, "Pins %s, %" PRId64 " that no other namespace pins.\n",
                       COUNTED(record->nodes_pinned, "node"), record->nodes_pinned_alone);
-    if (record->totals.counts[COUNT_ON_SPOT] > 0)
-        buffer_printf(notes, "On spot nodes, which no hold can keep: %s.\n",
-                      COUNTED(record->totals.counts[COUNT_ON_SPOT], "protected pod"));
+    risks_describe_totals(notes, &record->totals);
     if (!report->nodes_known)
         buffer_add_text(notes, NODES_UNREADABLE);
 }

@@ -27,6 +27,8 @@ tests:
         values: 45x9
       - series: holdfast_server_silence_seconds{job="holdfast", watch="nodes"}
         values: 0+60x9
+      - series: holdfast_server_silence_seconds{job="holdfast", watch="nodeclaims"}
+        values: 0+60x9
       - series: holdfast_server_silence_seconds{job="holdfast", watch="pods"}
         values: 0+60x9
     promql_expr_test:
@@ -65,6 +67,17 @@ tests:
           sum by (namespace) (ALERTS{alertname="HoldfastStatusIsUnpublished", alertstate="firing"})
         eval_time: 20m
         exp_samples: [{labels: '{namespace="ci"}', value: 1}]
+
+  - name: pods at risk are an alert, unless the risk is a spot node
+    interval: 1m
+    input_series:
+      - {series: 'holdfast_at_risk_pods{job="holdfast", risk="Spot"}', values: 2x5}
+      - {series: 'holdfast_at_risk_pods{job="holdfast", risk="Expendable"}', values: 0x5}
+      - {series: 'holdfast_at_risk_pods{job="holdfast", risk="NodeDeleting"}', values: 0 0 1x3}
+    promql_expr_test:
+      - expr: count by (risk) (ALERTS{alertname="HoldfastPodsAreAtRisk", alertstate="firing"})
+        eval_time: 3m
+        exp_samples: [{labels: '{risk="NodeDeleting"}', value: 1}]
 
   - name: waiting pods are an alert once no hold is written, unless they are the refused ones
     interval: 1m

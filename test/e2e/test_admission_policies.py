@@ -39,6 +39,7 @@ def annotations_of(namespace):
 TWICE = {**container(), "env": [{"name": "A", "value": "1"}, {"name": "A", "value": "2"}]}
 # Pods that the policy must treat just as the controller does.
 SURE = {
+    "per-node": {"annotations": {"cluster-autoscaler.kubernetes.io/daemonset-pod": "true"}},
     "bare": {},
     "empty": {"annotations": {}},
     "annotated": {"annotations": {"a": "<b>"}},

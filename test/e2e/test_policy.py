@@ -227,7 +227,7 @@ def test_max_hold_applies_whatever_the_namespace_says(farm):
     ("key", "value"),
     [
         (PODS, "a in b"),
-        (KINDS, "Deployment"),
+        (KINDS, "CronJob"),
         ("holdfast.sh/nodes", "cores<=big"),
         (UNTIL, "03/04/2027"),
         (WINDOW, "0 0 30 2 * for 1h"),

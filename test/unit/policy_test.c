@@ -21,7 +21,7 @@ static const struct {
     {PODS_KEY, " '' ", "it is empty"},
     {PODS_KEY, "tier: build", "is not a label key"},
     {PODS_KEY, "a=x,a=y", "it can never match"},
-    {OWNER_KINDS_KEY, "Job,Deployment", "write ReplicaSet"},
+    {OWNER_KINDS_KEY, "Job,deploy", "write Deployment"},
     {OWNER_KINDS_KEY, "cronjob", "write Job"},
     {OWNER_KINDS_KEY, "Jobs", "write Job"},
     {OWNER_KINDS_KEY, "po", "write None"},

@@ -15,6 +15,7 @@
 #define EXPIRED "|" UNTIL_KEY "=2027-01-05"
 #define OPEN "|" WINDOW_KEY "=0 11 * * * for 2h"
 #define JOBS "|" OWNER_KINDS_KEY "=job, 'None'"
+#define DEPLOYMENTS "|" OWNER_KINDS_KEY "=deployment"
 #define BUILDS "|" PODS_KEY "=tier in (build)"
 #define SMALL "|" NODES_KEY "=cores<=32"
 #define MALFORMED "|" PODS_KEY "=a b"
@@ -102,6 +103,10 @@ static const struct row {
     {"a kind is in any case", ON JOBS, "", ACTION_HOLD, REASON_WANTED, .owner = "Job"},
     {"None is a bare pod", ON JOBS, "", ACTION_HOLD, REASON_WANTED, .protected = false},
     {"other kinds are left out", ON JOBS, "", ACTION_KEEP, REASON_NOT_SELECTED, .owner = "JobSet"},
+    {"Deployment covers a ReplicaSet's pods", ON DEPLOYMENTS, "", ACTION_HOLD, REASON_WANTED,
+     .owner = "ReplicaSet"},
+    {"and its own", ON DEPLOYMENTS, "", ACTION_HOLD, REASON_WANTED, .owner = "Deployment"},
+    {"and no others", ON DEPLOYMENTS, "", ACTION_KEEP, REASON_NOT_SELECTED, .owner = "Job"},
     {"all must agree", ON JOBS BUILDS, "", ACTION_KEEP, REASON_NOT_SELECTED, .owner = "Job"},
     {"a malformed narrowing is passed over", ON MALFORMED, "", ACTION_HOLD, REASON_WANTED,
      .protected = false},
@@ -128,6 +133,14 @@ static const struct row {
      ACTION_KEEP, REASON_WANTED, .autoscalers = EVERY},
     {"the descheduler reads only the key", "", DESCHEDULER_KEY "=false", ACTION_KEEP,
      REASON_POLICY_OFF, true, .autoscalers = KEY_OF(DESCHEDULER)},
+    {"unless its evict key is there too", "", DESCHEDULER_KEY "=true|" EVICT_KEY "=", ACTION_KEEP,
+     REASON_POLICY_OFF, .autoscalers = KEY_OF(DESCHEDULER)},
+    {"which means nothing to Karpenter", ON, HELD "|" EVICT_KEY "=", ACTION_KEEP, REASON_WANTED,
+     .protected = true},
+    {"on-completion protects, and is the owner's", ON, CA "=on-completion", ACTION_KEEP,
+     REASON_WANTED, true, .autoscalers = KEY_OF(CLUSTER_AUTOSCALER)},
+    {"but only under its own key", "", K "=on-completion", ACTION_KEEP, REASON_POLICY_OFF,
+     .protected = false},
     {"Cluster Autoscaler passes over DaemonSet pods", "", CA "=false", ACTION_KEEP, REASON_DAEMON,
      .inputs = DAEMON, .autoscalers = KEY_OF(CLUSTER_AUTOSCALER)},
 };

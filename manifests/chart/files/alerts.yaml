@@ -61,6 +61,18 @@ groups:
           summary: New pods wait more than five seconds for their hold
           description: Look for a slow admission webhook on pods, or raise --qps.
 
+      # Spot is left out: those who run on spot nodes have chosen that risk.
+      - alert: HoldfastPodsAreAtRisk
+        expr: max by (namespace, risk) (holdfast_at_risk_pods{job="holdfast", risk!="Spot"}) > 0
+        for: 1m
+        labels:
+          severity: warning
+        annotations:
+          summary: Protected pods can still be lost
+          description: >-
+            {{ $value }} in {{ $labels.namespace }} have the risk {{ $labels.risk }}.
+            `holdfast explain` says what that means for a pod.
+
       - alert: HoldfastPolicyIsInvalid
         expr: max by (namespace) (holdfast_invalid_policies{job="holdfast"}) > 0
         for: 15m

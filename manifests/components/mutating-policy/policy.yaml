@@ -35,6 +35,7 @@ spec:
     expression: >-
       ['holdfast.sh/ignore', 'holdfast.sh/managed', 'kubernetes.io/config.mirror'].exists(key,
       key in variables.own) ||
+      variables.own[?'cluster-autoscaler.kubernetes.io/daemonset-pod'].orValue('') == 'true' ||
       object.metadata.?ownerReferences.orValue([]).exists(owner,
       owner.kind == 'DaemonSet' && owner.?controller.orValue(false))
   # A hold that took the annotations past 256 KiB would get the pod refused.

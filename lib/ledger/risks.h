@@ -1,0 +1,23 @@
+/* The ways in which a protected pod can still be lost. A pod that is not protected has no risks. */
+#pragma once
+
+#include "ledger/ledger.h"
+
+enum risk {
+    RISK_SPOT,
+    RISK_NODE_DELETING,
+    RISK_TOLERATES_DISRUPTION, /* Karpenter does not wait for it when it deletes the node */
+    RISK_EXPENDABLE,           /* Cluster Autoscaler does not read its annotations */
+    RISK_COUNT,
+};
+
+/* The counts that a protected pod's risks add it to. `node` is NULL while it is pending. */
+count_set risk_counts(const struct settings *settings, const struct pod_facts *pod,
+                      const struct node *node);
+
+const char *risk_name(enum risk risk);
+bool pod_has_risk(const struct pod *pod, enum risk risk);
+int64_t pods_at_risk(const struct totals *totals, enum risk risk);
+
+/* When Karpenter will end a protected pod whose node has a deadline; otherwise NEVER. */
+millis pod_evict_at(const struct pod *pod);

@@ -1,0 +1,117 @@
+/* What is said of a pod that is protected and can still be lost, or that only seems protected. */
+#include "cluster.h"
+#include "harness.h"
+#include "reports/explanation.h"
+#include "reports/risk_report.h"
+#include "wire/yaml.h"
+
+#define K KEY_OF(KARPENTER)
+#define CA KEY_OF(CLUSTER_AUTOSCALER)
+#define D KEY_OF(DESCHEDULER)
+#define SAFE_TO_EVICT "cluster-autoscaler.kubernetes.io/safe-to-evict"
+#define PREFER "descheduler.alpha.kubernetes.io/prefer-no-eviction"
+#define PROTECTED "annotations: {" DO_NOT_DISRUPT_KEY ": 'true', " SAFE_TO_EVICT ": 'false'}"
+#define POD "{metadata: {namespace: ci, name: p, uid: u, %s}, spec: {nodeName: n, %s}}"
+
+#define DELETED "metadata: {name: n, deletionTimestamp: 2027-01-05T11:00:00Z}"
+#define TAINTED(key) "metadata: {name: n}, spec: {taints: [{key: " key ", effect: NoSchedule}]}"
+#define PLAIN "metadata: {name: n}"
+#define TOLERANT "tolerations: [{operator: Exists}], "
+#define GRACE "terminationGracePeriodSeconds: 90"
+
+static const struct {
+    key_set enabled;
+    const char *node, *spec;
+    const char *json;
+    bool deadline, unprotected;
+} rows[] = {
+    {K | CA, PLAIN, "priority: -10", .json = "[],\"evictAt\":null"},
+    {K, "metadata: {name: n, labels: {spot: a}}", "", .json = "[\"Spot\"]"},
+    {K, DELETED, "", .json = "[\"NodeDeleting\"],\"evictAt\":null"},
+    {K, DELETED, TOLERANT, "[],\"evictAt\":null", .deadline = true, .unprotected = true},
+    {K, DELETED, GRACE, "[\"NodeDeleting\"],\"evictAt\":\"2027-01-05T11:58:30Z\"",
+     .deadline = true},
+    {K, DELETED, TOLERANT GRACE,
+     "[\"NodeDeleting\",\"ToleratesDisruption\"],\"evictAt\":\"2027-01-05T12:00:00Z\"",
+     .deadline = true},
+    {K, TAINTED(DISRUPTED_TAINT_KEY), "", .json = "[\"NodeDeleting\"]"},
+    {CA, TAINTED(TO_BE_DELETED_TAINT_KEY), "", .json = "[\"NodeDeleting\"]"},
+    {K, TAINTED("other"), "", .json = "[]"},
+    {K, PLAIN, TOLERANT "priority: -11", .json = "[\"ToleratesDisruption\"]"},
+    {CA, PLAIN, TOLERANT "priority: -11", .json = "[\"Expendable\"]"},
+    {K, PLAIN, "tolerations: [{operator: Exists, effect: NoExecute}]", .json = "[]"},
+    {K, PLAIN, "tolerations: [{key: " DISRUPTED_TAINT_KEY "}]",
+     .json = "[\"ToleratesDisruption\"]"},
+};
+
+/* The pod comes first, so that each later event has to decide it again. */
+START_TEST(names_the_risks)
+{
+    SCOPED(cluster_free) struct cluster cluster;
+    SCOPED(buffer_free) struct buffer json = {0};
+    struct writer writer = {.out = &json};
+
+    cluster_init(&cluster, rows[_i].enabled);
+    cluster_put(&cluster, &ledger_pods, POD, rows[_i].unprotected ? "" : PROTECTED, rows[_i].spec);
+    cluster_put(&cluster, &ledger_nodes, "{%s}", rows[_i].node);
+    if (rows[_i].deadline)
+        cluster_put(&cluster, &ledger_node_claims,
+                    "{status: {nodeName: n}, metadata: {annotations: "
+                    "{karpenter.sh/nodeclaim-termination-timestamp: 2027-01-05T12:00:00Z}}}");
+    write_object(&writer, NULL);
+    risks_write_pod(&writer, cluster_pod(&cluster, "ci", "p"));
+    ck_assert_msg(span_contains(buffer_span(&json), rows[_i].json), "%s", buffer_text(&json));
+}
+END_TEST
+
+static const struct {
+    key_set enabled;
+    const char *metadata, *reason;
+    const char *warning; /* NULL for none */
+} hints[] = {
+    {K | CA, PROTECTED, "OwnValue", NULL},
+    {K, "annotations: {" DO_NOT_EVICT_KEY ": 'true'}", "Waiting", "use " DO_NOT_DISRUPT_KEY},
+    {CA, "annotations: {" DO_NOT_EVICT_KEY ": 'true'}", "Waiting", NULL},
+    {K, "labels: {" DO_NOT_DISRUPT_KEY ": 'true'}", "Waiting", "set it as an annotation"},
+    {CA, "labels: {" SAFE_TO_EVICT ": 'false'}", "Waiting", "set it as an annotation"},
+    {K, "labels: {" SAFE_TO_EVICT ": 'false'}", "Waiting", NULL},
+    {K, "labels: {" IGNORE_KEY ": 'true'}", "Waiting", "set it as an annotation"},
+    {K, "annotations: {" DO_NOT_DISRUPT_KEY ": 1h}", "OwnValue", "Karpenter 1.12"},
+    {CA, "annotations: {" SAFE_TO_EVICT ": on-completion}", "OwnValue", "Autoscaler 1.36"},
+    {D, "annotations: {" PREFER ": a}", "OwnValue", "noEvictionPolicy: Mandatory"},
+    {D, "annotations: {" PREFER ": a, " EVICT_KEY ": a}", "OwnValue", "lets the descheduler evict"},
+    {K, "annotations: {" DAEMONSET_POD_KEY ": 'true'}", "DaemonSet", "never held"},
+    {K, "annotations: {" DAEMONSET_POD_KEY ": 'false'}", "Waiting", NULL},
+};
+
+START_TEST(hints_at_what_misleads)
+{
+    SCOPED(cluster_free) struct cluster cluster;
+    SCOPED(buffer_free) struct buffer yaml = {0};
+    SCOPED(arena_free) struct arena arena = {0};
+    struct meta meta = {0};
+    struct error err;
+
+    cluster_init(&cluster, hints[_i].enabled);
+    cluster_put(&cluster, &ledger_namespaces, "{metadata: {name: ci, " PROTECTED "}}");
+    cluster_put(&cluster, &ledger_pods, POD, hints[_i].metadata, "");
+    buffer_printf(&yaml, "{%s}", hints[_i].metadata);
+    ck_assert(yaml_read(buffer_span(&yaml), meta_fields, &meta, &arena, &err));
+
+    SCOPED(explanation_free)
+    struct explanation explanation =
+        explanation_of(&cluster.settings, cluster_pod(&cluster, "ci", "p"), meta.annotations);
+    struct span warnings = buffer_span(&explanation.warnings);
+
+    ck_assert_str_eq(explanation.reason, hints[_i].reason);
+    ck_assert_msg(hints[_i].warning ? span_contains(warnings, hints[_i].warning)
+                                    : warnings.length == 0,
+                  "%s", warnings.data);
+}
+END_TEST
+
+void add_tests(TCase *tests)
+{
+    ADD_TABLE(tests, names_the_risks, rows);
+    ADD_TABLE(tests, hints_at_what_misleads, hints);
+}
