@@ -14,7 +14,8 @@ struct arena_block {
     alignas(max_align_t) char bytes[];
 };
 
-void *arena_alloc(struct arena *arena, size_t size)
+/* Leaves the bytes as they are, so the pages of a large block cost nothing until they are used. */
+static void *reserve(struct arena *arena, size_t size)
 {
     struct arena_block *block = arena->newest;
 
@@ -27,7 +28,12 @@ void *arena_alloc(struct arena *arena, size_t size)
         arena->newest = block;
     }
     block->used += size;
-    return memset(block->bytes + block->used - size, 0, size);
+    return block->bytes + block->used - size;
+}
+
+void *arena_alloc(struct arena *arena, size_t size)
+{
+    return memset(reserve(arena, size), 0, size);
 }
 
 struct span arena_copy(struct arena *arena, struct span bytes)
@@ -39,18 +45,44 @@ struct span arena_copy(struct arena *arena, struct span bytes)
     return (struct span){copy, bytes.length};
 }
 
+/* Anything larger than BLOCK_SIZE has a block to itself. Resizes that block, or returns NULL if
+ * `bytes` has none. */
+static void *resize_own_block(struct arena *arena, const void *bytes, size_t size)
+{
+    for (struct arena_block **link = &arena->newest; *link; link = &(*link)->older) {
+        if ((*link)->bytes == bytes && (*link)->size > BLOCK_SIZE) {
+            *link = must(realloc(*link, sizeof **link + size));
+            (*link)->used = (*link)->size = size;
+            return (*link)->bytes;
+        }
+    }
+    return NULL;
+}
+
+/* A small array leaves its old items behind in the arena. A large one must not, or a long list
+ * would cost several times its size. */
+static void grow(struct array *array, struct arena *arena, size_t item_size)
+{
+    size_t used = array->count * item_size;
+
+    array->capacity = MAX(array->capacity * 2, 4);
+
+    size_t size = array->capacity * item_size;
+    void *items = used > BLOCK_SIZE ? resize_own_block(arena, array->items, size) : NULL;
+
+    if (!items) {
+        items = reserve(arena, size);
+        if (used > 0)
+            memcpy(items, array->items, used);
+    }
+    array->items = items;
+}
+
 void *array_push(struct array *array, struct arena *arena, size_t item_size)
 {
-    if (array->count == array->capacity) {
-        array->capacity = MAX(array->capacity * 2, 4);
-
-        void *items = arena_alloc(arena, array->capacity * item_size);
-
-        if (array->count > 0)
-            memcpy(items, array->items, array->count * item_size);
-        array->items = items;
-    }
-    return (char *)array->items + array->count++ * item_size;
+    if (array->count == array->capacity)
+        grow(array, arena, item_size);
+    return memset((char *)array->items + array->count++ * item_size, 0, item_size);
 }
 
 void array_sort(struct array array, size_t item_size, int (*compare)(const void *, const void *))

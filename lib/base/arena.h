@@ -24,7 +24,8 @@ void *arena_alloc(struct arena *arena, size_t size) __attribute__((returns_nonnu
 /* The copy ends in NUL, so its data can also be used as a C string. */
 struct span arena_copy(struct arena *arena, struct span bytes);
 
-/* Appends a zeroed item and returns it. Earlier items may move. */
+/* Appends a zeroed item and returns it. Earlier items may move, which ends the life of pointers to
+ * them and of copies of the array. */
 void *array_push(struct array *array, struct arena *arena, size_t item_size)
     __attribute__((returns_nonnull));
 

@@ -40,7 +40,8 @@ count_set counts_of(const struct settings *settings, const struct pod_facts *pod
 {
     return BIT(COUNT_PODS) | unheld_count(verdict) | count_if(verdict->protected, COUNT_PROTECTED) |
            count_if(!pod->scheduled, COUNT_PENDING) | count_if(pod->daemon, COUNT_DAEMON) |
-           count_if(verdict->pinning, COUNT_PINNING) |
+           count_if(verdict->pinning, COUNT_PINNING) | count_if(pod->cuts != 0, COUNT_OVERSIZED) |
+           count_if(pod->cuts & CUT_RESOURCES, COUNT_RESOURCES_CUT) |
            count_if(held_keys(&pod->annotations) != 0, COUNT_HELD) |
            count_if(verdict->action == ACTION_HOLD, COUNT_TO_HOLD) |
            count_if(!pod->terminating && pod->annotations.ineffective & settings->autoscalers,

@@ -12,12 +12,14 @@ enum count {
     COUNT_PENDING,
     COUNT_PINNING,
     COUNT_DAEMON,
-    COUNT_PINS_NODE,   /* is pinning, on a node that exists or may */
-    COUNT_MAY_SPOT,    /* protected and pending, and may land on a spot node */
-    COUNT_HELD,        /* carries a key of holdfast's */
-    COUNT_TO_HOLD,     /* a hold is wanted, and not yet stored */
-    COUNT_INEFFECTIVE, /* carries a value that an enabled autoscaler passes over */
-                       /* Pods that could be held and are not protected, by reason: */
+    COUNT_OVERSIZED,     /* a part of it has been cut; see policy/cuts.h */
+    COUNT_RESOURCES_CUT, /* that part is its resources, so some may be missing from the rows */
+    COUNT_PINS_NODE,     /* is pinning, on a node that exists or may */
+    COUNT_MAY_SPOT,      /* protected and pending, and may land on a spot node */
+    COUNT_HELD,          /* carries a key of holdfast's */
+    COUNT_TO_HOLD,       /* a hold is wanted, and not yet stored */
+    COUNT_INEFFECTIVE,   /* carries a value that an enabled autoscaler passes over */
+                         /* Pods that could be held and are not protected, by reason: */
     COUNT_OWN_VALUE,
     COUNT_IGNORED,
     COUNT_AGED,

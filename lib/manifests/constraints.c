@@ -97,6 +97,8 @@ bool constraints_read(const struct yaml_value *object, const char *path,
 {
     if (!yaml_bind(object, path, constraints_fields, constraints, err))
         return false;
+    if (constraints->affinity.required.too_large)
+        constraints->affinity.terms = (struct array){0};
     ARRAY_EACH (const struct term, term, constraints->affinity.terms) {
         ARRAY_EACH (struct expression, expression, term->expressions) {
             if (!read_expression(expression, HOLDFAST_LT, object->place, err))
@@ -176,7 +178,8 @@ static bool labels_may_match(const struct node_pool *pool,
     ARRAY_EACH (struct pair, label, wanted)
         label->key = node_label_current(label->key);
 
-    struct span placement = affinity_pack(&packed, wanted, &daemon->affinity);
+    cut_set cuts = 0;
+    struct span placement = affinity_pack(&packed, wanted, &daemon->affinity, &cuts);
 
     /* Constraints that are too large to pack match every node, so their keys are not looked at. */
     if (placement.length > 0)

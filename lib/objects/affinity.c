@@ -22,8 +22,7 @@ static const struct field required_fields[] = {
 };
 
 static const struct field node_affinity_fields[] = {
-    FIELD("requiredDuringSchedulingIgnoredDuringExecution", 1, KIND_OPTIONAL, 0, required_fields,
-          0),
+    FIELD_BOUNDED("requiredDuringSchedulingIgnoredDuringExecution", 1, required_fields),
     {0},
 };
 
@@ -82,20 +81,31 @@ static size_t add_terms(struct buffer *packed, struct array terms)
     return count;
 }
 
-struct span affinity_pack(struct buffer *packed, struct array node_selector,
+/* Returns whether the placement is within the limits. */
+static bool add_placement(struct buffer *packed, struct array node_selector,
                           const struct node_affinity *affinity)
 {
     size_t count = node_selector.count;
 
-    buffer_clear(packed);
+    if (count > PLACEMENT_REQUIREMENTS || affinity->required.too_large)
+        return false;
     ARRAY_EACH (const struct pair, label, node_selector)
         placement_add(packed, HOLDFAST_IN, label->key, &label->value, 1);
-    if (affinity->present)
+    if (affinity->required.present)
         count += add_terms(packed, affinity->terms);
     else if (count > 0)
         placement_add_term(packed);
-    if (count > PLACEMENT_REQUIREMENTS || packed->length > PLACEMENT_BYTES)
+    return count <= PLACEMENT_REQUIREMENTS && packed->length <= PLACEMENT_BYTES;
+}
+
+struct span affinity_pack(struct buffer *packed, struct array node_selector,
+                          const struct node_affinity *affinity, cut_set *cuts)
+{
+    buffer_clear(packed);
+    if (!add_placement(packed, node_selector, affinity)) {
+        *cuts |= CUT_PLACEMENT;
         buffer_clear(packed);
+    }
     return buffer_span(packed);
 }
 
@@ -107,10 +117,17 @@ const struct field toleration_fields[] = {
     {0},
 };
 
-struct span tolerations_pack(struct buffer *packed, struct array tolerations)
+struct span tolerations_pack(struct buffer *packed, struct array tolerations, cut_set *cuts)
 {
     buffer_clear(packed);
-    ARRAY_EACH (const struct toleration, toleration, tolerations)
+    ARRAY_EACH (const struct toleration, toleration, tolerations) {
         tolerations_add(packed, toleration);
+        if (packed->length > TOLERATIONS_BYTES) {
+            *cuts |= CUT_TOLERATIONS;
+            buffer_clear(packed);
+            tolerations_add(packed, &(struct toleration){.op = SPAN("Exists")});
+            break;
+        }
+    }
     return buffer_span(packed);
 }

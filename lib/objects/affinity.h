@@ -4,6 +4,7 @@
 #include <holdfast/selector.h>
 
 #include "base/buffer.h"
+#include "policy/cuts.h"
 #include "policy/taints.h"
 #include "wire/field.h"
 
@@ -17,7 +18,7 @@ struct term {
 };
 
 struct node_affinity {
-    bool present;       /* the pod has a required node affinity */
+    struct bounded required;
     struct array terms; /* of struct term */
 };
 
@@ -29,12 +30,14 @@ MUST_USE bool expression_operator(const struct expression *expression, enum hold
 /* The fields of spec.affinity. They fill a struct node_affinity. */
 extern const struct field affinity_fields[];
 
-/* Replaces the content of `packed` with the placement, and returns it. See policy/placement.h. */
+/* Replaces the content of `packed` with the placement, and returns it. See policy/placement.h. One
+ * that is over the limits is added to `cuts`. */
 struct span affinity_pack(struct buffer *packed, struct array node_selector,
-                          const struct node_affinity *affinity);
+                          const struct node_affinity *affinity, cut_set *cuts);
 
 /* The fields of an item of spec.tolerations. They fill a struct toleration. */
 extern const struct field toleration_fields[];
 
-/* Replaces the content of `packed` with an array of struct toleration, and returns it. */
-struct span tolerations_pack(struct buffer *packed, struct array tolerations);
+/* Replaces the content of `packed` with an array of struct toleration, and returns it. One that is
+ * over the limit is added to `cuts`. */
+struct span tolerations_pack(struct buffer *packed, struct array tolerations, cut_set *cuts);

@@ -6,12 +6,20 @@
 
 #include "base/arena.h"
 #include "base/buffer.h"
+#include "policy/cuts.h"
 
 /* A zeroed one is ready for use. */
 struct decode_scratch {
     struct holdfast_pod *pod;
     struct arena arena;
     struct buffer labels, placement, tolerations, taints;
+
+    /* Set `on` after decode_scratch_begin to keep only the resources that cuts.h allows. */
+    struct resource_limit {
+        bool on, reached;
+        struct span kept[OTHER_RESOURCES];
+        size_t count, bytes;
+    } limit;
 };
 
 /* Invalidates the previous view, and returns an empty pod to fill in. */

@@ -142,11 +142,13 @@ static bool is_resize_infeasible(const struct pod_body *body)
 }
 
 static const struct holdfast_requests *requests_of(struct decode_scratch *scratch,
-                                                   const struct pod_body *body, unsigned minor)
+                                                   const struct pod_body *body, unsigned minor,
+                                                   bool limited)
 {
     struct holdfast_pod *pod = decode_scratch_begin(scratch);
     struct array slots = {0};
 
+    scratch->limit.on = limited;
     add_containers(scratch, body->containers, false, &slots);
     add_containers(scratch, body->init_containers, true, &slots);
     add_statuses(scratch, body, slots);
@@ -157,6 +159,12 @@ static const struct holdfast_requests *requests_of(struct decode_scratch *scratc
     if (is_resize_infeasible(body))
         holdfast_pod_set_infeasible(pod);
     return holdfast_pod_compute(pod, minor);
+}
+
+const struct holdfast_requests *pod_whole_requests(struct decode_scratch *scratch,
+                                                   const struct pod_body *body, unsigned minor)
+{
+    return requests_of(scratch, body, minor, false);
 }
 
 /* The kind of the pod's controller, or empty for a bare pod. */
@@ -221,15 +229,28 @@ static millis duration_of(int64_t seconds)
     return MIN(MAX(seconds, 0), INT32_MAX) * SECOND;
 }
 
-static struct selector_inputs inputs_of(struct decode_scratch *scratch, const struct pod_body *body)
+static struct span pack_labels(struct buffer *packed, struct array labels, cut_set *cuts)
 {
-    const struct meta *meta = &body->meta;
+    size_t bytes = 0;
+
+    ARRAY_EACH (const struct pair, label, labels)
+        bytes += label->key.length + label->value.length + 2;
+    if (bytes <= LABELS_BYTES)
+        return labels_pack(packed, labels.items, labels.count);
+    *cuts |= CUT_LABELS;
+    return (struct span){0};
+}
+
+static struct selector_inputs inputs_of(struct decode_scratch *scratch, const struct pod_body *body,
+                                        cut_set *cuts)
+{
+    struct span kind = controller_kind(&body->meta);
 
     return (struct selector_inputs){
-        .labels = labels_pack(&scratch->labels, meta->labels.items, meta->labels.count),
-        .owner_kind = controller_kind(meta),
-        .placement = affinity_pack(&scratch->placement, body->node_selector, &body->affinity),
-        .tolerations = tolerations_pack(&scratch->tolerations, body->tolerations),
+        .labels = pack_labels(&scratch->labels, body->meta.labels, cuts),
+        .owner_kind = span_take(&kind, OWNER_KINDS_BYTES + 1),
+        .placement = affinity_pack(&scratch->placement, body->node_selector, &body->affinity, cuts),
+        .tolerations = tolerations_pack(&scratch->tolerations, body->tolerations, cuts),
         .active_deadline = duration_of(body->active_deadline_seconds),
         .grace_period = duration_of(body->grace_period_seconds),
     };
@@ -252,9 +273,11 @@ bool pod_view_of(struct decode_scratch *scratch, const struct pod_body *body, un
         .name = meta->name,
         .node = body->node,
         .facts = facts,
-        .inputs = inputs_of(scratch, body),
         .finished = span_is(body->phase, "Succeeded") || span_is(body->phase, "Failed"),
-        .requests = requests_of(scratch, body, minor),
+        .requests = requests_of(scratch, body, minor, true),
     };
+    view->inputs = inputs_of(scratch, body, &view->facts.cuts);
+    if (scratch->limit.reached)
+        view->facts.cuts |= CUT_RESOURCES;
     return true;
 }

@@ -41,7 +41,11 @@ extern const struct field pod_fields[];
 /* Fills in the facts that the metadata alone gives. They are enough to build a patch. */
 MUST_USE bool pod_facts_of(const struct meta *meta, struct pod_facts *facts, struct error *err);
 
-/* Computes requests by the rules of Kubernetes 1.`minor`. The view is valid until `body` is freed
- * or `scratch` is used again. */
+/* Computes requests by the rules of Kubernetes 1.`minor`. What is over the limits of policy/cuts.h
+ * is cut. The view is valid until `body` is freed or `scratch` is used again. */
 MUST_USE bool pod_view_of(struct decode_scratch *scratch, const struct pod_body *body,
                           unsigned minor, struct pod_view *view, struct error *err);
+
+/* The requests alone, with no resource cut. They are valid for as long as a view is. */
+const struct holdfast_requests *pod_whole_requests(struct decode_scratch *scratch,
+                                                   const struct pod_body *body, unsigned minor);

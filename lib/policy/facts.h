@@ -5,6 +5,7 @@
 #include <holdfast/requests.h>
 #include <holdfast/selector.h>
 
+#include "policy/cuts.h"
 #include "policy/pod_annotations.h"
 #include "policy/uid.h"
 
@@ -31,6 +32,7 @@ struct pod_facts {
     bool expendable : 1;           /* its priority is below EXPENDABLE_BELOW */
     bool tolerates_disruption : 1; /* it tolerates DISRUPTED_TAINT_KEY */
     bool restarts_always : 1;      /* so it never finishes by itself */
+    cut_set cuts;
     struct uid uid;
 };
 

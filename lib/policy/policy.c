@@ -31,11 +31,13 @@ static bool selects_kind(struct span kinds, struct span owner_kind)
     return false;
 }
 
-bool policy_selects(const struct policy *policy, struct span labels, struct span owner_kind)
+bool policy_selects(const struct policy *policy, const struct pod_facts *pod,
+                    const struct selector_inputs *inputs)
 {
-    return (!policy->pods || labels_match(labels, policy->pods)) &&
+    return (!policy->pods || pod->cuts & CUT_LABELS ||
+            labels_match(inputs->labels, policy->pods)) &&
            (policy->owner_kinds.length == 0 ||
-            selects_kind(buffer_span(&policy->owner_kinds), owner_kind));
+            selects_kind(buffer_span(&policy->owner_kinds), inputs->owner_kind));
 }
 
 bool policy_selects_site(const struct policy *policy, const struct pod_site *site,

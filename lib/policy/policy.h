@@ -49,8 +49,9 @@ struct policy policy_read(const struct namespace_view *namespace);
  * again, or NEVER. */
 millis policy_advance(struct policy *policy, millis now);
 
-/* Whether a pod matches the pod selector and the owner kinds. A bare pod has an empty kind. */
-bool policy_selects(const struct policy *policy, struct span labels, struct span owner_kind);
+/* Whether a pod matches the pod selector and the owner kinds. */
+bool policy_selects(const struct policy *policy, const struct pod_facts *pod,
+                    const struct selector_inputs *inputs);
 
 /* Whether the pod's node matches the node selector. While the node is not known, whether the pod
  * could be scheduled on a node that matches. */

@@ -146,7 +146,7 @@ static const struct annotation {
     {DO_NOT_DISRUPT_KEY, VALUE_LIMIT, read_do_not_disrupt,
      "true, false or a duration such as 30m, 1h30m or 7d"},
     {PODS_KEY, SELECTOR_LIMIT, read_pods, "a label selector such as tier=build or app in (a,b)"},
-    {OWNER_KINDS_KEY, 1024, read_owner_kinds, "a list such as Job,StatefulSet,None"},
+    {OWNER_KINDS_KEY, OWNER_KINDS_BYTES, read_owner_kinds, "a list such as Job,StatefulSet,None"},
     {NODES_KEY, SELECTOR_LIMIT, read_nodes,
      "a label selector such as pool=ci or example.com/cores<=32"},
     {UNTIL_KEY, VALUE_LIMIT, read_until, "2027-01-05 or 2027-01-05T09:30:00Z"},

@@ -56,7 +56,7 @@ static enum reason reason_for(const struct policy *policy, const struct pod_fact
         return REASON_EXPIRED;
     if (policy->window_open)
         return REASON_WINDOW_OPEN;
-    if (!policy_selects(policy, inputs->labels, inputs->owner_kind))
+    if (!policy_selects(policy, pod, inputs))
         return REASON_NOT_SELECTED;
     if (age.past_duration)
         return REASON_AGED;

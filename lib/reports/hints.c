@@ -44,6 +44,24 @@ static void hint_at_conditions(struct buffer *out, key_set enabled,
                              "noEvictionPolicy: Mandatory.\n");
 }
 
+static void hint_at_cuts(struct buffer *out, cut_set cuts)
+{
+    if (cuts & CUT_LABELS)
+        buffer_printf(out, "Its labels are over %d bytes, so it is taken to match any selector.\n",
+                      LABELS_BYTES);
+    if (cuts & CUT_PLACEMENT)
+        buffer_add_text(out, "Its nodeSelector and node affinity are too large to keep, so it is "
+                             "taken to fit any node.\n");
+    if (cuts & CUT_TOLERATIONS)
+        buffer_printf(out, "Its tolerations are over %d bytes, so they are not kept one by one.\n",
+                      TOLERATIONS_BYTES);
+    if (cuts & CUT_RESOURCES)
+        buffer_printf(out,
+                      "It names too many resources. cpu, memory and up to %d others are counted, "
+                      "and the rest are in no total.\n",
+                      OTHER_RESOURCES);
+}
+
 void hints_add(struct buffer *out, const struct settings *settings, const struct pod *pod,
                struct array annotations)
 {
@@ -59,6 +77,7 @@ void hints_add(struct buffer *out, const struct settings *settings, const struct
     if (pod->facts.annotations.per_node)
         buffer_add_text(out,
                         DAEMONSET_POD_KEY " marks it as a DaemonSet's, so it is never held.\n");
+    hint_at_cuts(out, pod->facts.cuts);
     if (pod->verdict.pinning)
         hint_at_conditions(out, enabled, &pod->facts.annotations);
 }

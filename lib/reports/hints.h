@@ -1,4 +1,5 @@
-/* Warns of what is on a pod and does not do what its owner is likely to expect. */
+/* Warns of what is on a pod and does not do what its owner is likely to expect, and of what
+ * holdfast has cut from it. */
 #pragma once
 
 #include "base/arena.h"

@@ -143,6 +143,7 @@ static void write_json(struct buffer *out, const struct cluster_report *report,
     status_json_write(&writer, &status, &status.config);
     columns_write_shares(&writer, &columns);
     risks_write_totals(&writer, &cluster->totals);
+    report_write_oversized(&writer, &cluster->totals);
     write_protecting(&writer, cluster->protecting);
     status.truncated = write_nodes(&writer, cluster) || columns.truncated ||
                        MAX(cluster->protecting.count, cluster->leftovers.count) > NAMESPACES_LISTED;

@@ -60,6 +60,7 @@ static void write_json(struct buffer *out, const struct namespace_report *report
         status_json_write(&writer, &status, &status.ineffective);
     report_write_nodes(&writer, record);
     risks_write_totals(&writer, &record->totals);
+    report_write_oversized(&writer, &record->totals);
     status_json_write(&writer, &status, &status.nodes_unreadable);
     status_json_write(&writer, &status, &status.config);
     status_json_write(&writer, &status, &status.truncated);
@@ -125,6 +126,9 @@ static void add_notes(struct buffer *notes, const struct namespace_report *repor
         buffer_printf(notes, "Pins %s, %" PRId64 " that no other namespace pins.\n",
                       COUNTED(record->nodes_pinned, "node"), record->nodes_pinned_alone);
     risks_describe_totals(notes, &record->totals);
+    if (record->totals.counts[COUNT_OVERSIZED] > 0)
+        buffer_printf(notes, "Too large to keep whole: %s; see `holdfast explain`.\n",
+                      COUNTED(record->totals.counts[COUNT_OVERSIZED], "pod"));
     if (!report->nodes_known)
         buffer_add_text(notes, NODES_UNREADABLE);
 }

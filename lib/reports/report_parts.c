@@ -61,6 +61,15 @@ void report_write_nodes(struct writer *writer, const struct namespace_record *re
     write_object_end(writer);
 }
 
+void report_write_oversized(struct writer *writer, const struct totals *totals)
+{
+    if (totals->counts[COUNT_OVERSIZED] == 0)
+        return;
+    write_object(writer, "oversized");
+    write_integer(writer, "pods", totals->counts[COUNT_OVERSIZED]);
+    write_object_end(writer);
+}
+
 void summary_add_row(struct text_table *table, const char *title,
                      const struct resource_columns *columns, const struct totals *totals,
                      enum share share)

@@ -34,20 +34,16 @@ static void add_containers(struct request_explanation *explanation, const struct
                            bool init, unsigned minor)
 {
     SCOPED(decode_scratch_free) struct decode_scratch scratch = {0};
-    struct pod_body alone = {.meta.uid = pod->meta.uid,
-                             .statuses = pod->statuses,
+    struct pod_body alone = {.statuses = pod->statuses,
                              .init_statuses = pod->init_statuses,
                              .conditions = pod->conditions};
 
     ARRAY_EACH (struct container, container, init ? pod->init_containers : pod->containers) {
         struct container_request item = {container_role(container, init), .name = container->name};
         SCOPED(buffer_free) struct buffer packed = {0};
-        struct pod_view view;
-        struct error ignored;
 
         *(init ? &alone.init_containers : &alone.containers) = (struct array){container, 1, 1};
-        if (pod_view_of(&scratch, &alone, minor, &view, &ignored))
-            requests_pack(&packed, view.requests);
+        requests_pack(&packed, pod_whole_requests(&scratch, &alone, minor));
         totals_apply(&item.requests, buffer_span(&packed), 0, 1);
         ARRAY_ADD(struct container_request, &explanation->containers, &explanation->arena) = item;
     }

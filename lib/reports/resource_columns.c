@@ -47,7 +47,7 @@ struct resource_columns columns_choose(const struct totals *totals, size_t limit
             budget -= length;
         }
     }
-    columns.truncated = columns.count < count;
+    columns.truncated = columns.count < count || totals->counts[COUNT_RESOURCES_CUT] > 0;
     qsort(columns.rows, columns.count, size, compare_names);
     free(rows);
     return columns;

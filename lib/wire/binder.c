@@ -9,7 +9,7 @@ void binder_init(struct binder *binder, const struct field *fields, void *target
 {
     binder->root = (struct field)FIELD_GROUP("the document", 0, fields);
     binder->levels[0] = (struct binder_level){&binder->root, target, true};
-    binder->depth = binder->skipping = 0;
+    binder->depth = binder->skipping = binder->bounded_depth = 0;
     binder->next = &binder->root;
     binder->arena = arena;
 }
@@ -66,7 +66,7 @@ static bool is_map_kind(enum field_kind kind)
 
 static bool is_object_kind(enum field_kind kind)
 {
-    return kind == KIND_OBJECT || kind == KIND_OPTIONAL;
+    return kind == KIND_OBJECT || kind == KIND_OPTIONAL || kind == KIND_BOUNDED;
 }
 
 static bool mismatch(const struct binder *binder, struct error *err)
@@ -125,8 +125,22 @@ static MUST_USE bool add_item(struct binder *binder, struct array *array, struct
     return true;
 }
 
+/* Counts a value against the bounded object that it is in, if any. Once there are too many, the
+ * levels that are open in that object turn into skipped ones. */
+static void count_value(struct binder *binder)
+{
+    if (binder->bounded_depth == 0 || !binder_wants_value(binder) ||
+        ++binder->bounded_values <= BOUNDED_SIZE)
+        return;
+    ((struct bounded *)binder->levels[binder->bounded_depth].target)->too_large = true;
+    binder->skipping = binder->depth - binder->bounded_depth + 1;
+    binder->depth = binder->bounded_depth - 1;
+    binder->bounded_depth = 0;
+}
+
 bool binder_scalar(struct binder *binder, struct span text, bool lasts, struct error *err)
 {
+    count_value(binder);
     if (!binder_wants_value(binder))
         return true;
 
@@ -155,6 +169,7 @@ bool binder_scalar(struct binder *binder, struct span text, bool lasts, struct e
 
 bool binder_open(struct binder *binder, bool is_list, struct error *err)
 {
+    count_value(binder);
     if (!binder_wants_value(binder)) {
         binder->skipping++;
         return true;
@@ -172,13 +187,20 @@ bool binder_open(struct binder *binder, bool is_list, struct error *err)
 
     assert(binder->depth + 1 < BINDER_DEPTH);
     binder->levels[++binder->depth] = inner;
+    if (field->kind == KIND_BOUNDED) {
+        binder->bounded_depth = binder->depth;
+        binder->bounded_values = 0;
+    }
     return true;
 }
 
 void binder_close(struct binder *binder)
 {
-    if (binder->skipping > 0)
+    if (binder->skipping > 0) {
         binder->skipping--;
-    else
-        binder->next = binder->levels[binder->depth--].field;
+        return;
+    }
+    if (binder->depth == binder->bounded_depth)
+        binder->bounded_depth = 0;
+    binder->next = binder->levels[binder->depth--].field;
 }

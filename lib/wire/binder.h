@@ -14,6 +14,7 @@ struct binder {
         bool is_object; /* keys are field names; false in a list or a map */
     } levels[BINDER_DEPTH];
     size_t depth, skipping;
+    size_t bounded_depth, bounded_values; /* of the FIELD_BOUNDED that is open; 0 for none */
     const struct field *next; /* the field that the next value is for; NULL to skip it */
     struct field root;
     struct arena *arena;

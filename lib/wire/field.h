@@ -25,6 +25,14 @@ static inline millis moment_or(struct moment moment, millis otherwise)
     return moment.set ? moment.at : otherwise;
 }
 
+/* What became of a FIELD_BOUNDED. */
+struct bounded {
+    bool present;
+    bool too_large; /* its other members may be partly filled, and are not to be used */
+};
+
+enum { BOUNDED_SIZE = 16384 };
+
 enum field_kind {
     KIND_TEXT,
     KIND_INTEGER,
@@ -35,6 +43,7 @@ enum field_kind {
     KIND_QUANTITIES,
     KIND_OBJECT,
     KIND_OPTIONAL,
+    KIND_BOUNDED,
     KIND_LIST,
     KIND_MISTAKE,
 };
@@ -85,6 +94,11 @@ struct field {
 /* A nested object for which absent and empty differ. Its struct begins with `bool present`. */
 #define FIELD_OPTIONAL(name, number, type, member, fields) \
     FIELD(name, number, KIND_OPTIONAL, OFFSET_AS(bool, type, member.present), fields, 0)
+
+/* An optional object, for lists within lists, which can decode to many times their size. It is
+ * skipped past BOUNDED_SIZE: that many bytes in protobuf, or values in JSON and YAML. Its fields go
+ * into the same struct as their parent's, which begins with a struct bounded. These do not nest. */
+#define FIELD_BOUNDED(name, number, fields) FIELD(name, number, KIND_BOUNDED, 0, fields, 0)
 
 /* An array of `item`. */
 #define FIELD_LIST(name, number, type, member, item, fields) \

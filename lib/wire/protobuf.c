@@ -93,6 +93,11 @@ static MUST_USE bool read_field(const struct field *field, const struct protobuf
     if (head->delimited == (field->kind == KIND_INTEGER || field->kind == KIND_FLAG))
         return error_set(err, ERROR_INVALID, "wrong protobuf wire type");
 
+    if (field->kind == KIND_BOUNDED && bytes.length > BOUNDED_SIZE) {
+        *(struct bounded *)member = (struct bounded){.present = true, .too_large = true};
+        return true;
+    }
+
     switch (field->kind) {
     case KIND_TEXT:
         *(struct span *)member = bytes;

@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from farm import HOLD, KEY, ON, container, until
+from farm import HOLD, KEY, ON, container, run_holdfast, until
 from protobuf import MAGIC, field
 
 
@@ -68,8 +68,24 @@ def test_thousands_of_resource_names_are_capped(farm, settle):
     settle()
     until(lambda: ci.status("protected", "requests", "cpu"), "3")
     assert ci.status("total", "requests", "memory") == "1Mi"
-    assert ci.status("truncated") is True
+    assert (ci.status("truncated"), ci.status("oversized")) == (True, {"pods": 1})
     assert len(ci.data("status.json")) < 100_000
+
+
+def test_what_is_cut_from_a_pod_errs_toward_protection_and_is_stated(farm, settle):
+    narrowed = {"holdfast.sh/pods": "tier=build", "holdfast.sh/nodes": "pool=ci"}
+    ci = farm.namespace(annotations={**ON, **narrowed})
+    terms = [{"matchExpressions": [{"key": "pool", "operator": "In", "values": ["web"]}]}] * 5000
+    required = {"requiredDuringSchedulingIgnoredDuringExecution": {"nodeSelectorTerms": terms}}
+    spec = {"affinity": {"nodeAffinity": required}}
+    spec["initContainers"] = [container("init", cpu="5")]  # it comes after the affinity
+    ci.add_pod("odd", spec=spec, labels={f"l{i}": "" for i in range(2000)})
+    settle()
+    until(lambda: ci.data("protected.requests.cpu"), "5")
+    assert (ci.status("oversized"), ci.status("truncated")) == ({"pods": 1}, None)
+    admin = ["--kubeconfig", farm.api.kubeconfig]
+    words = run_holdfast("explain", "odd", "-n", ci.name, *admin).stdout
+    assert "match any selector" in words and "fit any node" in words
 
 
 def test_junk_in_a_status_stays_text(farm, settle):
