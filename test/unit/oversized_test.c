@@ -103,7 +103,28 @@ START_TEST(little_is_kept_and_what_is_kept_is_exact)
 }
 END_TEST
 
+/* From Kubernetes 1.37, a container with no actual list counts with its allocated one instead. */
+START_TEST(a_list_whose_names_are_all_cut_is_not_empty)
+{
+    SCOPED(cluster_free) struct cluster cluster;
+
+    cluster_init(&cluster, KEY_OF(KARPENTER));
+    cluster.feed.server_minor = 37;
+    cluster_put(&cluster, &ledger_pods,
+                "{metadata: {namespace: ci, name: p, uid: u}, "
+                "spec: {containers: [{name: a}, {name: b}]}, status: {containerStatuses: ["
+                "{name: a, allocatedResources: {cpu: 5}, resources: {requests: {? r%0*d : 1}}}, "
+                "{name: b, resources: {requests: {cpu: 4}}}]}}",
+                OTHER_RESOURCES_BYTES, 0);
+
+    const struct pod *pod = cluster_pod(&cluster, "ci", "p");
+
+    ck_assert(pod->facts.cuts == CUT_RESOURCES && total_of(pod, SPAN("cpu")) == 5000);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
+    tcase_add_test(tests, a_list_whose_names_are_all_cut_is_not_empty);
     ADD_TABLE(tests, little_is_kept_and_what_is_kept_is_exact, rows);
 }

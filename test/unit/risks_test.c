@@ -20,28 +20,28 @@
 #define GRACE "terminationGracePeriodSeconds: 90"
 
 static const struct {
-    key_set enabled;
     const char *node, *spec;
     const char *json;
+    key_set enabled;
     bool deadline, unprotected;
 } rows[] = {
-    {K | CA, PLAIN, "priority: -10", .json = "[],\"evictAt\":null"},
-    {K, "metadata: {name: n, labels: {spot: a}}", "", .json = "[\"Spot\"]"},
-    {K, DELETED, "", .json = "[\"NodeDeleting\"],\"evictAt\":null"},
-    {K, DELETED, TOLERANT, "[],\"evictAt\":null", .deadline = true, .unprotected = true},
-    {K, DELETED, GRACE, "[\"NodeDeleting\"],\"evictAt\":\"2027-01-05T11:58:30Z\"",
+    {PLAIN, "priority: -10", "[],\"evictAt\":null", .enabled = K | CA},
+    {"metadata: {name: n, labels: {spot: a}}", "", "[\"Spot\"]", .enabled = K},
+    {DELETED, "", "[\"NodeDeleting\"],\"evictAt\":null", .enabled = K},
+    {DELETED, TOLERANT, "[],\"evictAt\":null", K, .deadline = true, .unprotected = true},
+    {DELETED, GRACE, "[\"NodeDeleting\"],\"evictAt\":\"2027-01-05T11:58:30Z\"", K,
      .deadline = true},
-    {K, DELETED, TOLERANT GRACE,
-     "[\"NodeDeleting\",\"ToleratesDisruption\"],\"evictAt\":\"2027-01-05T12:00:00Z\"",
+    {DELETED, TOLERANT GRACE,
+     "[\"NodeDeleting\",\"ToleratesDisruption\"],\"evictAt\":\"2027-01-05T12:00:00Z\"", K,
      .deadline = true},
-    {K, TAINTED(DISRUPTED_TAINT_KEY), "", .json = "[\"NodeDeleting\"]"},
-    {CA, TAINTED(TO_BE_DELETED_TAINT_KEY), "", .json = "[\"NodeDeleting\"]"},
-    {K, TAINTED("other"), "", .json = "[]"},
-    {K, PLAIN, TOLERANT "priority: -11", .json = "[\"ToleratesDisruption\"]"},
-    {CA, PLAIN, TOLERANT "priority: -11", .json = "[\"Expendable\"]"},
-    {K, PLAIN, "tolerations: [{operator: Exists, effect: NoExecute}]", .json = "[]"},
-    {K, PLAIN, "tolerations: [{key: " DISRUPTED_TAINT_KEY "}]",
-     .json = "[\"ToleratesDisruption\"]"},
+    {TAINTED(DISRUPTED_TAINT_KEY), "", "[\"NodeDeleting\"]", .enabled = K},
+    {TAINTED(TO_BE_DELETED_TAINT_KEY), "", "[\"NodeDeleting\"]", .enabled = CA},
+    {TAINTED("other"), "", "[]", .enabled = K},
+    {PLAIN, TOLERANT "priority: -11", "[\"ToleratesDisruption\"]", .enabled = K},
+    {PLAIN, TOLERANT "priority: -11", "[\"Expendable\"]", .enabled = CA},
+    {PLAIN, "tolerations: [{operator: Exists, effect: NoExecute}]", "[]", .enabled = K},
+    {PLAIN, "tolerations: [{key: " DISRUPTED_TAINT_KEY "}]", "[\"ToleratesDisruption\"]",
+     .enabled = K},
 };
 
 /* The pod comes first, so that each later event has to decide it again. */

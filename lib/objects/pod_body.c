@@ -1,0 +1,62 @@
+#include "objects/pod_body.h"
+
+#include "objects/condition.h"
+
+const struct api_resource pod_resource = {"", "v1", "pods", .custom = false};
+
+static const struct field requirements_fields[] = {
+    FIELD_QUANTITIES("requests", 2, struct requirements, requests),
+    {0},
+};
+
+static const struct field container_fields[] = {
+    FIELD_TEXT("name", 1, struct container, name),
+    FIELD_OPTIONAL("resources", 8, struct container, resources, requirements_fields),
+    FIELD_TEXT("restartPolicy", 24, struct container, restart_policy),
+    {0},
+};
+
+static const struct field spec_fields[] = {
+    FIELD_LIST("containers", 2, struct pod_body, containers, struct container, container_fields),
+    FIELD_TEXT("restartPolicy", 3, struct pod_body, restart_policy),
+    FIELD_INTEGER("terminationGracePeriodSeconds", 4, struct pod_body, grace_period_seconds),
+    FIELD_INTEGER("activeDeadlineSeconds", 5, struct pod_body, active_deadline_seconds),
+    FIELD_MAP("nodeSelector", 7, struct pod_body, node_selector),
+    FIELD_TEXT("nodeName", 10, struct pod_body, node),
+    FIELD_OBJECT("affinity", 18, struct pod_body, affinity, affinity_fields),
+    FIELD_LIST("initContainers", 20, struct pod_body, init_containers, struct container,
+               container_fields),
+    FIELD_LIST("tolerations", 22, struct pod_body, tolerations, struct toleration,
+               toleration_fields),
+    FIELD_INTEGER("priority", 25, struct pod_body, priority),
+    FIELD_QUANTITIES("overhead", 32, struct pod_body, overhead),
+    FIELD_OPTIONAL("resources", 40, struct pod_body, spec_resources, requirements_fields),
+    {0},
+};
+
+static const struct field container_status_fields[] = {
+    FIELD_TEXT("name", 1, struct container_status, name),
+    FIELD_QUANTITIES("allocatedResources", 10, struct container_status, allocated),
+    FIELD_OPTIONAL("resources", 11, struct container_status, resources, requirements_fields),
+    {0},
+};
+
+static const struct field status_fields[] = {
+    FIELD_TEXT("phase", 1, struct pod_body, phase),
+    FIELD_LIST("conditions", 2, struct pod_body, conditions, struct condition, condition_fields),
+    FIELD_TIME("startTime", 7, struct pod_body, started),
+    FIELD_LIST("containerStatuses", 8, struct pod_body, statuses, struct container_status,
+               container_status_fields),
+    FIELD_LIST("initContainerStatuses", 10, struct pod_body, init_statuses, struct container_status,
+               container_status_fields),
+    FIELD_QUANTITIES("allocatedResources", 19, struct pod_body, allocated),
+    FIELD_OPTIONAL("resources", 20, struct pod_body, status_resources, requirements_fields),
+    {0},
+};
+
+const struct field pod_fields[] = {
+    FIELD_OBJECT("metadata", 1, struct pod_body, meta, meta_fields),
+    FIELD_GROUP("spec", 2, spec_fields),
+    FIELD_GROUP("status", 3, status_fields),
+    {0},
+};

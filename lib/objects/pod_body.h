@@ -1,0 +1,40 @@
+/* The fields of a Pod that are decoded. */
+#pragma once
+
+#include "objects/affinity.h"
+#include "wire/meta.h"
+
+extern const struct api_resource pod_resource;
+
+/* A field selector that leaves out finished pods, which are neither held nor counted. In a watch, a
+ * pod that finishes arrives as deleted. */
+#define UNFINISHED_PODS "status.phase!%3DSucceeded,status.phase!%3DFailed"
+
+struct requirements {
+    bool present;
+    struct array requests; /* of struct pair */
+};
+
+struct container {
+    struct span name, restart_policy;
+    struct requirements resources;
+};
+
+struct container_status {
+    struct span name;
+    struct array allocated;
+    struct requirements resources;
+};
+
+struct pod_body {
+    struct meta meta;
+    struct span node, phase, restart_policy;
+    int64_t priority, active_deadline_seconds, grace_period_seconds;
+    struct moment started;
+    struct array containers, init_containers, statuses, init_statuses, conditions;
+    struct array overhead, allocated, node_selector, tolerations;
+    struct node_affinity affinity;
+    struct requirements spec_resources, status_resources;
+};
+
+extern const struct field pod_fields[];
