@@ -10,13 +10,18 @@ struct decimal_text decimal_format(holdfast_quantity thousandths)
 {
     struct decimal_text decimal;
     char *end = decimal.text + sizeof decimal.text - 1, *start = end;
+    bool negative = thousandths < 0;
 
+    if (negative)
+        thousandths = -thousandths;
     for (int place = 0; place <= DECIMALS || thousandths > 0; place++, thousandths /= 10) {
         if (place == DECIMALS && start != end)
             *--start = '.';
         if (place >= DECIMALS || start != end || thousandths % 10 != 0)
             *--start = (char)('0' + thousandths % 10);
     }
+    if (negative)
+        *--start = '-';
     *end = '\0';
     memmove(decimal.text, start, (size_t)(end - start) + 1);
     return decimal;

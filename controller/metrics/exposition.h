@@ -32,5 +32,5 @@ struct decimal_text {
     char text[48];
 };
 
-/* "12", "0.25". The value is not negative. */
+/* "12", "0.25", "-1.5". */
 struct decimal_text decimal_format(holdfast_quantity thousandths);
