@@ -5,10 +5,14 @@
 #define INTERVAL (5 * MINUTE)
 
 struct version {
-    struct span minor;
+    struct span minor, emulation_minor;
 };
 
-static const struct field version_fields[] = {FIELD_TEXT("minor", 0, struct version, minor), {0}};
+static const struct field version_fields[] = {
+    FIELD_TEXT("minor", 0, struct version, minor),
+    FIELD_TEXT("emulationMinor", 0, struct version, emulation_minor),
+    {0},
+};
 
 static MUST_USE bool read_minor(const struct reply *reply, unsigned *minor, struct error *err)
 {
@@ -18,6 +22,10 @@ static MUST_USE bool read_minor(const struct reply *reply, unsigned *minor, stru
 
     if (!reply_read(reply, version_fields, &version, &arena, err))
         return false;
+
+    /* A server that emulates an older version has that version's feature gates. */
+    if (version.emulation_minor.length > 0)
+        version.minor = version.emulation_minor;
 
     /* Managed clusters say "34+". */
     struct span rest = version.minor;

@@ -9,7 +9,7 @@ struct server_version_poll {
     void (*changed)(struct server_version_poll *poll); /* for the first answer too */
     void (*on_error)(struct server_version_poll *poll, const struct error *err);
 
-    unsigned minor;    /* of Kubernetes 1.x; 0 until it is known */
+    unsigned minor;    /* of the Kubernetes 1.x that it behaves as; 0 until it is known */
     unsigned failures; /* in a row */
     struct call call;
     struct timer timer;

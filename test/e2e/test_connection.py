@@ -7,6 +7,7 @@ import subprocess
 from base64 import b64encode
 
 import pytest
+from control_plane import ControlPlane
 from farm import ON, run_holdfast, until
 from kubeconfigs import assert_one_line, assert_works, service_account, write_kubeconfig
 
@@ -153,3 +154,10 @@ def test_sigterm_in_the_middle_of_work_is_a_clean_exit(farm):
         farm.start("--qps=5", "--once").process.wait(0.2)
     farm.controllers[-1].process.terminate()
     assert farm.controllers[-1].process.wait(30) == 1
+
+
+def test_the_version_is_the_one_that_the_server_emulates(tmp_path):
+    with ControlPlane(tmp_path, "1.34.3", ["--emulated-version=1.33"]) as api:
+        assert api.get("/version")["minor"] == "34"
+        result = run_holdfast("run", "--once", "--dry-run", "--kubeconfig", api.kubeconfig)
+    assert "msg=connected kubernetes=1.33\n" in result.stderr
