@@ -39,6 +39,8 @@ static struct reflector *reflector_of(struct call *call)
 
 static void go(struct reflector *reflector, enum reflector_step step, millis delay)
 {
+    if (!reflector->running)
+        return;
     reflector->step = step;
     timer_set(reflector->client->clock, &reflector->timer, reflector->client->clock->now + delay);
 }
@@ -100,6 +102,9 @@ static bool on_error_event(struct reflector *reflector, struct span bytes, struc
 
     if (read_frame(reflector, bytes, api_status_fields, &api_status, err))
         api_status_interpret(&api_status, err);
+
+    /* A watch from the same version could meet the same error, unless the server was only busy. */
+    reflector->cannot_resume = api_status.code != 429;
     return false;
 }
 
@@ -171,8 +176,16 @@ static void list_again(struct reflector *reflector, millis delay)
      * that, and after a restore, which a probe finds, only a cache that missed it is not behind. */
     reflector->cache_unfit |= reflector->step != STEP_WATCH;
     reflector->healthy = false;
+    reflector->page_retries = 0;
     buffer_clear(&reflector->next_page);
     go(reflector, STEP_LIST, MAX(delay, backoff));
+}
+
+/* The server turned the request away unread, so the pages so far and the cache are still good. */
+static void retry_page(struct reflector *reflector, millis delay)
+{
+    reflector->page_retries++;
+    go(reflector, STEP_LIST, delay);
 }
 
 static void on_failure(struct reflector *reflector, const struct error *err, millis retry_after)
@@ -187,9 +200,11 @@ static void on_failure(struct reflector *reflector, const struct error *err, mil
     reflector->on_error(reflector, reflector->step == STEP_WATCH ? "watch" : "list", err);
     if (reflector->step == STEP_DISCOVER)
         go(reflector, STEP_DISCOVER, delay);
+    else if (reflector->step == STEP_LIST && reflector->throttled)
+        retry_page(reflector, delay);
     else if (reflector->step == STEP_LIST)
         list_again(reflector, delay);
-    else if (err->kind == ERROR_STALE || err->kind == ERROR_INVALID)
+    else if (reflector->cannot_resume || err->kind == ERROR_STALE || err->kind == ERROR_INVALID)
         list_again(reflector, retry_after); /* resuming would bring the same again */
     else
         go(reflector, STEP_PROBE, delay);
@@ -207,6 +222,9 @@ static void finish_list(struct reflector *reflector)
 
 static void after_page(struct reflector *reflector)
 {
+    /* Otherwise one 429 for each page of a long list would add up to giving up. */
+    reflector->failures -= MIN(reflector->page_retries, reflector->failures);
+    reflector->page_retries = 0;
     if (reflector->next_page.length > 0) {
         go(reflector, STEP_LIST, 0);
         return;
@@ -277,6 +295,7 @@ static void on_reply(struct call *call, const struct reply *reply)
     struct reflector *reflector = reflector_of(call);
     struct error err = reply->error;
 
+    reflector->throttled = reply->status == 429;
     if (reply->status == 404 && reflector->collection->resource->custom)
         note_absent(reflector);
     else if (reply->status == 403 && reflector->collection->resource->custom)
@@ -333,7 +352,7 @@ static void send_step(struct timer *timer)
     reflector->call = (struct call){on_start, on_bytes, on_reply, NULL};
     reflector->sent = reflector->client->clock->now;
     reflector->page_resource_version = 0;
-    reflector->heard = false;
+    reflector->heard = reflector->cannot_resume = false;
     client_send(reflector->client, &reflector->call,
                 &(struct request){"GET",
                                   {reflector->collection->resource, reflector->namespace, NULL},
@@ -344,6 +363,7 @@ static void send_step(struct timer *timer)
 
 void reflector_start(struct reflector *reflector)
 {
+    reflector->running = true;
     reflector->timer.fire = send_step;
     reflector->stream.handler = on_frame;
     go(reflector, reflector->collection->resource->custom ? STEP_DISCOVER : STEP_LIST, 0);
@@ -367,6 +387,7 @@ void reflector_rewatch(struct reflector *reflector)
 
 void reflector_stop(struct reflector *reflector)
 {
+    reflector->running = false;
     client_cancel(reflector->client, &reflector->call);
     timer_set(reflector->client->clock, &reflector->timer, NEVER);
 }

@@ -52,14 +52,18 @@ struct reflector {
     int64_t lists;     /* that have been begun */
     millis heard_at;   /* when a list or a watch last showed life */
 
+    bool running; /* started, and not stopped */
     enum reflector_step step;
     uint64_t resource_version;
     struct buffer next_page;
     uint64_t page_resource_version;
-    bool cache_unfit;    /* until a list is whole */
-    bool cache_too_slow; /* for good */
-    bool heard;          /* this watch has brought an event or a bookmark */
-    unsigned relists;    /* in quick succession */
+    bool cache_unfit;      /* until a list is whole */
+    bool cache_too_slow;   /* for good */
+    bool heard;            /* this watch has brought an event or a bookmark */
+    bool cannot_resume;    /* this watch ended in an error event that could come again */
+    bool throttled;        /* the last reply was a 429 */
+    unsigned page_retries; /* how many of `failures` were a 429 for this page */
+    unsigned relists;      /* in quick succession */
     millis sent, list_active;
     struct call call;
     struct timer timer;
@@ -69,7 +73,7 @@ struct reflector {
 
 void reflector_start(struct reflector *reflector);
 
-/* Drops the request under way, and lists again. */
+/* Drops the request under way, and lists again. One that is not running stays so. */
 void reflector_relist(struct reflector *reflector);
 
 /* Opens the watch again, unless it is new. A connection can be dead without showing it, so this is
