@@ -44,7 +44,7 @@ static void on_ready(struct ev_loop *ev, ev_io *watcher, int events)
                                multi->read_bulk && has_caught_up(socket) ? BULK_PAUSE_SECONDS : 0);
 }
 
-static void on_timeout(struct timer *timer)
+static void on_timeout(struct ev_loop *ev UNUSED, ev_timer *timer, int events UNUSED)
 {
     act(OWNER_OF(timer, struct multi, timeout), CURL_SOCKET_TIMEOUT, 0);
 }
@@ -72,12 +72,18 @@ static int watch_socket(CURL *easy UNUSED, curl_socket_t socket, int what, void 
     return 0;
 }
 
+/* libcurl asks for 0 ms again and again while a fast server has more to send. A timer of libev's
+ * fires once in each turn of the loop, so other sockets are served in between. One of the clock's
+ * would fire again at once. */
 static int set_timeout(CURLM *handle UNUSED, long delay, void *context)
 {
     struct multi *multi = context;
-    struct clock *clock = &multi->loop->clock;
 
-    timer_set(clock, &multi->timeout, delay < 0 ? NEVER : clock->now + delay);
+    ev_timer_stop(multi->loop->ev, &multi->timeout);
+    if (delay >= 0) {
+        ev_timer_set(&multi->timeout, (double)delay / SECOND, 0);
+        ev_timer_start(multi->loop->ev, &multi->timeout);
+    }
     return 0;
 }
 
@@ -86,9 +92,9 @@ void multi_init(struct multi *multi, struct loop *loop, void (*on_done)(CURL *, 
     *multi = (struct multi){
         .handle = must(curl_multi_init()),
         .loop = loop,
-        .timeout.fire = on_timeout,
         .on_done = on_done,
     };
+    ev_init(&multi->timeout, on_timeout);
     curl_multi_setopt(multi->handle, CURLMOPT_MAXCONNECTS, (long)POOLED_CONNECTIONS);
     curl_multi_setopt(multi->handle, CURLMOPT_SOCKETFUNCTION, watch_socket);
     curl_multi_setopt(multi->handle, CURLMOPT_SOCKETDATA, multi);
@@ -99,5 +105,5 @@ void multi_init(struct multi *multi, struct loop *loop, void (*on_done)(CURL *, 
 void multi_free(struct multi *multi)
 {
     curl_multi_cleanup(multi->handle);
-    timer_set(&multi->loop->clock, &multi->timeout, NEVER);
+    ev_timer_stop(multi->loop->ev, &multi->timeout);
 }

@@ -8,7 +8,7 @@
 struct multi {
     CURLM *handle;
     struct loop *loop;
-    struct timer timeout;
+    ev_timer timeout;
     bool read_bulk; /* for a transfer to set when it gets bytes of a long reply */
     void (*on_done)(CURL *easy, CURLcode result); /* called outside libcurl's own callbacks */
 };
