@@ -190,11 +190,13 @@ bool time_parse(struct span text, millis *instant)
 
 struct time_text time_format(millis instant)
 {
-    time_t seconds = instant / SECOND;
+    /* The years 0000 to 9999. With its offset, a time that someone typed can lie outside them. */
+    const time_t first = -62167219200, last = 253402300799;
+    time_t seconds = MAX(first, MIN(instant / SECOND, last));
     struct time_text out = {""};
     struct tm utc;
 
     if (gmtime_r(&seconds, &utc))
-        strftime(out.text, sizeof out.text, "%Y-%m-%dT%H:%M:%SZ", &utc);
+        strftime(out.text, sizeof out.text, "%04Y-%m-%dT%H:%M:%SZ", &utc);
     return out;
 }

@@ -33,5 +33,5 @@ MUST_USE bool time_parse(struct span text, millis *instant);
 /* "2027-01-05", at 00:00 UTC. */
 MUST_USE bool date_parse(struct span text, millis *instant);
 
-/* RFC 3339 in UTC, to the second. */
+/* RFC 3339 in UTC, to the second. A time that it cannot express becomes the nearest that it can. */
 struct time_text time_format(millis instant);

@@ -1,5 +1,6 @@
 #include "base/tzif.h"
 
+#include <stdlib.h>
 #include <time.h>
 
 #include "base/alloc.h"
@@ -155,6 +156,16 @@ static void add_rule(struct offset_table *table, struct span rule, millis last_t
     }
 }
 
+/* The format's own bounds. Only a damaged file goes past them. */
+static bool has_possible_offsets(const struct offset_table *table)
+{
+    for (size_t i = 0; i < table->count; i++) {
+        if (table->periods[i].offset <= -25 * HOUR || table->periods[i].offset >= 26 * HOUR)
+            return false;
+    }
+    return true;
+}
+
 bool tzif_read(struct span file, struct offset_table *table)
 {
     struct block block;
@@ -172,5 +183,9 @@ bool tzif_read(struct span file, struct offset_table *table)
         add_change(table, transition, offset_of_type(block.types, type));
     }
     add_rule(table, span_trim(file), transition);
-    return true;
+    if (has_possible_offsets(table))
+        return true;
+    free(table->periods);
+    *table = (struct offset_table){.from = table->from, .until = table->until};
+    return false;
 }

@@ -19,5 +19,5 @@ struct offset_table {
 };
 
 /* Fills an empty table whose `from` and `until` are set. Returns false, and leaves it empty, if
- * `file` is not TZif of version 2 or later. */
+ * `file` is not TZif of version 2 or later, or has an offset that no zone can have. */
 MUST_USE bool tzif_read(struct span file, struct offset_table *table);

@@ -1,0 +1,56 @@
+/* The input is a status.json, which a tenant can edit. */
+#include "fuzz.h"
+#include "reports/freshness.h"
+
+static void write_status(struct buffer *out, const struct status_json *status)
+{
+    const void *const members[] = {
+        &status->version,     &status->updated,          &status->policy,      &status->releasing,
+        &status->ineffective, &status->failed,           &status->unpublished, &status->config,
+        &status->truncated,   &status->nodes_unreadable,
+    };
+    struct writer writer = {.out = out};
+
+    write_object(&writer, NULL);
+    for (size_t i = 0; i < COUNT_OF(members); i++)
+        status_json_write(&writer, status, members[i]);
+    write_object_end(&writer);
+}
+
+/* Whatever was read can be written, and read again. The first writing may change it, since it
+ * replaces bytes that are not UTF-8, but after that it stays the same. */
+static void check_round_trip(const struct status_json *status, struct arena *arena)
+{
+    struct buffer written[3] = {0};
+    struct status_json again = *status;
+    struct error err;
+
+    for (size_t i = 0; i < COUNT_OF(written); i++) {
+        write_status(&written[i], &again);
+        assert(status_json_read(buffer_span(&written[i]), &again, arena, &err));
+    }
+    assert(span_equal(buffer_span(&written[1]), buffer_span(&written[2])));
+    assert(again.version == status->version && again.failed.count == status->failed.count);
+    assert(again.updated.set == status->updated.set);
+    assert(again.unpublished.examples.count == status->unpublished.examples.count);
+    assert(status_autoscalers(&again.config) == status_autoscalers(&status->config));
+    for (size_t i = 0; i < COUNT_OF(written); i++)
+        buffer_free(&written[i]);
+}
+
+void fuzz(struct span input)
+{
+    SCOPED(arena_free) struct arena arena = {0};
+    struct status_json status;
+    struct error err = {0};
+
+    if (!status_json_read(input, &status, &arena, &err)) {
+        assert(err.kind == ERROR_INVALID && err.text[0] != '\0');
+        return;
+    }
+    check_round_trip(&status, &arena);
+
+    /* As the cluster's status, it vouches for no namespace that it names as unpublished. */
+    ARRAY_EACH (const struct failure_example, example, status.unpublished.examples)
+        assert(status_stale_reason(&status, example->name, input));
+}
