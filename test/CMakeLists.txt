@@ -15,6 +15,7 @@ endforeach()
 # For the end-to-end tests.
 add_executable(follow programs/follow.c)
 target_link_libraries(follow PRIVATE cli)
+add_library(mock_dns MODULE programs/mock_dns.c)
 
 add_library(sim OBJECT sim/chaos.c sim/network.c sim/oracle.c sim/recount.c sim/replica.c
                        sim/server.c sim/sim.c sim/world.c)

@@ -15,12 +15,19 @@ const struct flag connection_flags[] = {
     {0},
 };
 
+static void show_warning(const char *text, const char *path UNUSED)
+{
+    notice("the server warns: %s", text);
+}
+
 bool session_open(struct session *session, const struct connection_options *options,
                   enum wire_format format, struct error *err)
 {
     *session = (struct session){.client = {&session->loop.clock, &session->http.transport, format}};
+    session->warnings.report = show_warning;
     loop_init(&session->loop);
-    http_init(&session->http, &session->loop, &session->endpoint, &session->auth, USER_AGENT);
+    http_init(&session->http, &session->loop, &session->endpoint, &session->auth,
+              &session->warnings, USER_AGENT);
     return kubeconfig_load(&session->config, options->kubeconfig, options->context, err) &&
            endpoint_open(&session->endpoint, &session->config, err) &&
            auth_open(&session->auth, &session->config, &session->loop, err);

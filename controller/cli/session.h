@@ -18,6 +18,7 @@ struct session {
     struct endpoint endpoint;
     struct loop loop;
     struct auth auth;
+    struct server_warnings warnings;
     struct http http;
     struct client client;
 };

@@ -82,8 +82,15 @@ static void on_finished(void *context, const struct error *err)
 {
     struct run *run = context;
 
-    run->status = err ? fail(EXIT_FAILED, "%s", err->text) : EXIT_DONE;
+    if (err)
+        log_exit_reason(err->text);
+    run->status = err ? EXIT_FAILED : EXIT_DONE;
     loop_stop(&run->session.loop);
+}
+
+static void log_server_warning(const char *text, const char *path)
+{
+    log_warning("the server warns", "warning", text, "path", path);
 }
 
 static void on_signal(struct ev_loop *ev UNUSED, ev_signal *watcher, int events UNUSED)
@@ -122,7 +129,9 @@ static void run_controller(struct run *run, const struct options *options)
         signals[i].data = run;
         ev_signal_start(session->loop.ev, &signals[i]);
     }
-    http_init(&lease_http, &session->loop, &session->endpoint, &session->auth, USER_AGENT);
+    http_init(&lease_http, &session->loop, &session->endpoint, &session->auth, &session->warnings,
+              USER_AGENT);
+    session->warnings.report = log_server_warning;
     make_identity(&identity);
     controller.identity = buffer_text(&identity);
     controller.lease_client = options->leader_elect && !controller.dry_run ? &lease_client : NULL;
@@ -160,15 +169,22 @@ static int connect_and_run(struct options *options)
 
     controller->reconcile.settings = settings_of(&options->settings);
     log_open(stderr, (enum log_format)options->log_format);
+
+    /* The log of a single dry run is its result, so that waits for a reader such as a pager. */
+    if (!options->once || !controller->dry_run)
+        log_in_background();
     if (session_open(&run.session, &options->connection, (enum wire_format)options->wire, &err) &&
         choose_system_namespace(&run.session, &controller->reconcile.system_namespace, &err) &&
         (options->listen.port[0] == '\0' ||
-         server_open(&run.server, &run.session.loop, &options->listen, &err)))
+         server_open(&run.server, &run.session.loop, &options->listen, &err))) {
         run_controller(&run, options);
-    else
-        run.status = fail(EXIT_FAILED, "%s", err.text);
+    } else {
+        log_exit_reason(err.text);
+        run.status = EXIT_FAILED;
+    }
     server_close(&run.server);
     session_close(&run.session);
+    log_close();
     return run.status;
 }
 

@@ -1,13 +1,16 @@
 #include "log/log.h"
 
+#include <inttypes.h>
 #include <time.h>
 
 #include "base/quote.h"
 #include "base/time.h"
+#include "log/log_queue.h"
 #include "wire/writer.h"
 
 static FILE *log_stream;
 static enum log_format log_format;
+static bool is_queued;
 
 void log_open(FILE *stream, enum log_format format)
 {
@@ -35,13 +38,10 @@ static void add_pair(struct writer *writer, const char *key, const char *value)
         quote_append(writer->out, span_of(value));
 }
 
-void log_write(const char *level, const char *const words[])
+static void format_line(struct buffer *line, const char *level, const char *const words[])
 {
-    SCOPED(buffer_free) struct buffer line = {0};
-    struct writer writer = {.out = &line};
+    struct writer writer = {.out = line};
 
-    if (!log_stream)
-        return;
     if (log_format == LOG_JSON)
         write_object(&writer, NULL);
     add_pair(&writer, "time", time_format(time(NULL) * SECOND).text);
@@ -53,6 +53,55 @@ void log_write(const char *level, const char *const words[])
     }
     if (log_format == LOG_JSON)
         write_object_end(&writer);
+    buffer_add_byte(line, '\n');
+}
+
+static void put_line(struct span line)
+{
+    if (is_queued)
+        log_queue_add(line);
+    else
+        fwrite(line.data, 1, line.length, log_stream);
+}
+
+void log_write(const char *level, const char *const words[])
+{
+    SCOPED(buffer_free) struct buffer line = {0};
+
+    if (!log_stream)
+        return;
+    format_line(&line, level, words);
+    put_line(buffer_span(&line));
+}
+
+void log_exit_reason(const char *text)
+{
+    SCOPED(buffer_free) struct buffer line = {0};
+
+    buffer_add_text(&line, "holdfast: ");
+    text_append_safely(&line, span_of(text));
     buffer_add_byte(&line, '\n');
-    fwrite(line.data, 1, line.length, log_stream);
+    put_line(buffer_span(&line));
+}
+
+static void describe_loss(struct buffer *line, uint64_t dropped)
+{
+    SCOPED(buffer_free) struct buffer count = {0};
+
+    buffer_printf(&count, "%" PRIu64, dropped);
+    format_line(
+        line, "warning",
+        (const char *const[]){"log lines were dropped", "lines", buffer_text(&count), NULL});
+}
+
+void log_in_background(void)
+{
+    is_queued = log_queue_start(fileno(log_stream), describe_loss);
+}
+
+void log_close(void)
+{
+    if (is_queued)
+        log_queue_finish();
+    log_stream = NULL;
 }

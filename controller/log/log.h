@@ -11,6 +11,15 @@ enum log_format { LOG_TEXT, LOG_JSON };
 /* Until this is called, nothing is logged. */
 void log_open(FILE *stream, enum log_format format);
 
+/* From now on, logging never waits for the stream's reader. See log_queue.h. */
+void log_in_background(void);
+
+/* Writes what is still queued, unless the reader takes too long. Call it just before exiting. */
+void log_close(void);
+
+/* Why the process fails, as the plain line that every command ends with. */
+void log_exit_reason(const char *text);
+
 /* The message, then pairs of key and value. A pair whose value is NULL is left out. */
 #define log_info(...) log_at("info", __VA_ARGS__)
 #define log_warning(...) log_at("warning", __VA_ARGS__)

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/alloc.h"
+#include "kube/lookup.h"
 #include "wire/stream.h"
 
 #define CONNECT_TIMEOUT (10 * SECOND)
@@ -41,6 +42,7 @@ static void finish(struct exchange *exchange)
     list_remove(&exchange->link);
     list_remove(&exchange->waiter.link);
     timer_set(clock_of(exchange), &exchange->deadline, NEVER);
+    lookup_keep(exchange->easy);
     curl_multi_remove_handle(exchange->http->multi.handle, exchange->easy);
     curl_easy_cleanup(exchange->easy);
     curl_slist_free_all(exchange->headers);
@@ -73,6 +75,8 @@ static size_t on_header(const char *line, size_t size UNUSED, size_t length, voi
     struct call *call = exchange->call;
 
     exchange->heard = clock_of(exchange)->now;
+    lookup_keep(exchange->easy);
+    server_warnings_read(exchange->http->warnings, (struct span){line, length}, exchange->path);
     if (!call || !call->on_start || exchange->streaming ||
         span_trim((struct span){line, length}).length > 0)
         return length;
@@ -139,10 +143,12 @@ static void on_done(CURL *easy, CURLcode result)
 
     struct exchange *exchange = (void *)context;
 
-    if (result == CURLE_OK)
+    if (result == CURLE_OK) {
         interpret(exchange);
-    else if (exchange->reply.error.kind == ERROR_NONE)
+    } else if (exchange->reply.error.kind == ERROR_NONE) {
+        exchange->http->last_failure = clock_of(exchange)->now;
         explain(exchange, result);
+    }
 
     /* A certificate that we do not trust may mean that the authority has been rotated. */
     if (exchange->reply.status == 401 || exchange->reply.error.kind == ERROR_UNTRUSTED)
@@ -161,7 +167,7 @@ static void on_deadline(struct timer *timer)
             timer_set(clock, timer, exchange->heard + exchange->idle_timeout);
             return;
         }
-        exchange->http->last_silence = clock->now;
+        exchange->http->last_silence = exchange->http->last_failure = clock->now;
         error_format(&exchange->reply.error, ERROR_TRANSIENT, "%s has been silent for %s",
                      exchange->waiter.link.list ? "the exec plugin"
                                                 : buffer_text(&exchange->http->endpoint->server),
@@ -179,6 +185,7 @@ static void set_connection_options(const struct http *http, CURL *easy)
     curl_easy_setopt(easy, CURLOPT_CONNECTTIMEOUT_MS, (long)CONNECT_TIMEOUT);
     curl_easy_setopt(easy, CURLOPT_MAXAGE_CONN, (long)IDLE_CONNECTION_SECONDS);
     curl_easy_setopt(easy, CURLOPT_USERAGENT, http->user_agent);
+    lookup_configure(easy, http->last_failure, http->multi.loop->clock.now);
 
     /* When one connection has gone silent, those that are idle in the pool probably have too. */
     if (http->last_silence != 0 && since_silence < 2 * SECOND)
@@ -285,12 +292,13 @@ static void http_drop_writes(struct transport *transport)
 }
 
 void http_init(struct http *http, struct loop *loop, const struct endpoint *endpoint,
-               struct auth *auth, const char *user_agent)
+               struct auth *auth, struct server_warnings *warnings, const char *user_agent)
 {
     *http = (struct http){
         .transport = {http_send, http_cancel, http_drop_writes},
         .endpoint = endpoint,
         .auth = auth,
+        .warnings = warnings,
         .user_agent = user_agent,
     };
     curl_global_init(CURL_GLOBAL_DEFAULT);

@@ -7,6 +7,7 @@
 #include "kube/auth.h"
 #include "kube/endpoint.h"
 #include "kube/multi.h"
+#include "kube/server_warnings.h"
 #include "kube/transport.h"
 
 struct http {
@@ -14,14 +15,16 @@ struct http {
     struct multi multi;
     const struct endpoint *endpoint;
     struct auth *auth;
+    struct server_warnings *warnings;
     const char *user_agent;
     struct list exchanges;
     millis last_silence; /* when a request last ran out of patience; 0 if none has */
+    millis last_failure; /* the same, or when a connection last failed in any other way */
 };
 
 /* The arguments must outlive `http`. */
 void http_init(struct http *http, struct loop *loop, const struct endpoint *endpoint,
-               struct auth *auth, const char *user_agent);
+               struct auth *auth, struct server_warnings *warnings, const char *user_agent);
 
 /* Drops what is under way, without replies. */
 void http_free(struct http *http);

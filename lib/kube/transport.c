@@ -64,6 +64,25 @@ static bool has_cause(const struct api_status *api_status, const char *reason)
     return false;
 }
 
+/* A 500 is usually a fault of the server or of etcd, which hits every object alike. Only its
+ * message tells the few that are about this object. */
+static bool is_refusal(struct span message)
+{
+    static const char *const phrases[] = {
+        "failed calling webhook",   /* it is down or too slow, and fails closed */
+        "admission webhook",        /* it denied the request, and chose the code */
+        "operation does not apply", /* its patch does not fit the object */
+        "request is too large",     /* for etcd */
+        "message larger than max",  /* for etcd's client */
+    };
+
+    for (size_t i = 0; i < COUNT_OF(phrases); i++) {
+        if (span_contains(message, phrases[i]))
+            return true;
+    }
+    return false;
+}
+
 static enum error_kind kind_of(const struct api_status *api_status)
 {
     switch (api_status->code) {
@@ -84,8 +103,9 @@ static enum error_kind kind_of(const struct api_status *api_status)
     case 502:
     case 503:
         return ERROR_TRANSIENT;
-    default: /* 500 too, which is how a broken webhook refuses */
-        return ERROR_REFUSED;
+    default:
+        return api_status->code < 500 || is_refusal(api_status->message) ? ERROR_REFUSED
+                                                                         : ERROR_TRANSIENT;
     }
 }
 
@@ -107,6 +127,19 @@ void api_status_interpret(const struct api_status *api_status, struct error *err
         error_append(err, "; the credentials are wrong or have expired");
 }
 
+/* The server reports an authorizer's error or a panic in plain text, and not as a Status. The first
+ * reads `Internal Server Error: "URI": cause`, and a page's long URI would crowd the cause out. */
+static void interpret_plain_failure(struct span body, struct error *err)
+{
+    struct span uri;
+
+    if (span_take_prefix(&body, "Internal Server Error: \"")) {
+        span_take_piece(&body, '"', &uri);
+        span_take_prefix(&body, ":");
+    }
+    error_format(err, ERROR_TRANSIENT, "the server failed: %.*s (HTTP 500)", SPAN_ARGS(gist(body)));
+}
+
 void reply_interpret(struct reply *reply, int status, struct span content_type, struct span body)
 {
     SCOPED(arena_free) struct arena arena = {0};
@@ -126,6 +159,8 @@ void reply_interpret(struct reply *reply, int status, struct span content_type, 
         api_status_interpret(&api_status, &reply->error);
     else if (status == 429)
         error_format(&reply->error, ERROR_TRANSIENT, "the server is too busy (HTTP 429)");
+    else if (status == 500 && span_starts_with(content_type, "text/plain"))
+        interpret_plain_failure(body, &reply->error);
     else
         error_format(&reply->error, ERROR_TRANSIENT,
                      "the answer is not from a Kubernetes API server (HTTP %d, %s); check the "

@@ -1,9 +1,12 @@
 """Faults on the way to the real server. test/sim has many more, and the times to recover."""
 
 import collections
+import json
 import re
 import threading
 import time
+from contextlib import closing, contextmanager
+from http.client import HTTPConnection
 
 import pytest
 from admission import allow, webhook
@@ -251,3 +254,74 @@ def test_a_frozen_server(farm):
     ci.add_pod("later")
     until(ci.held, {"build", "later"})
     assert len(farm.writes("pods")) == 2
+
+
+def test_the_servers_own_plain_500_keeps_its_cause(farm):
+    def fault(exchange):
+        exchange.headers["Impersonate-Group"] = "builders"  # with no user, the server fails on it
+
+    with faulty_proxy(farm, fault) as connection:
+        log = farm.once(connection=connection, status=1)
+    assert "without impersonating a user (HTTP 500)" in log
+
+
+@contextmanager
+def etcd_out_of_space(api):
+    """Raises the alarm that a full etcd raises, after which it takes no writes."""
+    port = re.search(r"--etcd-servers=.*:(\d+)", (api.dir / "flags").read_text())[1]
+
+    def post(path, **body):
+        with closing(HTTPConnection("127.0.0.1", int(port))) as etcd:
+            etcd.request("POST", f"/v3/maintenance/{path}", json.dumps(body))
+            return json.load(etcd.getresponse())
+
+    alarm = {"alarm": "NOSPACE", "memberID": post("status")["header"]["member_id"]}
+    assert post("alarm", action="ACTIVATE", **alarm)["alarms"]
+    try:
+        yield
+    finally:
+        post("alarm", action="DEACTIVATE", **alarm)
+
+
+def test_a_full_etcd_is_an_outage_and_no_refusal(farm):
+    ci = farm.namespace(annotations=ON)
+    ci.add_pod("build")
+    with etcd_out_of_space(farm.api):
+        controller = farm.start()
+        until(lambda: "database space exceeded (HTTP 500)" in controller.log())
+    until(ci.held, {"build"})
+    warnings = [line for line in controller.log().splitlines() if '"warning"' in line]
+    assert {json.loads(line)["msg"] for line in warnings} == {"request failed"}
+
+
+@pytest.mark.parametrize(
+    ("verdict", "reason"),
+    [
+        ({"uid": "another"}, "failed calling webhook"),
+        ({"allowed": False, "status": {"code": 500}}, "denied the request"),
+        (allow([{"op": "remove", "path": "/no/such"}]), "operation does not apply"),
+    ],
+    ids=["broken", "denial", "bad-patch"],
+)
+def test_a_webhooks_500_is_a_refusal_of_the_pod(farm, verdict, reason):
+    ci = farm.namespace(annotations=ON)
+    ci.add_pod("build")
+    with webhook(farm, ci, lambda pod: verdict):
+        controller = farm.start()
+        until(lambda: ci.status("failed", "pods"), 1)
+        failure = ci.status("failed", "examples")[0]["reason"]
+        assert reason in failure
+        assert "HTTP 500" in failure
+        assert controller.logged("request failed") == []
+
+
+def test_a_warning_from_admission_is_logged_once(farm):
+    ci = farm.namespace(annotations=ON)
+    ci.add_pods(5)
+    warning = 'say "why", C:\\'
+    with webhook(farm, ci, lambda pod: {**allow(), "warnings": [warning, "and another"]}):
+        controller = farm.start()
+        controller.await_log("held", 5)
+    logged = controller.logged("the server warns")
+    assert [entry["warning"] for entry in logged] == [warning, "and another"]
+    assert logged[0]["path"].startswith(f"{ci.path}/pods/pod-")
