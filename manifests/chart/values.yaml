@@ -47,6 +47,10 @@ validatingPolicy:
 mutatingPolicy:
   enabled: false
 
+# Keeps holdfast's requests, and its Lease above all, out of the API server's queue for workloads.
+flowSchema:
+  enabled: false
+
 # These two need the Prometheus Operator. `labels` are those that your Prometheus selects by.
 serviceMonitor:
   enabled: false

@@ -28,14 +28,19 @@ def without_labels(objects):
 @pytest.mark.parametrize("beta", [False, True])
 def test_the_chart_and_kustomize_give_the_same_objects(tmp_path, beta):
     mutating = "mutating-policy-beta" if beta else "mutating-policy"
-    folder = overlay(tmp_path, "validating-policy", mutating, "monitoring")
+    folder = overlay(tmp_path, "validating-policy", mutating, "monitoring", "flow-schema")
     kustomized = by_name(tool("kubectl", "kustomize", folder).stdout)
     del kustomized[f"Namespace/{SYSTEM}"]
     served = "admissionregistration.k8s.io/" + ("v1beta1" if beta else "v1")
     flags = ["--no-hooks", f"--api-versions={served}/MutatingAdmissionPolicy"]
-    charted = rendered({**POLICIES, "serviceMonitor": ENABLED}, *flags)
+    charted = rendered({**POLICIES, "serviceMonitor": ENABLED, "flowSchema": ENABLED}, *flags)
     assert {"ClusterRole/holdfast", "Role/holdfast", "ClusterRole/holdfast-reader"} < set(charted)
     assert without_labels(charted) == without_labels(kustomized)
+
+
+def test_there_is_no_flow_schema_by_default():
+    kinds = {each["kind"] for each in rendered({}).values()}
+    assert "Deployment" in kinds and "FlowSchema" not in kinds
 
 
 def test_it_lints_and_names_this_version():
@@ -46,7 +51,7 @@ def test_it_lints_and_names_this_version():
 
 
 def test_another_namespace_is_used_throughout():
-    text = template({**POLICIES, **MONITORING}, namespace="tools").stdout
+    text = template({**POLICIES, **MONITORING, "flowSchema": ENABLED}, namespace="tools").stdout
     assert "tools" in text and SYSTEM not in text
 
 
@@ -101,6 +106,7 @@ def test_the_monitoring_objects_fit_together():
         ({"releaseDelay": 60}, "releaseDelay"),
         ({"releaseOnUninstall": "false"}, "releaseOnUninstall"),
         ({"mutatingPolicy": {"enable": True}}, "enable"),
+        ({"flowSchema": {"enabled": "yes"}}, "flowSchema"),
         ({**POLICIES, "dryRun": True}, "dry run"),
         ({"validatingPolicy": {"actions": ["Deny", "Warn"]}}, "actions"),
         *(
