@@ -2,6 +2,7 @@
 
 #include "cli/command.h"
 #include "policy/user_input.h"
+#include "wire/json_digest.h"
 
 #define DEFAULT_SPOT_NODES "karpenter.sh/capacity-type=spot"
 
@@ -52,26 +53,72 @@ static MUST_USE bool adopt(struct settings_options *options, const struct publis
            adopt_selector(options, &options->spot_nodes, config->spot_nodes, err);
 }
 
+/* Whether most of the statuses in other namespaces have the settings of `cluster`. Someone who
+ * forges a holdfast-cluster cannot write those, and gains nothing by copying them. */
+static bool is_confirmed(const struct published *cluster, struct array statuses)
+{
+    uint64_t config = json_digest(cluster->values[KEY_JSON], "config");
+    size_t others = 0, agreeing = 0;
+
+    ARRAY_EACH (const struct published, status, statuses) {
+        if (span_equal(status->namespace, cluster->namespace))
+            continue;
+        others++;
+        agreeing += json_digest(status->values[KEY_JSON], "config") == config;
+    }
+    return agreeing > others / 2;
+}
+
+/* The holdfast-cluster of a running controller, or NULL. */
+static const struct published *live_cluster(struct session *session,
+                                            const struct heartbeat *heartbeat, struct arena *arena)
+{
+    struct array statuses = {0};
+    struct error ignored;
+
+    if (heartbeat->freshness == FRESH)
+        return heartbeat->cluster;
+    if (heartbeat->elsewhere.count == 0)
+        return NULL;
+    if (published_find(session, STATUS_NAME, NULL, &statuses, arena, &ignored)) {
+        ARRAY_EACH (const struct published, cluster, heartbeat->elsewhere) {
+            if (!is_confirmed(cluster, statuses))
+                continue;
+            notice("assuming that the controller runs in %s, since most statuses have the settings "
+                   "published there; --system-namespace says where it runs",
+                   cluster->namespace.data);
+            return cluster;
+        }
+    }
+    heartbeat_notice_elsewhere(heartbeat);
+    return NULL;
+}
+
 void settings_learn(struct settings_options *options, struct session *session,
                     const char *namespace)
 {
-    const struct published *cluster = NULL;
     struct array own = {0};
     struct error err;
 
     if (namespace && published_find(session, STATUS_NAME, namespace, &own, &options->arena, &err))
         options->status = own.items;
 
-    bool found = published_cluster(session, NULL, &cluster, &options->arena, &err);
-    bool alive = found && heartbeat_is_fresh(cluster->stored.heartbeat, session->loop.clock.wall);
+    struct heartbeat heartbeat =
+        heartbeat_find(session, options->system_namespace, &options->arena);
 
     /* A live controller's settings come first, because a namespace that has left the scope keeps a
      * status with the old ones. */
-    const struct published *source = options->status && !alive ? options->status : cluster;
+    const struct published *source = live_cluster(session, &heartbeat, &options->arena);
 
-    options->controller_is_down = found ? !alive : err.kind == ERROR_MISSING;
+    options->controller_is_down = !source && heartbeat.freshness == STALE;
+    if (!source && options->status) {
+        source = options->status;
+        notice("assuming the settings in %s/" STATUS_NAME ", since %s", namespace,
+               heartbeat.fault.text);
+    }
     if (!source)
-        notice("assuming the default for each setting that is not given, since %s", err.text);
+        notice("assuming the default for each setting that is not given, since %s",
+               heartbeat.fault.text);
     else if (!adopt(options, source, &err))
         notice("assuming defaults, since the published settings cannot be read: %s", err.text);
 }

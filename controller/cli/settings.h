@@ -2,7 +2,7 @@
  * controller has published, so that they agree with it. */
 #pragma once
 
-#include "cli/published.h"
+#include "cli/heartbeat.h"
 #include "policy/facts.h"
 
 /* A zeroed one has no flag set. */
@@ -10,6 +10,7 @@ struct settings_options {
     key_set autoscalers;
     millis max_hold;
     struct selector_flag namespaces, spot_nodes;
+    const char *system_namespace; /* for system_namespace_flags */
     struct arena arena;
 
     /* Also set by settings_learn. */
@@ -20,7 +21,7 @@ struct settings_options {
 extern const struct flag settings_flags[];
 
 /* Fills in what no flag gave from a live controller's holdfast-cluster, or else from the status of
- * `namespace`, which may be NULL. Says on stderr if it has to assume defaults. */
+ * `namespace`, which may be NULL. Says on stderr what it has to assume. */
 void settings_learn(struct settings_options *options, struct session *session,
                     const char *namespace);
 

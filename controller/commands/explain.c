@@ -58,6 +58,7 @@ const struct usage explain_usage = {
     {{flags, 0},
      {output_flags, AT(output)},
      {settings_flags, AT(settings)},
+     {system_namespace_flags, AT(settings.system_namespace)},
      {connection_flags, AT(connection)}},
 };
 

@@ -33,6 +33,7 @@ const struct usage nodes_usage = {
     {{flags, 0},
      {wide_output_flags, AT(output)},
      {settings_flags, AT(settings)},
+     {system_namespace_flags, AT(settings.system_namespace)},
      {connection_flags, AT(connection)}},
 };
 

@@ -2,17 +2,18 @@
 #include <stdio.h>
 
 #include "cli/batch.h"
-#include "cli/published.h"
+#include "cli/heartbeat.h"
 #include "commands/commands.h"
 #include "kube/api_error.h"
 #include "objects/pod.h"
 #include "reconcile/pod_patch.h"
+#include "wire/writer.h"
 
 /* If a pod changes before its patch arrives, the pods are listed again, this many times at most. */
 enum { ROUNDS = 5 };
 
 struct options {
-    const char *namespace;
+    const char *namespace, *system_namespace;
     bool everywhere, dry_run;
     key_set autoscalers;
     struct connection_options connection;
@@ -36,12 +37,15 @@ const struct usage release_usage = {
     "Examples:\n"
     "  holdfast release -A --dry-run\n"
     "  holdfast release -A --autoscaler=descheduler  After disabling that one",
-    {{flags, 0}, {connection_flags, AT(connection)}},
+    {{flags, 0},
+     {system_namespace_flags, AT(system_namespace)},
+     {connection_flags, AT(connection)}},
 };
 
 /* A pod to release, or a ConfigMap to delete. */
 struct target {
     struct object_ref object;
+    struct span uid; /* of a ConfigMap */
     struct pod_facts facts;
     struct verdict verdict;
 };
@@ -96,17 +100,42 @@ static bool consider_pod(void *context, const void *body, struct error *err)
     return true;
 }
 
+/* A ConfigMap that someone has put in the place of ours has another UID, and stays. */
+static struct request delete_request(struct buffer *body, const struct target *target)
+{
+    struct writer writer = {.out = body};
+
+    write_object(&writer, NULL);
+    write_object(&writer, "preconditions");
+    write_span(&writer, "uid", target->uid);
+    write_object_end(&writer);
+    write_object_end(&writer);
+    return (struct request){"DELETE", target->object, .accept = JSON_TYPE,
+                            .content_type = JSON_TYPE, .body = buffer_span(body)};
+}
+
 static void send_write(void *context, size_t index, const struct client *client, struct call *call)
 {
     const struct release *release = context;
     const struct target *target = &ARRAY_AT(struct target, release->targets, index);
     SCOPED(buffer_free) struct buffer body = {0};
-    struct request request = {"DELETE", target->object, .accept = JSON_TYPE};
+    struct request request =
+        target->object.resource == &pod_resource
+            ? pod_patch_request(&body, target->object.namespace, target->object.name,
+                                &target->facts, &target->verdict)
+            : delete_request(&body, target);
 
-    if (target->object.resource == &pod_resource)
-        request = pod_patch_request(&body, target->object.namespace, target->object.name,
-                                    &target->facts, &target->verdict);
     client_send(client, call, &request);
+}
+
+static void on_deleted(struct release *release, const struct target *target,
+                       const struct error *err)
+{
+    if (err->kind == ERROR_STALE)
+        notice("configmap %s/%s was replaced meanwhile, and the new one stays",
+               target->object.namespace, target->object.name);
+    else
+        report(release, target, err->kind == ERROR_NONE || err->kind == ERROR_MISSING ? NULL : err);
 }
 
 static void on_reply(void *context, size_t index, const struct reply *reply)
@@ -118,7 +147,7 @@ static void on_reply(void *context, size_t index, const struct reply *reply)
     struct meta meta = {0};
 
     if (target->object.resource != &pod_resource)
-        report(release, target, err.kind == ERROR_NONE || err.kind == ERROR_MISSING ? NULL : &err);
+        on_deleted(release, target, &err);
     else if (reply_read(reply, meta_only_fields, &meta, &arena, &err) &&
              pod_patch_check(&meta, &target->verdict, &err))
         report(release, target, NULL);
@@ -166,21 +195,29 @@ static MUST_USE bool delete_configmaps(struct release *release, struct session *
     release->targets.count = 0;
     ARRAY_EACH (const struct published, configmap, found)
         ARRAY_ADD(struct target, &release->targets, &release->arena) =
-            (struct target){.object = {&configmap_resource, configmap->namespace.data, name}};
+            (struct target){.object = {&configmap_resource, configmap->namespace.data, name},
+                            .uid = configmap->uid};
     write_targets(release, session);
     return true;
 }
 
-static void warn_of_controller(struct session *session, struct arena *arena)
+static void warn_of_heartbeat(const struct published *cluster)
 {
-    const struct published *cluster;
-    struct error ignored;
+    notice("warning: a controller's last heartbeat in %s was at %s; if it still runs, it will put "
+           "back the holds that it wants",
+           cluster->namespace.data, time_format(cluster->stored.heartbeat.at).text);
+}
 
-    if (published_cluster(session, NULL, &cluster, arena, &ignored) &&
-        heartbeat_is_fresh(cluster->stored.heartbeat, session->loop.clock.wall))
-        notice("warning: a controller's last heartbeat was at %s; if it still runs, it will put "
-               "back the holds that it wants",
-               time_format(cluster->stored.heartbeat.at).text);
+/* A forged heartbeat costs only a warning, so here those of all namespaces count. */
+static void warn_of_controllers(struct release *release, struct session *session)
+{
+    struct heartbeat heartbeat =
+        heartbeat_find(session, release->options->system_namespace, &release->arena);
+
+    if (heartbeat.freshness == FRESH)
+        warn_of_heartbeat(heartbeat.cluster);
+    ARRAY_EACH (const struct published, cluster, heartbeat.elsewhere)
+        warn_of_heartbeat(cluster);
 }
 
 static MUST_USE bool release_all(struct release *release, struct error *err)
@@ -190,7 +227,7 @@ static MUST_USE bool release_all(struct release *release, struct error *err)
 
     if (!session_open(&session, &options->connection, WIRE_PROTOBUF, err))
         return false;
-    warn_of_controller(&session, &release->arena);
+    warn_of_controllers(release, &session);
     if (!release_pods(release, &session, err))
         return false;
     return options->autoscalers != 0 ||

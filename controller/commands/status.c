@@ -1,7 +1,8 @@
 /* holdfast status */
 #include "base/quote.h"
+#include "cli/doubts.h"
+#include "cli/heartbeat.h"
 #include "cli/output.h"
-#include "cli/published.h"
 #include "commands/commands.h"
 #include "wire/json.h"
 
@@ -17,8 +18,6 @@ struct options {
 static const struct flag flags[] = {
     {"namespace", "NS", read_namespace, AT(namespace), "Default: the context's", 'n'},
     {"all-namespaces", NULL, read_switch, AT(everywhere), "A row for every namespace", 'A'},
-    {"system-namespace", "NS", read_namespace, AT(system_namespace),
-     "Where the controller's heartbeat is (default: look for it)", 0},
     {0},
 };
 
@@ -29,42 +28,20 @@ const struct usage status_usage = {
     "Examples:\n"
     "  holdfast status -A\n"
     "  holdfast status -n ci -o json",
-    {{flags, 0}, {output_flags, AT(output)}, {connection_flags, AT(connection)}},
+    {{flags, 0},
+     {system_namespace_flags, AT(system_namespace)},
+     {output_flags, AT(output)},
+     {connection_flags, AT(connection)}},
 };
-
-enum freshness { FRESH, STALE, UNKNOWN };
-
-struct heartbeat {
-    enum freshness freshness;
-    const struct published *cluster; /* NULL if there is none to read */
-    struct moment at;
-};
-
-static struct heartbeat read_heartbeat(struct session *session, const struct options *options,
-                                       struct arena *arena)
-{
-    const struct published *cluster;
-    struct error err;
-
-    if (!published_cluster(session, options->system_namespace, &cluster, arena, &err))
-        return (struct heartbeat){.freshness = err.kind == ERROR_MISSING ? STALE : UNKNOWN};
-
-    bool fresh = heartbeat_is_fresh(cluster->stored.heartbeat, session->loop.clock.wall);
-
-    return (struct heartbeat){fresh ? FRESH : STALE, cluster, cluster->stored.heartbeat};
-}
 
 static void warn_of_heartbeat(const struct heartbeat *heartbeat)
 {
-    if (heartbeat->freshness == UNKNOWN)
-        notice("freshness is unknown, since the heartbeat in " CLUSTER_NAME " cannot be read");
-    else if (!heartbeat->cluster)
-        notice("warning: there is no heartbeat, so any figures are stale; is the controller "
-               "running?");
+    if (heartbeat->freshness == FRESHNESS_UNKNOWN)
+        notice("freshness is unknown, since %s", heartbeat->fault.text);
     else if (heartbeat->freshness == STALE)
-        notice("warning: the heartbeat is stale (%s), and so are these figures; is the controller "
-               "running?",
-               heartbeat->at.set ? time_format(heartbeat->at.at).text : "not a time");
+        notice("warning: these figures may be stale, since %s; is the controller running?",
+               heartbeat->fault.text);
+    heartbeat_notice_elsewhere(heartbeat);
 }
 
 /* A value as it is shown. An edited ConfigMap may have lost the key, or hold anything under it. */
@@ -173,7 +150,7 @@ static void write_json(struct writer *writer, struct array statuses,
                        const struct heartbeat *heartbeat)
 {
     static const char *const names[] = {
-        [FRESH] = "fresh", [STALE] = "stale", [UNKNOWN] = "unknown"};
+        [FRESH] = "fresh", [STALE] = "stale", [FRESHNESS_UNKNOWN] = "unknown"};
 
     write_text(writer, "freshness", names[heartbeat->freshness]);
     write_text(writer, "heartbeat", heartbeat->at.set ? time_format(heartbeat->at.at).text : NULL);
@@ -202,7 +179,7 @@ static int show_status(struct options *options)
 
     /* The heartbeat comes first, so that the statuses are at least as new as it. */
     const char *namespace = options->everywhere ? NULL : options->namespace;
-    struct heartbeat heartbeat = read_heartbeat(&session, options, &arena);
+    struct heartbeat heartbeat = heartbeat_find(&session, options->system_namespace, &arena);
 
     if (!published_find(&session, STATUS_NAME, namespace, &statuses, &arena, &err))
         return fail(EXIT_FAILED, "%s", err.text);
@@ -214,7 +191,7 @@ static int show_status(struct options *options)
                     options->namespace);
     warn_of_heartbeat(&heartbeat);
     if (heartbeat.freshness == FRESH)
-        published_check_stale(&session, heartbeat.cluster, namespace, statuses, &arena);
+        doubts_find(&session, heartbeat.cluster, namespace, statuses, &arena);
 
     struct writer *document = output_document(&options->output);
 

@@ -117,6 +117,14 @@ class Farm:
         self.namespaces.append(Namespace(self.api, metadata["name"]))
         return self.namespaces[-1]
 
+    def usual_system_namespace(self):
+        """holdfast-system, which the tests share one after another. It is emptied afterwards."""
+        usual = Namespace(self.api, "holdfast-system")
+        if not self.api.get(usual.path):
+            self.api.create("/api/v1/namespaces", {"metadata": {"name": usual.name}})
+        self.namespaces.append(usual)
+        return usual
+
     def create(self, path, body):
         self.api.create(path, body)
         self.leftovers.append(f"{path}/{body['metadata']['name']}")

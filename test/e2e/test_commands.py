@@ -32,7 +32,8 @@ EVICT = "cluster-autoscaler.kubernetes.io/safe-to-evict"
 
 
 def command(farm, *arguments, connection=None, status=0):
-    result = run_holdfast(*arguments, *(connection or ["--kubeconfig", farm.api.kubeconfig]))
+    connection = connection or ["--kubeconfig", farm.api.kubeconfig]
+    result = run_holdfast(*arguments, *connection, f"--system-namespace={farm.system.name}")
     assert result.returncode == status, result.stderr
     return result
 
@@ -133,29 +134,6 @@ def test_status_doubts_a_namespace_that_left_the_scope(farm):
     until(lambda: run_holdfast("status", "-A", *connection).returncode, 0)
     doubted = answers(farm, "-n", stayed.name, connection=connection)
     assert doubted == [(False, "may be outside --namespaces")]
-
-
-def test_status_doubts_what_cannot_be_written(farm):
-    stuck, other = farm.namespace("a"), farm.namespace("b")
-    controller = farm.start()
-    until(lambda: [stuck.data("pods"), other.data("pods")], ["0", "0"])
-    frozen = {"metadata": {"finalizers": ["a.test/b"]}, "immutable": True}
-    farm.api.merge(stuck.status_path, frozen)
-    stuck.add_pod("build", ON)
-    until(lambda: farm.cluster_status("unpublished", "namespaces"), 1)
-    assert answers(farm, "-A") == [(False, "cannot be written"), (True, None)]
-
-    controller.stop()
-    path = f"{farm.system.path}/configmaps/holdfast-cluster"
-    config = other.status("config")
-    for stored, doubt in [
-        ({"config": config, "unpublished": {"namespaces": 11}}, "may be unwritable"),
-        ({"config": {**config, "maxHold": "1h"}}, "written with other settings"),
-        ({}, "holdfast-cluster is broken"),
-    ]:
-        farm.api.merge(path, {"data": {"status.json": json.dumps(stored)}})
-        assert answers(farm, "-n", other.name) == [(False, doubt)]
-    farm.api.merge(stuck.status_path, {"metadata": {"finalizers": None}})
 
 
 def test_status_keeps_an_edited_configmap_as_text(farm, published):
@@ -417,6 +395,22 @@ def test_release_yields_to_an_owner_and_reports_a_refusal(farm):
     assert (ci.held(), ci.annotations("raced")) == ({"refused"}, {KEY: "8h"})
 
 
+def test_release_leaves_a_configmap_that_was_replaced_meanwhile(farm, published):
+    ci, web = published
+
+    def replace(exchange):
+        if exchange.command == "DELETE" and ci.status_path in exchange.path:
+            farm.api.delete(ci.status_path)
+            theirs = {"metadata": {"name": "holdfast-status"}, "data": {"a": "b"}}
+            farm.api.create(f"{ci.path}/configmaps", theirs)
+
+    with faulty_proxy(farm, replace) as connection:
+        result = command(farm, "release", "-A", connection=connection)
+    assert (ci.data(), web.data()) == ({"a": "b"}, {})
+    assert f"{ci.name}/holdfast-status was replaced meanwhile" in result.stderr
+    assert f"{ci.name}/holdfast-status" not in result.stdout
+
+
 def test_a_long_list_shows_progress(farm):
     farm.namespace().add_pods(2)
 
@@ -440,5 +434,6 @@ def test_colour_is_for_terminals(farm, published, env, coloured):
 def test_as_a_kubectl_plugin(farm, published):
     env = {"PATH": str(Path(HOLDFAST).parent), "KUBECONFIG": str(farm.api.kubeconfig)}
     line = [farm.api.dir / "bin/kubectl", "holdfast", "status", "-A"]
+    line.append(f"--system-namespace={farm.system.name}")
     shown = subprocess.run(line, env=env, check=True, capture_output=True, text=True)
     assert shown.stdout == command(farm, "status", "-A").stdout

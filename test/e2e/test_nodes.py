@@ -202,7 +202,7 @@ def test_the_command_takes_the_controllers_settings(farm, pinned):
     ci.annotate({KEY: None})
     ci.add_pod("kept", {"cluster-autoscaler.kubernetes.io/safe-to-evict": "false"}, on(shared))
     farm.once("--autoscaler=cluster-autoscaler", f"--spot-nodes=farm={farm.id}")
-    result = nodes(farm, "-n", ci.name, "-ojson")
+    result = nodes(farm, "-n", ci.name, "-ojson", f"--system-namespace={farm.system.name}")
     assert result.stderr == ""
     assert [(node["name"], node["spot"]) for node in json.loads(result.stdout)["nodes"]] == [
         (shared, True)

@@ -65,39 +65,46 @@ START_TEST(the_clusters_status_reads_back_and_names_what_is_unpublished)
     failures_add(&report.unpublished, "ci", "denied");
     report_cluster(&data, &report, time_of(NOW));
 
-    struct span text = buffer_span(&data.values[KEY_JSON]);
-    struct status_json cluster = read_back(text, &arena);
+    struct coverage coverage;
 
-    ck_assert_pstr_eq(status_stale_reason(&cluster, SPAN("ci"), text), "cannot be written");
-    ck_assert_pstr_eq(status_stale_reason(&cluster, SPAN("web"), text), NULL);
-    cluster.unpublished.count++;
-    ck_assert_pstr_eq(status_stale_reason(&cluster, SPAN("web"), text), "may be unwritable");
+    ck_assert(coverage_read(buffer_span(&data.values[KEY_JSON]), &coverage, &arena));
+    ck_assert_uint_eq(coverage.unpublished.count, 1);
+    assert_span(ARRAY_AT(struct span, coverage.unpublished, 0), "ci");
+    ck_assert(!coverage.unpublished_is_cut);
 }
 
-#define CONFIG(members) "{\"config\": {" members "}}"
+#define WITH_CONFIG(members)                                                                     \
+    "{\"version\": 1, \"config\": {" members "}, \"unpublished\": {\"namespaces\": 0}, "         \
+    "\"policy\": {\"state\": \"Off\"}, \"total\": {\"pods\": 0}, \"protected\": {\"pods\": 0}, " \
+    "\"unheld\": {\"waiting\": 0}}"
 #define KARPENTER_ONLY "\"autoscalers\": [\"karpenter\"]"
+#define NO_SCOPE "\"namespaces\": \"\""
 
 /* Each beside a controller that has Karpenter and no other setting. */
 static const struct {
     const char *text;
     bool trusted;
 } statuses[] = {
-    {CONFIG(KARPENTER_ONLY), true},
-    {CONFIG(KARPENTER_ONLY ", \"spotNodes\": \"a\", \"namespaces\": \"b\""), true},
-    {CONFIG(KARPENTER_ONLY ", \"maxHold\": \"1h\""), false},
-    {CONFIG("\"autoscalers\": [\"karpenter\", \"descheduler\"]"), false},
-    {CONFIG("\"autoscalers\": [\"karpenter\", \"unknown\"]"), false},
-    {"{}", false},
-    {"{\"config\": {" KARPENTER_ONLY "}", false},
+    {WITH_CONFIG(KARPENTER_ONLY ", " NO_SCOPE), true},
+    {WITH_CONFIG(NO_SCOPE ",\n" KARPENTER_ONLY), true},
+    {WITH_CONFIG(KARPENTER_ONLY), false},
+    {WITH_CONFIG(KARPENTER_ONLY ", \"namespaces\": \"b\""), false},
+    {WITH_CONFIG(KARPENTER_ONLY ", " NO_SCOPE ", \"future\": {\"a\": true}"), false},
+    {WITH_CONFIG("\"autoscalers\": [\"karpenter\", \"descheduler\"], " NO_SCOPE), false},
+    {WITH_CONFIG("\"autoscalers\": \"karpenter\", " NO_SCOPE), false},
+    {WITH_CONFIG("\"autoscalers\": \"\", \"namespaces\": [\"karpenter\"]"), false},
+    {WITH_CONFIG(""), false},
 };
 
 START_TEST(a_status_is_trusted_only_with_the_controllers_settings)
 {
     SCOPED(arena_free) struct arena arena = {0};
-    struct status_json cluster = read_back(SPAN(CONFIG(KARPENTER_ONLY)), &arena);
+    struct coverage coverage;
 
-    ck_assert_pstr_eq(status_stale_reason(&cluster, SPAN("ci"), span_of(statuses[_i].text)),
-                      statuses[_i].trusted ? NULL : "written with other settings");
+    ck_assert(coverage_read(span_of(statuses[0].text), &coverage, &arena));
+    ck_assert_pstr_eq(
+        status_stale_reason(&coverage, SPAN("ci"), span_of(statuses[_i].text), SPAN("true")),
+        statuses[_i].trusted ? NULL : "written with other settings");
 }
 
 START_TEST(a_heartbeat_is_fresh_from_a_minute_ahead_to_three_minutes_old)
