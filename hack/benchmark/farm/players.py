@@ -41,6 +41,9 @@ class Players:
         self.builds = {f"build-{number}": build for number, build in enumerate(builds)}
         for name, build in self.builds.items():
             loop.at(build.arrives, partial(self.submit, name))
+            # These end on time however long they wait, so a slow start leaves no backlog.
+            if build.arrives < 0:
+                loop.at(build.arrives + build.lasts, partial(self.end, name, False))
 
     def submit(self, name: str) -> None:
         resources = {"requests": karpenter.BUILD_REQUESTS}
@@ -58,7 +61,7 @@ class Players:
             self.api.merge(f"{PODS}/{name}/status", {"status": status})
 
     def end(self, name: str, killed: bool) -> None:
-        if name in self.record.running:
+        if name in self.record.running or name in self.record.pending:
             self.record.build_ended(name, killed)
             with unless_gone():
                 self.api.delete(f"{PODS}/{name}")

@@ -79,7 +79,9 @@ class Record:
 
     def build_ended(self, build: str, killed: bool) -> None:
         self.killed += killed and self.counts
-        self.note(f"{build} {'is killed' if killed else 'ends'} on {self.running.pop(build)}")
+        self.pending.pop(build, None)
+        node = self.running.pop(build, "no node")
+        self.note(f"{build} {'is killed' if killed else 'ends'} on {node}")
 
     def node_changed(self, name: str, node: Node) -> None:
         before, self.nodes[name] = self.nodes.get(name), node
