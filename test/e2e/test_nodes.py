@@ -259,6 +259,7 @@ def test_without_permission_to_read_nodes(farm):
     result = run_holdfast("nodes", *connection, "-n", ci.name)
     assert (result.returncode, result.stdout.splitlines()[1].split()[0]) == (0, node)
     assert 'grant "list" on "nodes"' in result.stderr
+    connection.append(f"--system-namespace={farm.system.name}")
     assert_one_line(run_holdfast("nodes", *connection, "-n", ci.name, "-l", "a"), 1, '"nodes"')
 
     controller = farm.start(connection=connection)
