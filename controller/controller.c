@@ -25,8 +25,14 @@ static const struct watch_type watch_table[] = {
 
 /* What it writes. They hear of a change in this order. */
 static const struct reconciler *const reconcilers[] = {
-    &hold_reconciler,           &event_reconciler,      &namespace_status_reconciler,
-    &cluster_status_reconciler, &withdrawal_reconciler, NULL,
+    &hold_reconciler,
+    &event_reconciler,
+    &namespace_status_reconciler,
+    &cluster_status_reconciler,
+    &withdrawal_reconciler,
+    &retire_reconciler,
+    &event_outbox_reconciler,
+    NULL,
 };
 
 /* The election waits for the first lists, so the Lease never goes to a replica that cannot act. */

@@ -88,6 +88,8 @@ static void review(struct timer *timer)
             watch->denials = 0;
         if (watch->type->collection == &ledger_pods)
             watches->sees_pods = watch_is_current;
+        if (watch->type->collection == &ledger_nodes)
+            state->sees_nodes = watch_is_current;
         if (watch->type->set_known)
             watch->type->set_known(&state->ledger, watch->reflector.synced && !is_denied(watch));
         else
@@ -227,7 +229,7 @@ void watches_start(struct watches *watches)
 void watches_verify(struct watches *watches)
 {
     ARRAY_EACH (struct watch, watch, watches->all) {
-        if (!watch->type->set_known)
+        if (!watch->type->collection->resource->custom)
             reflector_rewatch(&watch->reflector);
     }
     review(&watches->review);

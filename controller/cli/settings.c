@@ -135,6 +135,7 @@ struct settings settings_of(struct settings_options *options)
         .scope = options->namespaces.parsed,
         .scope_text = options->namespaces.text ? options->namespaces.text : "",
         .spot = options->spot_nodes.parsed,
+        .retire = DEFAULT_RETIRE_SETTINGS,
         .spot_text = options->spot_nodes.text,
     };
 }

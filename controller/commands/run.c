@@ -4,6 +4,7 @@
 #include <signal.h>
 #include <unistd.h>
 
+#include "cli/retire_flags.h"
 #include "cli/settings.h"
 #include "commands/commands.h"
 #include "controller/once.h"
@@ -17,6 +18,7 @@ struct options {
     struct controller_options controller;
     struct connection_options connection;
     struct settings_options settings;
+    struct retire_options retire;
 };
 
 struct run {
@@ -75,7 +77,10 @@ const struct usage run_usage = {
     "Examples:\n"
     "  holdfast run --once --dry-run      See what it would do\n"
     "  holdfast run --namespaces team=ci  Manage the namespaces with this label",
-    {{flags, 0}, {settings_flags, AT(settings)}, {connection_flags, AT(connection)}},
+    {{flags, 0},
+     {settings_flags, AT(settings)},
+     {retire_flags, AT(retire)},
+     {connection_flags, AT(connection)}},
 };
 
 static void on_finished(void *context, const struct error *err)
@@ -168,6 +173,8 @@ static int connect_and_run(struct options *options)
     struct error err;
 
     controller->reconcile.settings = settings_of(&options->settings);
+    if (!retire_options_apply(&options->retire, &controller->reconcile.settings, &err))
+        return fail(EXIT_USAGE, "%s", err.text);
     log_open(stderr, (enum log_format)options->log_format);
 
     /* The log of a single dry run is its result, so that waits for a reader such as a pager. */
@@ -191,12 +198,14 @@ static int connect_and_run(struct options *options)
 int command_run(int argc, char **argv)
 {
     struct options options = {
+        .retire.settings = DEFAULT_RETIRE_SETTINGS,
         .controller = {.reconcile = {.status_interval = 5 * SECOND, .release_delay = MINUTE},
                        .qps = 200}};
     int status;
 
     if (flags_parse(&run_usage, argc, argv, &options, &status))
         status = connect_and_run(&options);
+    holdfast_selector_free(options.retire.nodes.parsed);
     settings_options_free(&options.settings);
     return status;
 }

@@ -13,7 +13,7 @@ static void write_histogram(struct exposition *exposition, const char *pods,
     exposition->suffix = "_bucket";
     for (int i = 0; i < HISTOGRAM_BOUNDS; i++)
         expose_integer(exposition,
-                       LABELS("pods", pods, "le", decimal_format(histogram_bounds[i]).text),
+                       LABELS("pods", pods, "le", decimal_format(histogram->bounds[i]).text),
                        histogram->within[i]);
     expose_integer(exposition, LABELS("pods", pods, "le", "+Inf"), histogram->count);
     exposition->suffix = "_sum";

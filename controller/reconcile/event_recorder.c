@@ -1,6 +1,7 @@
 /* Records Events on a namespace. It compares the present with what was last recorded, so a thing is
  * said once, however many pods it concerns. */
 #include "base/hash.h"
+#include "reconcile/event_outbox.h"
 #include "reconcile/reconcilers.h"
 
 /* Pods come and go, and each could raise the same point again. */
@@ -8,11 +9,6 @@
 
 /* Between Events about a policy that is edited again and again. */
 #define POLICY_INTERVAL SECOND
-
-/* An Event is not worth insisting on. An outage is still waited out. */
-enum { REFUSALS_ALLOWED = 6 };
-
-static const struct operation operations[] = {{"event", .intended = "would record an Event"}, {0}};
 
 static struct namespace_state *namespace_of(const struct key *key)
 {
@@ -104,8 +100,11 @@ static struct result reconcile(struct key *key, struct buffer *body)
 
     recorder->sent = present_state(namespace);
     recorder->reason = event.reason;
-    event_write(body, &event, name, namespace->state->clock->wall);
-    return (struct result){RESULT_SEND, .operation = operations,
+
+    /* Naming the namespace as its own keeps the Event there, where its users can read it. */
+    event_write(body, &event, &(struct event_subject){"Namespace", name, name, NULL},
+                namespace->state->clock->wall);
+    return (struct result){RESULT_SEND, .operation = event_operations,
                            .request = {"POST",
                                        {&event_resource, name, NULL},
                                        .content_type = JSON_TYPE,
@@ -144,7 +143,7 @@ static struct subject subject(const struct key *key)
 static void on_namespace_added(struct namespace_state *namespace)
 {
     static const struct key_type type = {
-        STAGE_STATUSES, REFUSALS_ALLOWED, reconcile, NULL, on_turn_ended, NULL, subject};
+        STAGE_STATUSES, EVENT_REFUSALS_ALLOWED, reconcile, NULL, on_turn_ended, NULL, subject};
 
     key_init(&namespace->events.key, &type, namespace->state->writer, &namespace->status.lane,
              NULL);
@@ -164,9 +163,7 @@ static void take_over(struct state *state)
 }
 
 const struct reconciler event_reconciler = {
-    operations,
-    .namespace_added = on_namespace_added,
-    .namespace_changed = touch,
-    .namespace_removed = on_namespace_removed,
+    event_operations,           .namespace_added = on_namespace_added,
+    .namespace_changed = touch, .namespace_removed = on_namespace_removed,
     .resync = take_over,
 };

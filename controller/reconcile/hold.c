@@ -16,6 +16,10 @@ static const struct operation operations[] = {
     {0},
 };
 
+/* Karpenter looks again 15 seconds after it has chosen a node, so that is one of them. */
+static const millis time_to_hold_bounds[HISTOGRAM_BOUNDS] = {
+    5, 10, 25, 50, 100, 250, 500, SECOND, 2500, 5 * SECOND, 15 * SECOND, MINUTE, 5 * MINUTE};
+
 /* Only a pod that needs a write has a key, so a settled pod costs no more than its record. */
 struct pod_key {
     struct key key;
@@ -242,5 +246,10 @@ static void resync(struct state *state)
     }
 }
 
-const struct reconciler hold_reconciler = {operations, on_pod_changed, forget_pod,
+static void start(struct state *state)
+{
+    state->hold_new.bounds = state->hold_existing.bounds = time_to_hold_bounds;
+}
+
+const struct reconciler hold_reconciler = {operations, on_pod_changed, forget_pod, .start = start,
                                            .resync = resync};

@@ -109,6 +109,18 @@ struct withdrawal {
     bool by_deletion;
 };
 
+/* The retiring of nodes. */
+struct retiring {
+    struct timer timer;
+    millis due, last_decided;
+    millis first_close_at; /* a new leader lets the last one's writes arrive first */
+    struct lane lane;
+    struct list nodes; /* of what is remembered about some of them */
+    bool any_closed, any_underused_closed;
+    struct histogram time_to_free;
+    int64_t reopenings[RETIRE_CAUSES];
+};
+
 struct reconcile_options {
     struct settings settings;
     const char *system_namespace;
@@ -125,6 +137,7 @@ struct state {
 
     /* The watches keep these. */
     bool pods_synced;
+    bool sees_nodes;    /* the watch of nodes is bringing changes */
     bool synced;        /* every first list is complete */
     bool current;       /* the watches that the run depends on are bringing changes */
     millis blind_since; /* when `current` last became false */
@@ -141,6 +154,9 @@ struct state {
     struct withdrawal withdrawal;
     uint64_t config_hash; /* of our settings, as they are published */
     struct list pod_keys;
+    struct retiring retiring;
+    struct list waiting_events;
+    struct lane event_lane;
     struct histogram hold_new, hold_existing; /* from a hold being wanted to its being stored */
 };
 

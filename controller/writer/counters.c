@@ -2,10 +2,6 @@
 
 #include <assert.h>
 
-/* Karpenter looks again 15 seconds after it has chosen a node, so that is one of them. */
-const millis histogram_bounds[HISTOGRAM_BOUNDS] = {
-    5, 10, 25, 50, 100, 250, 500, SECOND, 2500, 5 * SECOND, 15 * SECOND, MINUTE, 5 * MINUTE};
-
 struct counter *counter_of(struct counters *counters, const char *operation)
 {
     struct counter *counter = counters->writes;
@@ -20,7 +16,7 @@ struct counter *counter_of(struct counters *counters, const char *operation)
 void histogram_add(struct histogram *histogram, millis duration)
 {
     for (int i = 0; i < HISTOGRAM_BOUNDS; i++)
-        histogram->within[i] += duration <= histogram_bounds[i];
+        histogram->within[i] += duration <= histogram->bounds[i];
     histogram->count++;
     histogram->sum += duration;
 }

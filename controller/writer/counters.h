@@ -16,10 +16,8 @@ struct counters {
 /* Finds the counter of an operation, or adds it. */
 struct counter *counter_of(struct counters *counters, const char *operation);
 
-/* The upper bounds of a histogram's buckets. */
-extern const millis histogram_bounds[HISTOGRAM_BOUNDS];
-
 struct histogram {
+    const millis *bounds;             /* the upper bounds of its HISTOGRAM_BOUNDS buckets */
     int64_t within[HISTOGRAM_BOUNDS]; /* each bound, so they are cumulative */
     int64_t count;
     millis sum;

@@ -14,8 +14,8 @@ struct array {
     size_t count, capacity;
 };
 
-#define ARRAY_EACH(type, item, array)                                                  \
-    for (type *item = (array).items, *item##_end = item ? item + (array).count : NULL; \
+#define ARRAY_EACH(type, item, array)                                                              \
+    for (__typeof__(type) *item = (array).items, *item##_end = item ? item + (array).count : NULL; \
          item != item##_end; item++)
 
 /* Zeroed, and aligned for any type. */

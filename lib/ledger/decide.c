@@ -32,10 +32,10 @@ void ledger_recount(struct ledger *ledger, struct pod *pod, struct charge charge
     pod->requests = charge.requests;
     pod->node = charge.node;
     pod->counts = charge.counts;
-    if (charge.node != old.node) {
+    if (charge.node != old.node || old.counts == 0 || charge.counts == 0) {
         ring_remove(&pod->on_node);
-        if (charge.node)
-            ring_add(&charge.node->pods, &pod->on_node);
+        if (charge.counts != 0)
+            ring_add(charge.node ? &charge.node->pods : &ledger->pending, &pod->on_node);
         if (old.node)
             node_close_if_unused(ledger, old.node);
     }

@@ -1,7 +1,7 @@
 /* Everything holdfast knows of the cluster: a small record and a verdict for each pod, and the sums
  * for each namespace and node. A pod's event costs the same however large its namespace is.
  *
- * Others may read these structs. Only the ledger writes them, apart from the two `owner` fields. */
+ * Others may read these structs. Only the ledger writes them, apart from the `owner` fields. */
 #pragma once
 
 #include "base/heap.h"
@@ -33,8 +33,8 @@ struct pod {
     struct namespace_record *namespace;
     struct shared *requests; /* see requests_pack */
     struct node *node;       /* NULL while it is pending */
-    struct ring on_node;
-    void *owner; /* the observer's */
+    struct ring on_node;     /* in the ring of its node, or of the pending pods */
+    void *owner;             /* the observer's */
     struct heap_handle revisit;
     count_set counts;
     struct verdict verdict;
@@ -65,8 +65,9 @@ struct ledger {
     const struct settings *settings;
     struct ledger_observer *observer;
     struct table namespaces, nodes;
-    bool nodes_known;  /* every Node is, so a name that is not among them is gone */
-    bool claims_known; /* every NodeClaim is; if not, a node's `claim` may be missing or old */
+    bool nodes_known;    /* every Node is, so a name that is not among them is gone */
+    bool claims_known;   /* every NodeClaim is; if not, a node's `claim` may be missing or old */
+    struct ring pending; /* the pods that have no node */
     struct pool pool;
     struct heap pod_revisits, namespace_revisits;
     struct buffer scratch, node_scratch;

@@ -5,7 +5,9 @@
 static bool facts_equal(const struct node_facts *a, const struct node_facts *b)
 {
     return a->created == b->created && uid_equal(&a->uid, &b->uid) && a->deleting == b->deleting &&
-           a->cordoned == b->cordoned && a->do_not_disrupt == b->do_not_disrupt &&
+           a->cordoned == b->cordoned && a->retire_after == b->retire_after &&
+           a->has_annotations == b->has_annotations && a->has_retire_after == b->has_retire_after &&
+           a->do_not_disrupt == b->do_not_disrupt &&
            a->scale_down_disabled == b->scale_down_disabled;
 }
 

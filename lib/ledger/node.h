@@ -25,6 +25,7 @@ struct node {
     struct ring pods;
     struct totals totals; /* of all its pods, in any namespace */
     struct array pins;    /* of struct pin, in no order; the node's own, and in no arena */
+    void *owner;          /* the observer's; it must let go when the Node is gone */
     struct entry entry;
     char name[];
 };

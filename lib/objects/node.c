@@ -57,11 +57,16 @@ static bool is_true(const struct meta *meta, const char *annotation)
 static struct node_facts facts_of(const struct node_body *body)
 {
     const struct meta *meta = &body->meta;
+    const struct span *retire_after = pairs_find(meta->annotations, RETIRE_AFTER_KEY);
     struct uid uid;
+    millis after;
 
     return (struct node_facts){
         .created = meta->created.at,
         .uid = uid_parse(meta->uid, &uid) ? uid : (struct uid){0},
+        .retire_after = retire_after && time_parse(*retire_after, &after) ? after : 0,
+        .has_annotations = meta->annotations.count > 0,
+        .has_retire_after = retire_after,
         .deleting = meta->deleted.set,
         .cordoned = body->cordoned,
         .do_not_disrupt = is_true(meta, DO_NOT_DISRUPT_KEY),

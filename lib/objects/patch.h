@@ -6,8 +6,7 @@
  * overwrite the owner's value. */
 #pragma once
 
+#include "objects/json_patch.h"
 #include "policy/verdict.h"
-
-#define PATCH_CONTENT_TYPE "application/json-patch+json"
 
 void patch_write(struct buffer *out, const struct pod_facts *pod, const struct verdict *verdict);

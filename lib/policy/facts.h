@@ -7,6 +7,7 @@
 
 #include "policy/cuts.h"
 #include "policy/pod_annotations.h"
+#include "policy/retire_settings.h"
 #include "policy/uid.h"
 
 /* The flags with which the administrator limits or shapes every policy. */
@@ -17,6 +18,7 @@ struct settings {
     const char *scope_text;                /* `scope` as typed, for the status; "" for all */
     const struct holdfast_selector *spot;  /* selects the spot nodes; NULL for none */
     const char *spot_text;
+    struct retire_settings retire;
 };
 
 /* Cluster Autoscaler's default --expendable-pods-priority-cutoff. */
@@ -83,6 +85,8 @@ struct namespace_view {
 struct node_facts {
     millis created;
     struct uid uid;
+    millis retire_after; /* RETIRE_AFTER_KEY; 0 if that is missing or malformed */
+    bool has_annotations, has_retire_after;
     bool deleting, cordoned;
     bool do_not_disrupt;      /* it has Karpenter's own node annotation */
     bool scale_down_disabled; /* it has Cluster Autoscaler's */

@@ -81,3 +81,28 @@ bool placement_may_match(struct span packed, const struct holdfast_selector *sel
     holdfast_selector_free(common);
     return matches;
 }
+
+/* Takes the requirements up to the next term, and says whether the labels meet them. */
+static bool take_and_match(struct span *packed, struct span labels, bool *more)
+{
+    struct holdfast_selector *selector = holdfast_selector_new();
+    bool matches = take_requirements(packed, selector, more) && labels_match(labels, selector);
+
+    holdfast_selector_free(selector);
+    return matches;
+}
+
+bool placement_matches(struct span packed, struct span labels)
+{
+    bool more;
+
+    if (packed.length == 0)
+        return true;
+    if (!take_and_match(&packed, labels, &more))
+        return false;
+    while (more) {
+        if (take_and_match(&packed, labels, &more))
+            return true;
+    }
+    return false;
+}

@@ -21,3 +21,6 @@ void placement_add(struct buffer *packed, enum holdfast_operator op, struct span
 
 /* Whether any set of node labels could satisfy both the placement and the selector. */
 bool placement_may_match(struct span packed, const struct holdfast_selector *selector);
+
+/* Whether a node with these packed labels satisfies the placement. */
+bool placement_matches(struct span packed, struct span labels);

@@ -107,7 +107,28 @@ struct event event_describe(enum topic topic, const struct namespace_report *rep
     }
 }
 
-void event_write(struct buffer *out, const struct event *event, const char *namespace, millis now)
+struct event event_describe_node(const struct retire_verdict *verdict)
+{
+    struct event event = {"NodeReopened", .warning = verdict->cause == CAUSE_TIMEOUT};
+
+    if (verdict->action == RETIRE_CLOSE) {
+        event.reason = "NodeClosed";
+        buffer_printf(&event.message,
+                      "Closed to new pods because it is %s. The autoscaler can take it once its "
+                      "protected pods have finished.",
+                      retire_reason_name(verdict->reason));
+        return event;
+    }
+    buffer_printf(&event.message, "Open to new pods again, because %s.",
+                  retire_cause_text(verdict->cause));
+    if (verdict->retire_after != 0)
+        buffer_printf(&event.message, " It is left alone until %s.",
+                      time_format(verdict->retire_after).text);
+    return event;
+}
+
+void event_write(struct buffer *out, const struct event *event, const struct event_subject *subject,
+                 millis now)
 {
     SCOPED(buffer_free) struct buffer name = {0};
     struct writer writer = {.out = out};
@@ -116,6 +137,8 @@ void event_write(struct buffer *out, const struct event *event, const char *name
     buffer_printf(&name, "holdfast.%" PRIx64 ".", (uint64_t)now);
     for (const char *letter = event->reason; *letter; letter++)
         buffer_add_byte(&name, to_lower(*letter));
+    if (subject->uid)
+        buffer_printf(&name, ".%.8s", subject->uid);
 
     write_object(&writer, NULL);
     write_object(&writer, "metadata");
@@ -123,9 +146,12 @@ void event_write(struct buffer *out, const struct event *event, const char *name
     write_object_end(&writer);
     write_object(&writer, "involvedObject");
     write_text(&writer, "apiVersion", "v1");
-    write_text(&writer, "kind", "Namespace");
-    write_text(&writer, "name", namespace);
-    write_text(&writer, "namespace", namespace); /* or the Event would have to live in `default` */
+    write_text(&writer, "kind", subject->kind);
+    write_text(&writer, "name", subject->name);
+    if (subject->namespace)
+        write_text(&writer, "namespace", subject->namespace);
+    if (subject->uid)
+        write_text(&writer, "uid", subject->uid);
     write_object_end(&writer);
     write_object(&writer, "source");
     write_text(&writer, "component", "holdfast");

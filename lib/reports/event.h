@@ -1,6 +1,7 @@
-/* The Events that holdfast records on a namespace: their messages, and the objects to create. */
+/* The Events that holdfast records: their messages, and the objects to create. */
 #pragma once
 
+#include "policy/pool.h"
 #include "reports/report.h"
 
 extern const struct api_resource event_resource;
@@ -23,7 +24,17 @@ struct event {
 /* The Event for a topic, as things stand now. One Event covers all of the namespace's pods. */
 struct event event_describe(enum topic topic, const struct namespace_report *report);
 
-/* The Event is kept in the namespace itself, where its users can read it. */
-void event_write(struct buffer *out, const struct event *event, const char *namespace, millis now);
+/* What an Event is about. */
+struct event_subject {
+    const char *kind, *name;
+    const char *namespace; /* NULL for a Node, whose Events are kept in `default` */
+    const char *uid;       /* may be NULL */
+};
+
+/* The Event about a node that has been closed or reopened. */
+struct event event_describe_node(const struct retire_verdict *verdict);
+
+void event_write(struct buffer *out, const struct event *event, const struct event_subject *subject,
+                 millis now);
 
 void event_free(struct event *event);

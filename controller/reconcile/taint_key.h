@@ -1,0 +1,31 @@
+/* Writes one node's taint, as the last decision asked. */
+#pragma once
+
+#include "ledger/pools.h"
+#include "reconcile/state.h"
+
+extern const struct operation taint_operations[];
+
+/* What is kept for a node that is underused, closed, or about to be. It is the node's `owner`. */
+struct retiring_node {
+    struct link link;
+    struct state *state;
+    struct node *node;
+    struct node_memory memory;
+    millis seen_closed; /* 0 while it is open */
+    bool was_pinned;    /* while it is closed */
+
+    /* A taint was sent for this resourceVersion, and may still be stored until that time. */
+    uint64_t closing_version;
+    millis closing_until;
+    struct taint_key *key; /* NULL unless a write is wanted or under way */
+};
+
+/* Carries the verdict out, from that time on. RETIRE_KEEP calls off a write that has not begun. */
+void taint_key_plan(struct retiring_node *retiring, const struct retire_verdict *verdict,
+                    millis at);
+
+/* Whether a taint has been sent that the watch has yet to show as stored or as lost. */
+bool taint_may_be_stored(const struct retiring_node *retiring);
+
+void taint_key_free(struct retiring_node *retiring);

@@ -1,0 +1,15 @@
+/* How long pods go on pinning their nodes. */
+#pragma once
+
+#include "ledger/ledger.h"
+
+/* Whether the pod pins its node, or will as soon as its hold is stored. */
+bool pod_pins_or_waits(const struct pod *pod);
+
+/* The latest time at which such a pod stops pinning: when its protection ends, or when its
+ * activeDeadlineSeconds run out. NEVER if neither is known. A pod that has not started counts as
+ * starting now. */
+millis pod_pins_until(const struct ledger *ledger, const struct pod *pod);
+
+/* The same for all the node's pods; the present if there are no such pods. */
+millis node_free_by(const struct ledger *ledger, const struct node *node);

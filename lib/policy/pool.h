@@ -1,0 +1,107 @@
+/* A pool of nodes, as the decision to retire some of them sees it. All times are on the wall clock.
+ */
+#pragma once
+
+#include "base/arena.h"
+#include "policy/retire_settings.h"
+
+/* The resources that are counted when pods are fitted onto nodes: cpu, memory, the number of pods,
+ * and the first few others that the pool's nodes offer. */
+enum { POOL_RESOURCES = 8 };
+
+struct capacity {
+    int64_t of[POOL_RESOURCES]; /* in thousandths */
+};
+
+struct pool_pod {
+    struct capacity requests;
+    struct span placement, tolerations;
+    bool fits_nowhere; /* it requests something that no node of the pool offers */
+
+    /* Of a pod on a node. */
+    bool daemon; /* it belongs to its node, and would not move to another */
+    bool pins, restarts_always;
+    millis started, ends; /* the second is when it stops pinning; NEVER if that is unknown */
+
+    /* Of a pod that the scheduler has found no node for. */
+    millis unschedulable_since;
+};
+
+enum retire_action { RETIRE_KEEP, RETIRE_CLOSE, RETIRE_REOPEN };
+
+enum retire_cause {
+    CAUSE_NO_REASON, /* an open node has none to be closed, or a closed one none to be reopened */
+
+    /* Why an open node is passed over. */
+    CAUSE_UNMANAGED,
+    CAUSE_CONTROL_PLANE,
+    CAUSE_DELETING,
+    CAUSE_ANNOTATED,
+    CAUSE_NOT_PINNED,
+    CAUSE_TOLERATED,
+    CAUSE_NEVER_ENDS,
+    CAUSE_LEFT_OPEN,
+    CAUSE_DELAY,
+    CAUSE_NO_ROOM,
+    CAUSE_BUDGET,
+
+    /* Why a closed node is reopened. The first also keeps an open one open. */
+    CAUSE_POD_PENDING,
+    CAUSE_REASON_GONE,
+    CAUSE_NOT_ASKED,
+    CAUSE_TIMEOUT,
+    RETIRE_CAUSES
+};
+
+/* A cause as one word for programs, and as a clause for people. */
+const char *retire_cause_name(enum retire_cause cause);
+const char *retire_cause_text(enum retire_cause cause);
+
+struct retire_verdict {
+    enum retire_action action;
+    enum retire_reason reason; /* that the node is closed for, or would be */
+    enum retire_cause cause;
+    millis retire_after; /* the annotation to write with the action; 0 to remove it */
+};
+
+/* What the controller remembers of a node from one decision to the next. A restart forgets it,
+ * which only delays a closing. Zeroed, it remembers nothing. */
+struct node_memory {
+    millis underused_since; /* 0 if it is not */
+    millis reopened_at;
+    bool closing; /* a taint has been sent, and the watch has yet to show whether it was stored */
+};
+
+struct pool_node {
+    const void *source; /* for the pool's functions */
+    const char *name;
+    struct span taints;
+    millis created;
+    millis drifted_since; /* NEVER unless it has drifted */
+    millis retire_after;  /* 0 for none */
+    enum retire_reason closed_for;
+    millis closed_since; /* NEVER if its taint does not say */
+    bool wrong_key;      /* that taint's key is not the one for the enabled autoscalers */
+    bool selected, control_plane, annotated, deleting, cordoned, pinned;
+    int usage;            /* in percent, DaemonSets aside, of the resource that is used most */
+    struct capacity free; /* the decision uses this up */
+    struct node_memory memory;
+
+    /* Set by the decision. */
+    struct retire_verdict verdict;
+    millis free_by, newest_pod; /* for a node that has a reason to be closed */
+    bool takes_pods;            /* room on it is reserved for the pods of closed nodes */
+};
+
+struct node_pool_view {
+    struct array nodes;   /* of struct pool_node */
+    struct array pending; /* of struct pool_pod: the cluster's unschedulable pods, oldest first */
+    bool drift_known;
+
+    /* Few nodes need these, so they are asked for. The first gives an array of struct pool_pod. */
+    struct array (*pods_of)(const struct node_pool_view *pool, const struct pool_node *node,
+                            struct arena *arena);
+    struct span (*labels_of)(const struct pool_node *node, struct buffer *buffer);
+
+    int64_t effort; /* spent on fitting pods so far; see fitting.h */
+};
