@@ -73,7 +73,7 @@ void reply_interpret(struct reply *reply, int status, struct span content_type, 
 
 /* The error that a Status stands for, such as the one in a watch's ERROR event. */
 struct api_status;
-void api_status_interpret(const struct api_status *failure, struct error *err);
+void api_status_interpret(const struct api_status *api_status, struct error *err);
 
 /* Decodes the body of a successful reply, or else passes its error on. */
 MUST_USE bool reply_read(const struct reply *reply, const struct field *fields, void *target,
