@@ -1,3 +1,4 @@
+#include <malloc.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
@@ -22,6 +23,10 @@ static const struct command commands[] = {
     {0},
 };
 
+/* glibc's own default. Left alone, it raises this as large blocks are freed, and then keeps the
+ * memory that one huge object took to read. */
+enum { MMAP_THRESHOLD = 128 * 1024 };
+
 static int print_help(void)
 {
     puts("Usage: holdfast COMMAND [OPTION...]\n"
@@ -45,6 +50,7 @@ int main(int argc, char **argv)
         return fail(EXIT_FAILED, "the system gives no random numbers");
     hash_set_key(key[0], key[1]);
     signal(SIGPIPE, SIG_IGN);
+    mallopt(M_MMAP_THRESHOLD, MMAP_THRESHOLD);
 
     if (argc > 2 && span_is(word, "completion") && strcmp(argv[2], "words") == 0)
         return complete_words(commands, argc - 3, argv + 3);

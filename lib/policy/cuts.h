@@ -17,7 +17,7 @@ typedef uint8_t cut_set;
 enum { LABELS_BYTES = 8192, TOLERATIONS_BYTES = 4096 };
 
 /* Of resources other than cpu and memory: how many, and the bytes of all their names. */
-enum { OTHER_RESOURCES = 24, OTHER_RESOURCES_BYTES = 1024 };
+enum { OTHER_RESOURCES = 16, OTHER_RESOURCES_BYTES = 1024 };
 
 /* The longest value of holdfast.sh/owner-kinds. No policy can name a longer kind, so a pod's can be
  * shortened to one byte more without changing any verdict. */

@@ -7,7 +7,7 @@
 size_t __sanitizer_get_current_allocated_bytes(void) __attribute__((weak)); /* NOLINT */
 
 /* Of the 16 MiB that 200 pods may cost, this much may stay. The rest is for decoding one. */
-enum { KEPT_FOR_EACH_POD = 40 * 1024, PODS = 8 };
+enum { KEPT_FOR_EACH_POD = 36 * 1024, PODS = 8 };
 
 struct shape {
     int labels, terms, tolerations, resources, kind;
