@@ -83,8 +83,14 @@ static bool may_take(struct election *election, millis free_for)
         return false;
     if (free_for == 0)
         watches_verify(leadership->watches);
-    return leadership->state->current ||
-           (leadership->watches->sees_pods && free_for >= LAST_RESORT_AFTER);
+    if (leadership->state->current)
+        return true;
+    if (!leadership->watches->sees_pods || free_for < LAST_RESORT_AFTER)
+        return false;
+
+    /* No other replica wants the Lease, so there is no use in handing it over again at once. */
+    leadership->hand_over_at = leadership->state->clock->now + HAND_OVER_INTERVAL;
+    return true;
 }
 
 void leadership_init(struct leadership *leadership, struct watches *watches,

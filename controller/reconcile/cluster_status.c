@@ -5,7 +5,7 @@
 
 #define HEARTBEAT_INTERVAL MINUTE
 
-/* How long a routine write waits behind other writes before it goes ahead of them. */
+/* How long a routine write may be put off for the sake of exposed false yeses. */
 #define OVERDUE_AFTER (5 * SECOND)
 
 static struct state *state_of(const struct key *key)
@@ -24,40 +24,23 @@ static millis beat_at(const struct state *state)
     return state->clock->now + HEARTBEAT_INTERVAL - age;
 }
 
-/* Each write renews the heartbeat, so there is none while a watch is down. An exposed false yes is
- * mostly corrected within moments. A routine write waits for that, or it would list the namespace
- * and make it unknown for a whole status interval. */
-static void enqueue(struct state *state, millis routine_at)
-{
-    millis cover_at = false_yes_deadline(state, COVER_AFTER);
-
-    if (!state->synced || !state->current)
-        routine_at = cover_at = NEVER;
-    state->cluster_due = routine_at;
-    timer_set(state->clock, &state->cluster_overdue,
-              routine_at == NEVER ? NEVER : routine_at + OVERDUE_AFTER);
-    if (routine_at != NEVER && state->clock->now >= routine_at + OVERDUE_AFTER) {
-        timer_set(state->clock, &state->cluster_overdue, NEVER);
-        key_enqueue(&state->cluster.key, PRIORITY_EXPRESS, 0);
-    } else if (cover_at != NEVER) {
-        key_enqueue(&state->cluster.key, PRIORITY_EXPRESS, cover_at);
-    } else {
-        key_enqueue(&state->cluster.key, PRIORITY_LOW, routine_at);
-    }
-}
-
+/* Each write renews the heartbeat, so there is none while a watch is down.
+ *
+ * An exposed false yes is mostly corrected within moments. A routine write waits for that, or it
+ * would list the namespace and make it unknown for a whole status interval. */
 static void touch(struct state *state)
 {
-    millis due = publisher_touch(&state->cluster, state->pod_keys.count > 0);
+    struct publisher *cluster = &state->cluster;
+    millis due = publisher_touch(cluster, state->pod_keys.count > 0);
+    millis cover_at = false_yes_deadline(state, COVER_AFTER);
+    millis overdue_at = MAX(due, cluster->dirty_since) + OVERDUE_AFTER;
 
-    enqueue(state, MAX(due, state->cluster.dirty_since));
-}
-
-static void on_overdue(struct timer *timer)
-{
-    struct state *state = OWNER_OF(timer, struct state, cluster_overdue);
-
-    enqueue(state, state->cluster_due);
+    if (!state->synced || !state->current)
+        key_enqueue(&cluster->key, PRIORITY_CRITICAL, NEVER);
+    else if (cover_at != NEVER)
+        key_enqueue(&cluster->key, PRIORITY_EXPRESS, MIN(cover_at, overdue_at));
+    else
+        key_enqueue(&cluster->key, PRIORITY_CRITICAL, due);
 }
 
 /* Why consumers must not trust the namespace's status; NULL if they may. */
@@ -106,13 +89,14 @@ static struct result reconcile(struct key *key, struct buffer *body)
 
     if (result.kind == RESULT_SEND)
         consumers_may_see_write(state, is_listed);
-    else
-        state->cluster_due = result.kind == RESULT_REQUEUE ? result.requeue_at : NEVER;
     return result;
 }
 
 static void check_reply(struct key *key, const struct meta *meta UNUSED, struct error *err)
 {
+    /* A write whose reply was lost may have been stored too, and after any withdrawal so far. */
+    if (err->kind == ERROR_NONE || err->kind == ERROR_TRANSIENT)
+        consumers_may_see_heartbeat(state_of(key));
     if (err->kind == ERROR_MISSING && !state_of(key)->cluster.replacing) {
         err->kind = ERROR_REFUSED;
         error_append(err, SYSTEM_NAMESPACE_ADVICE);
@@ -126,17 +110,10 @@ static void on_turn_ended(struct key *key, enum outcome outcome)
     /* A long status interval does not slow the heartbeat. */
     publisher_end_turn(&state->cluster, outcome,
                        MIN(state->options->status_interval, HEARTBEAT_INTERVAL));
-    if (outcome == OUTCOME_STORED) {
+    if (outcome == OUTCOME_STORED)
         state->cluster.dirty_since = state->clock->now;
-        state->consumers.has_heartbeat |= state->withdraw_at != NEVER;
-        state_note_view_changed(state);
-    } else if (state->cluster.dirty_since != NEVER) {
+    if (state->cluster.dirty_since != NEVER)
         touch(state);
-    } else if (state->cluster_due != NEVER && outcome == OUTCOME_NONE) {
-        enqueue(state, state->cluster_due);
-    } else {
-        timer_set(state->clock, &state->cluster_overdue, NEVER);
-    }
 }
 
 static void on_namespace_changed(struct namespace_state *namespace)
@@ -154,7 +131,6 @@ static void start(struct state *state)
     static const struct key_type type = {STAGE_CLUSTER, 0,    reconcile,        check_reply,
                                          on_turn_ended, NULL, publisher_subject};
 
-    state->cluster_overdue.fire = on_overdue;
     publisher_init(&state->cluster, &type, state, state->options->system_namespace, CLUSTER_NAME);
 }
 
@@ -162,7 +138,6 @@ static void stop(struct state *state)
 {
     consumers_see(state, NULL);
     table_free(&state->consumers.unpublished);
-    timer_set(state->clock, &state->cluster_overdue, NEVER);
     key_free(&state->cluster.key);
 }
 

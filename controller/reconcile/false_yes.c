@@ -72,6 +72,7 @@ void consumers_see(struct state *state, const struct configmap_body *cluster)
     TABLE_EACH (struct listed_name, name, &view->unpublished)
         TABLE_REMOVE(&view->unpublished, name);
     view->has_heartbeat = state->cluster.stored.ours && state->cluster.stored.heartbeat.set;
+    view->heartbeats += view->has_heartbeat;
     view->lists_all = false;
     if (text && status_json_read(*text, &json, &arena, &ignored)) {
         struct array names = status_unpublished_names(&json, &arena);
@@ -97,8 +98,14 @@ void consumers_may_see_write(struct state *state, bool (*keeps)(const struct nam
         if (!record || !keeps(record->owner))
             TABLE_REMOVE(&view->unpublished, name);
     }
-    view->has_heartbeat = true;
     view->lists_all = false;
+    consumers_may_see_heartbeat(state);
+}
+
+void consumers_may_see_heartbeat(struct state *state)
+{
+    state->consumers.has_heartbeat = true;
+    state->consumers.heartbeats++;
     review_all(state);
 }
 

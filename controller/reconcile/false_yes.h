@@ -32,4 +32,7 @@ void consumers_see(struct state *state, const struct configmap_body *cluster);
 /* A write of it is on its way, with a heartbeat. It lists the namespaces that `keeps` accepts. */
 void consumers_may_see_write(struct state *state, bool (*keeps)(const struct namespace_state *));
 
+/* It may have a heartbeat that the watch has not shown. */
+void consumers_may_see_heartbeat(struct state *state);
+
 void consumers_see_no_heartbeat(struct state *state);

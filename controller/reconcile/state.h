@@ -94,6 +94,7 @@ struct pod_note {
 /* What consumers can read in holdfast-cluster. See false_yes.h. */
 struct consumer_view {
     bool has_heartbeat;       /* it has one, or may have by now */
+    unsigned heartbeats; /* how often it may have got a new one */
     bool lists_all;           /* its list is cut short, so every namespace is unknown */
     struct table unpublished; /* the names that it lists */
 
@@ -107,6 +108,7 @@ struct withdrawal {
     struct key key;
     struct lane lane;
     bool by_deletion;
+    unsigned heartbeats; /* the consumers' count, when it was sent */
 };
 
 /* The retiring of nodes. */
@@ -148,8 +150,6 @@ struct state {
     struct ledger_observer observer;
     struct timer tick; /* moves the ledger's time on */
     struct publisher cluster;
-    millis cluster_due; /* of its next routine write */
-    struct timer cluster_overdue;
     struct consumer_view consumers;
     struct withdrawal withdrawal;
     uint64_t config_hash; /* of our settings, as they are published */

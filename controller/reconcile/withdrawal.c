@@ -39,7 +39,7 @@ static void review(struct state *state)
  * may well let a deletion through. */
 static struct result reconcile(struct key *key, struct buffer *body)
 {
-    const struct state *state = state_of(key);
+    struct state *state = state_of(key);
     struct request request = {"PATCH",
                               {&configmap_resource, state->cluster.namespace, CLUSTER_NAME},
                               .idle_timeout = WITHDRAWAL_TIMEOUT};
@@ -54,6 +54,7 @@ static struct result reconcile(struct key *key, struct buffer *body)
         request.content_type = PATCH_CONTENT_TYPE;
     }
     request.body = buffer_span(body);
+    state->withdrawal.heartbeats = state->consumers.heartbeats;
     return (struct result){RESULT_SEND, .operation = operations, .request = request};
 }
 
@@ -65,13 +66,28 @@ static void check_reply(struct key *key, const struct meta *meta UNUSED, struct 
     if (err->kind == ERROR_MISSING ||
         (err->kind == ERROR_STALE && span_contains(span_of(err->text), "(HTTP 422)")))
         err->kind = ERROR_NONE;
+
+    /* A refusal would back off for a minute, with the false yes standing all that time. */
+    if (err->kind == ERROR_REFUSED)
+        err->kind = ERROR_TRANSIENT;
     withdrawal->by_deletion = err->kind != ERROR_NONE && !withdrawal->by_deletion;
 }
 
+/* If a heartbeat may have been stored meanwhile, the key stays enqueued and withdraws that too. */
 static void on_turn_ended(struct key *key, enum outcome outcome)
 {
-    if (outcome == OUTCOME_STORED)
-        consumers_see_no_heartbeat(state_of(key));
+    struct state *state = state_of(key);
+
+    if (outcome == OUTCOME_STORED && state->withdrawal.heartbeats == state->consumers.heartbeats)
+        consumers_see_no_heartbeat(state);
+}
+
+/* A replica that begins to lead while a watch is down may have missed the last leader's heartbeat. */
+static void resync(struct state *state)
+{
+    if (!state->current)
+        consumers_may_see_heartbeat(state);
+    review(state);
 }
 
 static struct subject subject(const struct key *key)
@@ -108,7 +124,7 @@ const struct reconciler withdrawal_reconciler = {
     operations,
     .namespace_changed = on_namespace_changed,
     .start = start,
-    .resync = review,
+    .resync = resync,
     .view_changed = review,
     .stop = stop,
 };
