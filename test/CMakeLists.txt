@@ -17,28 +17,38 @@ add_executable(follow programs/follow.c)
 target_link_libraries(follow PRIVATE cli)
 add_library(mock_dns MODULE programs/mock_dns.c)
 
-add_library(sim OBJECT sim/chaos.c sim/network.c sim/oracle.c sim/recount.c sim/replica.c
-                       sim/server.c sim/sim.c sim/world.c)
+add_library(sim OBJECT sim/answers.c sim/chaos.c sim/consumer.c sim/mutants.c sim/network.c
+                       sim/oracle.c sim/protobuf.c sim/recount.c sim/replica.c sim/server.c
+                       sim/sim.c sim/truth.c sim/watch.c sim/webhook.c sim/world.c)
 target_link_libraries(sim PUBLIC controller PkgConfig::YAJL)
-target_link_options(sim PUBLIC -Wl,--wrap=ledger_sweep_pods)
+foreach(function controller_stop key_enqueue ledger_sweep_pods report_cluster state_set_current)
+  target_link_options(sim PUBLIC -Wl,--wrap=${function})
+endforeach()
 
-add_executable(recovery_test sim/recovery_test.c)
-target_link_libraries(recovery_test PRIVATE sim harness)
-add_test(NAME recovery_test COMMAND recovery_test)
+foreach(suite false_yes_test recovery_test)
+  add_executable(${suite} sim/${suite}.c sim/scene.c)
+  target_link_libraries(${suite} PRIVATE sim harness)
+  add_test(NAME ${suite} COMMAND ${suite})
+endforeach()
 
 add_executable(simulate sim/main.c)
 target_link_libraries(simulate PRIVATE sim)
-add_test(NAME simulation_1 COMMAND simulate 0 600)
-add_test(NAME simulation_2 COMMAND simulate 600 600)
+add_test(NAME simulation_1 COMMAND simulate 0 250)
+add_test(NAME simulation_2 COMMAND simulate 250 250)
 
 # With a part of the controller broken, the simulation must fail, and for the right reason.
 function(add_mutant part finding)
-  add_test(NAME simulation_without_${part} COMMAND simulate 0 200 ${part})
+  add_test(NAME simulation_without_${part} COMMAND simulate 0 1000 ${part} ${finding})
   set_tests_properties(simulation_without_${part} PROPERTIES PASS_REGULAR_EXPRESSION ${finding})
 endfunction()
 add_mutant(ownership "touched an owner's")
 add_mutant(sweep "a ledger differs from a recount")
 add_mutant(confirmation "released a wanted hold")
+add_mutant(urgency "though its status could be written")
+add_mutant(isolation "while a write of a pod hung")
+add_mutant(sight "while a watch of the leader's was down")
+add_mutant(listing "that was in plain sight")
+add_mutant(withdrawal "after a clean stop")
 
 # Without HOLDFAST_FUZZ the targets are only compiled, so that warnings and the linter cover them.
 add_library(fuzz_support OBJECT fuzz/fuzz.c fuzz/stream.c)

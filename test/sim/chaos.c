@@ -1,4 +1,6 @@
 /* What users do to the cluster, and what goes wrong meanwhile. */
+#include <string.h>
+
 #include "sim.h"
 
 static int any_pod(struct world *world)
@@ -31,8 +33,10 @@ static void create_pod(struct world *world, int slot)
     pod.ignored = chance(world, 10);
     pod.daemon = chance(world, 10);
     pod.node = chance(world, 70) ? any_node(world) : 0;
-    pod.value_is_owners = chance(world, 15);
-    pod.value = pod.value_is_owners ? "true" : NULL;
+    for (int key = 0; key < POD_KEYS; key++) {
+        if (chance(world, 8))
+            pod.keys[key] = (struct annotation){pod_keys[key].held, .is_owners = true};
+    }
     if (world->objects[slot].version != 0)
         world_store(world, slot, NULL);
     if (world->objects[namespace_of(slot)].version != 0)
@@ -55,6 +59,15 @@ static void edit_namespace(struct sim *sim)
              (enum wish)roll(&sim->world, chance(&sim->world, 50) ? 2 : WISH_COUNT));
 }
 
+static void relabel_namespace(struct sim *sim)
+{
+    int slot = (int)roll(&sim->world, NAMESPACES);
+    struct object namespace = sim->world.objects[slot];
+
+    namespace.is_excluded = !namespace.is_excluded && chance(&sim->world, 60);
+    world_store(&sim->world, slot, &namespace);
+}
+
 static void delete_namespace(struct sim *sim)
 {
     struct world *world = &sim->world;
@@ -73,16 +86,21 @@ static void replace_pod(struct sim *sim)
 }
 
 /* An owner who writes holdfast's very value while the marker is there cannot be told from holdfast,
- * so owners here do not. */
+ * so owners here do not. One who removes the marker makes every value their own. */
 static void edit_value(struct world *world, struct object *pod)
 {
-    static const char *const values[] = {NULL, "false", "9h", "true"};
+    static const char *const values[POD_KEYS][4] = {{NULL, "false", "9h", "true"},
+                                                    {NULL, "true", "on-completion", "false"}};
+    unsigned key = chance(world, 70) ? DO_NOT_DISRUPT : SAFE_TO_EVICT;
 
     if (chance(world, 30))
         pod->marker = NULL;
     if (pod->marker || chance(world, 70))
-        pod->value = values[roll(world, pod->marker ? 3 : 4)];
-    pod->value_is_owners = pod->value;
+        pod->keys[key].value = values[key][roll(world, pod->marker ? 3 : 4)];
+    for (unsigned each = 0; each < POD_KEYS; each++) {
+        if (each == key || !pod->marker)
+            pod->keys[each].is_owners = pod->keys[each].value;
+    }
 }
 
 static void edit_pod(struct sim *sim)
@@ -116,6 +134,23 @@ static void race_the_controller(struct sim *sim)
         sim_run(sim, roll(&sim->world, (unsigned)sim->faults.latency));
         edit_pod(sim);
     }
+}
+
+/* Changes nothing but the answer, so that a consumer has no way to tell. */
+static void forge_a_yes(struct sim *sim)
+{
+    static const char no[] = "\"safe-to-disrupt\":\"false\"";
+    int slot = SLOT_STATUSES + (int)roll(&sim->world, NAMESPACES);
+    struct object status = sim->world.objects[slot];
+    const char *found = status.body ? strstr(status.body, no) : NULL;
+    SCOPED(buffer_free) struct buffer body = {0};
+
+    if (!found)
+        return;
+    buffer_printf(&body, "%.*s\"safe-to-disrupt\":\"true\"%s", (int)(found - status.body),
+                  status.body, found + strlen(no));
+    status.body = keep_text(&sim->world, buffer_span(&body));
+    world_store(&sim->world, slot, &status);
 }
 
 static void tamper(struct sim *sim)
@@ -159,6 +194,35 @@ static void hit_watch(struct sim *sim)
         network_freeze(sim, resource);
     else
         network_drop_events(sim, resource, 1 + roll(&sim->world, 10000));
+}
+
+static void blind_replica(struct sim *sim)
+{
+    struct replica *replica = any_replica(sim);
+    enum resource resource = (enum resource)roll(&sim->world, R_LEASES);
+
+    trace(&sim->world, "%s cannot watch resource %d", replica->identity, resource);
+    network_break_watch(replica, resource, roll(&sim->world, 30000));
+}
+
+static void install_webhook(struct sim *sim)
+{
+    struct world *world = &sim->world;
+    struct webhook *webhook = &sim->faults.webhook;
+
+    webhook->kind = (enum webhook_kind)roll(world, WEBHOOK_KINDS);
+    webhook->resource = chance(world, 40) ? R_PODS : R_CONFIGMAPS;
+    webhook->namespace = EVERYWHERE + (int)roll(world, NAMESPACES - EVERYWHERE);
+    webhook->sees_deletions = chance(world, 30);
+    webhook->until = world->clock.now + roll(world, 40000);
+    trace(world, "a webhook of kind %d sees resource %d in namespace %d", webhook->kind,
+          webhook->resource, webhook->namespace);
+}
+
+static void throttle(struct sim *sim)
+{
+    trace(&sim->world, "the server throttles writes");
+    sim->faults.throttling_until = sim->world.clock.now + roll(&sim->world, 8000);
 }
 
 /* The watch delivers a slip, and freezes before its undoing. */
@@ -226,16 +290,56 @@ static void restore_backup(struct sim *sim)
     world_restore(world, history[roll(world, (unsigned)world->history.count)].version);
 }
 
+/* A namespace's pods finish, so that its status says yes. Then new ones start, mostly just after
+ * something has gone wrong. */
+static void tempt_a_false_yes(struct sim *sim)
+{
+    static void (*const troubles[])(struct sim *) = {install_webhook, install_webhook, throttle,
+                                                     blind_replica, hit_replica};
+    struct world *world = &sim->world;
+    int namespace = (int)roll(world, NAMESPACES), first = SLOT_PODS + namespace * PODS_EACH;
+
+    for (int slot = first; slot < first + PODS_EACH; slot++) {
+        if (world->objects[slot].version != 0)
+            world_store(world, slot, NULL);
+    }
+    set_wish(world, namespace, chance(world, 30) ? WISH_WINDOWS : WISH_ALL);
+    sim_run(sim, sim->status_interval + roll(world, 1000));
+    if (chance(world, 60))
+        troubles[roll(world, COUNT_OF(troubles))](sim);
+    for (int slot = first; slot < first + PODS_EACH; slot++) {
+        sim_run(sim, roll(world, 400));
+        create_pod(world, slot);
+    }
+}
+
 static const struct {
     unsigned weight;
     void (*happen)(struct sim *sim);
 } events[] = {
-    {20, edit_pod},        {6, edit_node},       {2, hide_a_relabelling},
-    {15, replace_pod},     {15, edit_namespace}, {10, race_the_controller},
-    {2, delete_namespace}, {4, tamper},          {8, hit_replica},
-    {8, hit_watch},        {4, hide_an_undo},    {5, hit_server},
-    {1, restore_backup},
+    {20, edit_pod},          {6, edit_node},
+    {2, hide_a_relabelling}, {15, replace_pod},
+    {15, edit_namespace},    {10, race_the_controller},
+    {2, delete_namespace},   {4, tamper},
+    {8, hit_replica},        {8, hit_watch},
+    {4, hide_an_undo},       {5, hit_server},
+    {1, restore_backup},     {3, relabel_namespace},
+    {16, tempt_a_false_yes}, {3, forge_a_yes},
+    {2, blind_replica},      {3, install_webhook},
+    {1, throttle},
 };
+
+static void happen(struct sim *sim)
+{
+    unsigned total = 0;
+    size_t i = 0;
+
+    for (size_t each = 0; each < COUNT_OF(events); each++)
+        total += events[each].weight;
+    for (unsigned point = roll(&sim->world, total); point >= events[i].weight; i++)
+        point -= events[i].weight;
+    events[i].happen(sim);
+}
 
 void chaos_populate(struct sim *sim)
 {
@@ -263,12 +367,7 @@ void chaos_run(struct sim *sim, millis duration)
 
     for (millis end = world->clock.now + duration;
          world->clock.now < end && sim->violation.length == 0;) {
-        unsigned point = roll(world, 100);
-        size_t i = 0;
-
-        for (; point >= events[i].weight; i++)
-            point -= events[i].weight;
-        events[i].happen(sim);
+        happen(sim);
         sim_run(sim, roll(world, pause));
     }
     for (size_t i = 0; i < COUNT_OF(chances); i++)

@@ -1,10 +1,11 @@
-/* simulate FIRST_SEED COUNT [ownership | sweep | confirmation]
+/* simulate FIRST_SEED COUNT [PART FINDING]
  *
- * With a count of 1 it replays that seed, and prints all that happens. The third argument breaks
- * that part of the controller, and the run must then fail. */
+ * With a count of 1 it replays that seed, and prints all that happens. PART is broken on purpose
+ * (see mutants.c), and the run goes on until a seed fails with FINDING in its message. */
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "log/log.h"
 #include "sim.h"
@@ -37,7 +38,8 @@ static void check_recovery(struct sim *sim)
     violate(sim, "%s", difference ? difference : "the writes do not stop");
 }
 
-static bool run_seed(uint64_t seed, bool verbose)
+/* Returns false if a promise was broken, and the message has `finding` in it. */
+static bool run_seed(uint64_t seed, bool verbose, const char *finding, struct tally *tally)
 {
     struct sim sim;
 
@@ -46,40 +48,50 @@ static bool run_seed(uint64_t seed, bool verbose)
     /* One replica, two that elect a leader, or two that both believe they lead. */
     sim.replica_count = seed % 3 == 0 ? 1 : 2;
     sim.elects = seed % 3 == 1;
+    sim.has_two_autoscalers = chance(&sim.world, 40);
+    sim.has_max_hold = chance(&sim.world, 30);
+    sim.has_scope = chance(&sim.world, 30);
+    sim.format = chance(&sim.world, 40) ? WIRE_PROTOBUF : WIRE_JSON;
+    sim.tally = *tally;
     chaos_populate(&sim);
     for (int i = 0; i < sim.replica_count; i++)
         replica_start(&sim.replicas[i]);
     chaos_run(&sim, CHAOS);
     check_recovery(&sim);
 
-    bool passed = sim.violation.length == 0;
+    bool passed = sim.violation.length == 0 || !strstr(buffer_text(&sim.violation), finding);
 
     if (!passed)
         printf("seed %" PRIu64 ": %s. To replay it: simulate %" PRIu64 " 1\n", seed,
                buffer_text(&sim.violation), seed);
+    *tally = sim.tally;
     sim_free(&sim);
     return passed;
 }
 
 int main(int argc, char **argv)
 {
-    static const char *const mutations[] = {"", "ownership", "sweep", "confirmation"};
+    struct tally tally = {0};
     int64_t first, count;
 
-    while (mutation < COUNT_OF(mutations) &&
-           !span_is(span_of(argc > 3 ? argv[3] : ""), mutations[mutation]))
+    while (mutation < MUTATION_COUNT &&
+           !span_is(span_of(argc > 3 ? argv[3] : ""), mutation_names[mutation]))
         mutation++;
     if (argc < 3 || !span_to_integer(span_of(argv[1]), &first) ||
-        !span_to_integer(span_of(argv[2]), &count) || mutation == COUNT_OF(mutations)) {
-        fputs("usage: simulate FIRST_SEED COUNT [ownership | sweep | confirmation]\n", stderr);
+        !span_to_integer(span_of(argv[2]), &count) || mutation == MUTATION_COUNT) {
+        fputs("usage: simulate FIRST_SEED COUNT [PART FINDING]\n", stderr);
         return 2;
     }
     if (count == 1)
         log_open(stdout, LOG_TEXT);
     for (int64_t i = 0; i < count; i++) {
-        if (!run_seed((uint64_t)first + (uint64_t)i, count == 1))
+        if (!run_seed((uint64_t)first + (uint64_t)i, count == 1, argc > 4 ? argv[4] : "", &tally))
             return EXIT_FAILURE;
     }
-    printf("%" PRId64 " seeds kept both promises\n", count);
+    printf("%" PRId64 " seeds kept all three promises\n", count);
+    printf("false yeses ended in time: %lu by the status, %lu by listing, %lu by withdrawal; "
+           "%lu more were excused for a while\nheartbeats that had to list a namespace: %lu\n",
+           tally.in_time[BY_STATUS], tally.in_time[BY_LISTING], tally.in_time[BY_WITHDRAWAL],
+           tally.excused, tally.heartbeats);
     return EXIT_SUCCESS;
 }

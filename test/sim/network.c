@@ -1,33 +1,8 @@
 /* A request arrives on the world's clock, and its reply on the replica's, which can be paused. */
-#include <inttypes.h>
 #include <stdlib.h>
 
 #include "base/alloc.h"
-#include "sim.h"
-
-struct exchange {
-    struct link link;
-    struct port *port;
-    struct call *call; /* NULL once the client has lost interest */
-    struct buffer path, body;
-    struct query query;
-    millis idle_timeout;
-
-    struct timer at_server, at_client, deadline;
-    bool arrived, frozen, started, complete;
-    int status;
-    const char *content_type;
-    struct buffer out;
-    struct error breakage; /* how the connection ends, if badly */
-
-    uint64_t cursor; /* of a watch */
-    millis ends, lossy_until;
-};
-
-static struct sim *sim_of(const struct exchange *exchange)
-{
-    return exchange->port->replica->sim;
-}
+#include "exchange.h"
 
 static millis after_latency(struct sim *sim)
 {
@@ -44,7 +19,8 @@ static void exchange_free(struct exchange *exchange)
     free(exchange);
 }
 
-/* A request that is on its way still arrives. The world's timer frees the exchange. */
+/* A request that is on its way still arrives, but one that waits for a webhook is dropped. The
+ * world's timer frees the exchange. */
 static struct call *detach(struct exchange *exchange)
 {
     struct clock *clock = &exchange->port->replica->clock;
@@ -80,7 +56,7 @@ static MUST_USE bool stream_out(struct exchange *exchange, struct error *err)
     struct span rest = buffer_span(&exchange->out);
 
     if (!exchange->started)
-        exchange->call->on_start(exchange->call, WIRE_JSON);
+        exchange->call->on_start(exchange->call, exchange->format);
     exchange->started = true;
     while (rest.length > 0 && exchange->call) {
         if (!exchange->call->on_bytes(
@@ -112,71 +88,18 @@ static void at_client(struct timer *timer)
     }
 }
 
-static void send_back(struct exchange *exchange)
+void exchange_send_back(struct exchange *exchange)
 {
     if (exchange->call && exchange->at_client.handle.position == 0)
         timer_set(&exchange->port->replica->clock, &exchange->at_client,
                   after_latency(sim_of(exchange)));
 }
 
-static void break_connection(struct exchange *exchange)
+void exchange_break(struct exchange *exchange)
 {
     exchange->breakage = (struct error){ERROR_TRANSIENT, "the connection broke"};
     exchange->complete = true;
-    send_back(exchange);
-}
-
-static void add_event(struct exchange *exchange, const char *type, const char *json)
-{
-    buffer_printf(&exchange->out, "{\"type\":\"%s\",\"object\":%s}\n", type, json);
-}
-
-static void serve_watch(struct exchange *exchange)
-{
-    struct world *world = &sim_of(exchange)->world;
-
-    if (exchange->lossy_until > world->clock.now) {
-        timer_set(&world->clock, &exchange->at_server, exchange->lossy_until);
-        return;
-    }
-    if (exchange->lossy_until != 0) {
-        add_event(exchange, "ERROR", "{\"code\":410,\"message\":\"too old\"}");
-        exchange->complete = true;
-        send_back(exchange);
-        return;
-    }
-    ARRAY_EACH (const struct change, change, world->history) {
-        if (change->version > exchange->cursor && change->slot >= exchange->query.first &&
-            change->slot < exchange->query.end)
-            add_event(exchange,
-                      change->object.version == 0 ? "DELETED"
-                      : change->created           ? "ADDED"
-                                                  : "MODIFIED",
-                      change->json);
-    }
-    exchange->complete = world->clock.now >= exchange->ends;
-    if (exchange->complete && world->version > exchange->cursor && chance(world, 50))
-        buffer_printf(
-            &exchange->out,
-            "{\"type\":\"BOOKMARK\",\"object\":{\"metadata\":{\"resourceVersion\":\"%" PRIu64
-            "\"}}}",
-            world->version);
-    exchange->cursor = MAX(exchange->cursor, world->version);
-    if (exchange->complete || exchange->out.length > 0)
-        send_back(exchange);
-    timer_set(&world->clock, &exchange->at_server, exchange->complete ? NEVER : exchange->ends);
-}
-
-static void begin_watch(struct exchange *exchange)
-{
-    struct world *world = &sim_of(exchange)->world;
-
-    exchange->status = 200;
-    exchange->cursor = query_number(&exchange->query, "resourceVersion=");
-    exchange->ends =
-        world->clock.now + (millis)query_number(&exchange->query, "timeoutSeconds=") * SECOND;
-    exchange->lossy_until = exchange->cursor < world->compacted ? world->clock.now : 0;
-    serve_watch(exchange);
+    exchange_send_back(exchange);
 }
 
 static void answer_wrongly(struct exchange *exchange)
@@ -189,79 +112,141 @@ static void answer_wrongly(struct exchange *exchange)
         exchange->content_type = "text/html";
 }
 
-/* With this mutation, reading a Namespace tells the controller only what it believed already. */
-static bool answer_from_belief(struct exchange *exchange)
+static void prepare_list(struct exchange *exchange)
 {
-    const struct controller *controller = exchange->port->replica->controller;
-    const struct query *query = &exchange->query;
+    const struct world *world = &sim_of(exchange)->world;
+    SCOPED(buffer_free) struct buffer json = {0};
 
-    if (mutation != MUTATE_CONFIRMATION || !exchange->call || query->is_collection ||
-        !span_starts_with(query->path, "/api/v1/namespaces/n") || query->resource != R_NAMESPACES ||
-        query->body.length > 0)
-        return false;
-
-    const struct namespace_record *record =
-        ledger_find(&controller->state.ledger, span_of(names_of(query->first).name));
-
-    buffer_printf(&exchange->out, "{\"metadata\":{\"resourceVersion\":\"%" PRIu64 "\"}}",
-                  record ? record->resource_version : 0);
-    exchange->status = 200;
-    return true;
+    if (resource_version_in(buffer_span(&exchange->out)) < world->version)
+        exchange->port->replica->mishaps.listed_stale_at = world->clock.now;
+    if (exchange->format == WIRE_JSON)
+        return;
+    json = exchange->out;
+    exchange->out = (struct buffer){0};
+    protobuf_add_list(&exchange->out, exchange->query.resource, buffer_text(&json));
 }
 
 static void answer(struct exchange *exchange)
 {
     struct sim *sim = sim_of(exchange);
     struct world *world = &sim->world;
+    struct replica *replica = exchange->port->replica;
     uint64_t before = world->version;
     bool is_write = exchange->body.length > 0;
 
-    if (answer_from_belief(exchange))
+    if (mutant_answers(replica, &exchange->query, &exchange->out)) {
+        exchange->status = 200;
         return;
+    }
     exchange->status = server_answer(sim, &exchange->query, &exchange->out);
     if (is_write && chance(world, sim->faults.replay)) {
         buffer_clear(&exchange->out);
         exchange->status = server_answer(sim, &exchange->query, &exchange->out);
     }
+    if (exchange->query.first == SLOT_CLUSTER && world->version != before)
+        sim->heartbeat_by = exchange->call ? replica : NULL;
+    if (exchange->query.is_collection && exchange->status == 200)
+        prepare_list(exchange);
     if (exchange->query.is_collection && chance(world, sim->faults.cut_list))
         exchange->out.length = roll(world, (unsigned)exchange->out.length);
     if (chance(world, sim->faults.lost_reply)) {
         exchange->out.length /= 2;
-        break_connection(exchange);
+        exchange_break(exchange);
     }
     if (world->version != before && exchange->call && chance(world, sim->faults.crash_after_write))
-        replica_kill(exchange->port->replica, roll(world, 3000));
+        replica_kill(replica, roll(world, 3000));
+}
+
+/* Keeps what the third promise must allow for. A write that hangs has failed for now. */
+static void note_mishaps(const struct exchange *exchange, bool failed)
+{
+    struct mishaps *mishaps = &exchange->port->replica->mishaps;
+    const struct query *query = &exchange->query;
+    millis now = sim_of(exchange)->world.clock.now;
+
+    if (!exchange->call)
+        return;
+    if (exchange->status == 429)
+        mishaps->throttled_at = now;
+    if (query_is_withdrawal(query))
+        mishaps->withdrawal_failed_at = failed && exchange->status != 404 ? now : 0;
+    else if (query->body.length > 0)
+        mishaps->write_failed[query->first] = failed;
+    if (query->resource == R_PODS && query->held_for != 0 && !exchange->complete)
+        mishaps->pod_write_hangs_until = now + query->held_for;
+}
+
+static void finish(struct exchange *exchange)
+{
+    note_mishaps(exchange, exchange->status != 200 || exchange->breakage.kind != ERROR_NONE);
+    if (exchange->query.resource != R_LEASES || exchange->status != 200)
+        trace(&sim_of(exchange)->world, "%s: %s %s: %d", exchange->port->replica->identity,
+              exchange->query.method, buffer_text(&exchange->path), exchange->status);
+    exchange_send_back(exchange);
+}
+
+static void hold_up(struct exchange *exchange)
+{
+    struct sim *sim = sim_of(exchange);
+
+    exchange->complete = false;
+    exchange->query.held_for = WEBHOOK_DELAY;
+    exchange->webhook = sim->faults.webhook.kind;
+    note_mishaps(exchange, true);
+    timer_set(&sim->world.clock, &exchange->at_server, sim->world.clock.now + WEBHOOK_DELAY);
+}
+
+static bool is_held_up(const struct exchange *exchange)
+{
+    return exchange->query.held_for != 0 && !exchange->complete;
+}
+
+static void let_go(struct exchange *exchange)
+{
+    exchange->complete = true;
+    if (exchange->webhook == WEBHOOK_SLOW)
+        answer(exchange);
+    else
+        exchange->status = webhook_refuse(exchange->webhook, &exchange->out);
+    finish(exchange);
 }
 
 static void arrive(struct exchange *exchange)
 {
     struct sim *sim = sim_of(exchange);
+    const struct replica *replica = exchange->port->replica;
+    const struct query *query = &exchange->query;
     millis now = sim->world.clock.now;
 
     exchange->arrived = true;
     exchange->frozen = now < sim->faults.frozen_until;
-    if (exchange->frozen)
+    if (exchange->frozen) {
+        note_mishaps(exchange, true);
         return;
+    }
     exchange->complete = true;
     if (now < sim->faults.down_until || exchange->breakage.kind != ERROR_NONE)
-        break_connection(exchange);
+        exchange_break(exchange);
     else if (now < sim->faults.denying_until)
         exchange->status = server_fail(&exchange->out, 403, "not yet");
     else if (chance(&sim->world, sim->faults.error))
         answer_wrongly(exchange);
-    else if (exchange->query.is_watch)
-        begin_watch(exchange);
-    else
+    else if (now < replica->broken_until && query->is_collection &&
+             query->resource == replica->broken)
+        exchange->status = server_fail(&exchange->out, 503, "unavailable");
+    else if (now < sim->faults.throttling_until && query->body.length > 0 &&
+             query->resource != R_LEASES)
+        exchange->status = server_fail(&exchange->out, 429, "too many requests");
+    else if (query->is_watch)
+        watch_begin(exchange);
+    else if (!webhook_applies(sim, query))
         answer(exchange);
-    if (exchange->query.resource != R_LEASES || exchange->status != 200)
-        trace(&sim->world, "%s: %s %s: %d", exchange->port->replica->identity,
-              exchange->query.method, buffer_text(&exchange->path), exchange->status);
-    send_back(exchange);
-}
-
-static bool is_watching(const struct exchange *exchange)
-{
-    return exchange->call && exchange->arrived && !exchange->complete && !exchange->frozen;
+    else if (sim->faults.webhook.kind == WEBHOOK_REFUSES)
+        exchange->status = webhook_refuse(WEBHOOK_REFUSES, &exchange->out);
+    else
+        hold_up(exchange);
+    if (!is_held_up(exchange))
+        finish(exchange);
 }
 
 static void at_server(struct timer *timer)
@@ -270,8 +255,10 @@ static void at_server(struct timer *timer)
 
     if (!exchange->arrived)
         arrive(exchange);
-    else if (is_watching(exchange))
-        serve_watch(exchange);
+    else if (exchange->call && is_held_up(exchange))
+        let_go(exchange);
+    else if (watch_is_open(exchange))
+        watch_serve(exchange);
     if (!exchange->call)
         exchange_free(exchange);
 }
@@ -286,6 +273,8 @@ static void port_send(struct transport *transport, struct call *call, const stru
     exchange->call = call;
     exchange->idle_timeout = request->idle_timeout;
     exchange->content_type = JSON_TYPE;
+    exchange->format =
+        span_contains(span_of(request->accept), "protobuf") ? WIRE_PROTOBUF : WIRE_JSON;
     exchange->at_server.fire = at_server;
     exchange->at_client.fire = at_client;
     exchange->deadline.fire = on_deadline;
@@ -301,8 +290,11 @@ static void port_send(struct transport *transport, struct call *call, const stru
 
     if (request->body.length > 0 && exchange->query.resource != R_LEASES) {
         sim->writes += exchange->query.first != SLOT_CLUSTER;
-        if (!query_is_withdrawal(&exchange->query))
-            oracle_check_send(sim, port->replica);
+        if (query_is_withdrawal(&exchange->query))
+            return;
+        oracle_check_send(sim, port->replica);
+        if (exchange->query.first == SLOT_CLUSTER)
+            answers_check_heartbeat(sim, port->replica, query_content(&exchange->query));
     }
 }
 
@@ -331,40 +323,25 @@ void port_init(struct port *port, struct replica *replica)
     *port = (struct port){{port_send, port_cancel, port_drop_writes}, replica};
 }
 
-void network_announce(struct sim *sim)
-{
-    LIST_EACH (link, sim->exchanges) {
-        struct exchange *exchange = OWNER_OF(link, struct exchange, link);
-
-        if (is_watching(exchange))
-            timer_set(&sim->world.clock, &exchange->at_server, sim->world.clock.now);
-    }
-}
-
 void network_reset(struct sim *sim)
 {
     LIST_EACH (link, sim->exchanges)
-        break_connection(OWNER_OF(link, struct exchange, link));
+        exchange_break(OWNER_OF(link, struct exchange, link));
 }
 
-void network_freeze(struct sim *sim, enum resource resource)
+bool network_delay(struct sim *sim, const char *method, int slot, millis delay)
 {
     LIST_EACH (link, sim->exchanges) {
         struct exchange *exchange = OWNER_OF(link, struct exchange, link);
+        const struct query *query = &exchange->query;
 
-        exchange->frozen |= is_watching(exchange) && exchange->query.resource == resource;
+        if (!exchange->arrived && !query->is_collection && query->first == slot &&
+            span_is(span_of(query->method), method)) {
+            timer_set(&sim->world.clock, &exchange->at_server, sim->world.clock.now + delay);
+            return true;
+        }
     }
-}
-
-void network_drop_events(struct sim *sim, enum resource resource, millis duration)
-{
-    LIST_EACH (link, sim->exchanges) {
-        struct exchange *exchange = OWNER_OF(link, struct exchange, link);
-
-        if (is_watching(exchange) && exchange->query.resource == resource)
-            exchange->lossy_until = sim->world.clock.now + duration;
-    }
-    network_announce(sim);
+    return false;
 }
 
 void network_free(struct sim *sim)

@@ -1,5 +1,4 @@
-/* The first promise, judged at each write from the true state by rules written apart from the
- * controller's. */
+/* The first promise, judged at each write from the true state. */
 #include <stdarg.h>
 #include <stdio.h>
 
@@ -22,54 +21,15 @@ void violate(struct sim *sim, const char *format, ...)
         buffer_add_text(&sim->violation, text);
 }
 
-const struct object *node_of(const struct sim *sim, int slot)
-{
-    const struct object *node = &sim->world.objects[sim->world.objects[slot].node];
-
-    return sim->world.objects[slot].node != 0 && node->version != 0 ? node : NULL;
-}
-
-enum desire desire_for(const struct sim *sim, int slot)
-{
-    const struct object *pod = &sim->world.objects[slot];
-    millis wall = sim->world.clock.wall;
-
-    if (pod->version == 0 || pod->daemon || pod->ignored)
-        return UNWANTED;
-    switch (sim->world.objects[namespace_of(slot)].wish) {
-    case WISH_NONE:
-        return UNWANTED;
-    case WISH_BUILDS:
-        return pod->is_build ? WANTED : UNWANTED;
-    case WISH_SMALL_NODES:
-        return !node_of(sim, slot) || node_of(sim, slot)->is_small ? WANTED : UNWANTED;
-    case WISH_DURATION:
-        return pod->started == 0 || wall < pod->started + POLICY_DURATION ? WANTED : UNWANTED;
-    case WISH_UNTIL:
-        return wall < POLICY_UNTIL ? WANTED : UNWANTED;
-    case WISH_MALFORMED:
-        return AS_IT_IS;
-    default:
-        return WANTED;
-    }
-}
-
 void oracle_track(struct sim *sim)
 {
+    if (sim->versions[SLOT_CLUSTER] != sim->world.objects[SLOT_CLUSTER].version)
+        sim->heartbeat_by = NULL;
     for (int slot = 0; slot < SLOT_COUNT; slot++) {
         if (sim->versions[slot] != sim->world.objects[slot].version)
             sim->edited[slot] = sim->world.clock.now;
         sim->versions[slot] = sim->world.objects[slot].version;
     }
-}
-
-struct span lease_holder(const struct sim *sim)
-{
-    struct span rest = span_of(sim->world.objects[SLOT_LEASE].body), holder = SPAN("");
-
-    if (span_take_prefix(&rest, "{\"holderIdentity\":\""))
-        span_take_piece(&rest, '"', &holder);
-    return holder;
 }
 
 void oracle_check_send(struct sim *sim, const struct replica *replica)
@@ -78,28 +38,36 @@ void oracle_check_send(struct sim *sim, const struct replica *replica)
         violate(sim, "%s wrote without holding the Lease", replica->identity);
 }
 
-/* A Node is read before the Namespace is, so its gap is longer by that read. */
-static bool was_just_undone(const struct sim *sim, int slot)
+/* A Node is read before the Namespace is, so its gap is longer by that read. A window that closes
+ * needs no read, so there the gap is only the patch's way. */
+static bool was_just_undone(const struct sim *sim, const struct query *query)
 {
-    millis now = sim->world.clock.now;
-    int node = sim->world.objects[slot].node;
+    millis sent = sim->world.clock.now - query->held_for;
+    int namespace = namespace_of(query->first), node = sim->world.objects[query->first].node;
+    enum wish wish = sim->world.objects[namespace].wish;
 
-    return now - sim->edited[namespace_of(slot)] <= CONFIRMATION_GAP ||
-           (node != 0 && sim->world.objects[namespace_of(slot)].wish == WISH_SMALL_NODES &&
-            now - sim->edited[node] <= CONFIRMATION_GAP + 5 * SECOND);
+    if (wish == WISH_WINDOWS && is_window_open(START_OF_TIME + sent - LATENCY_LIMIT))
+        return true;
+    if (wish == WISH_SMALL_NODES && node != 0 &&
+        sent - sim->edited[node] <= CONFIRMATION_GAP + 5 * SECOND)
+        return true;
+    return sent - sim->edited[namespace] <= CONFIRMATION_GAP;
 }
 
-void oracle_check_patch(struct sim *sim, int slot, const struct object *after)
+void oracle_check_patch(struct sim *sim, const struct query *query, const struct object *after)
 {
-    const struct object *before = &sim->world.objects[slot];
-    struct names names = names_of(slot);
+    const struct object *before = &sim->world.objects[query->first];
+    struct names names = names_of(query->first);
 
-    if (before->value_is_owners &&
-        (after->value != before->value || (after->marker && !before->marker)))
-        violate(sim, "touched an owner's value on %s/%s", names.namespace, names.name);
     if (before->ignored != after->ignored)
         violate(sim, "touched an owner's opt-out on %s/%s", names.namespace, names.name);
-    if (before->value && !after->value && desire_for(sim, slot) != UNWANTED &&
-        !was_just_undone(sim, slot))
-        violate(sim, "released a wanted hold on %s/%s", names.namespace, names.name);
+    for (enum pod_key key = 0; key < POD_KEYS; key++) {
+        const char *was = before->keys[key].value, *is = after->keys[key].value;
+
+        if (before->keys[key].is_owners &&
+            (is != was || (marker_lists(after, key) && !marker_lists(before, key))))
+            violate(sim, "touched an owner's value on %s/%s", names.namespace, names.name);
+        if (was && !is && desire_for(sim, query->first) != UNWANTED && !was_just_undone(sim, query))
+            violate(sim, "released a wanted hold on %s/%s", names.namespace, names.name);
+    }
 }

@@ -9,15 +9,15 @@ static bool is_pod_settled(const struct sim *sim, int slot)
     const struct object *pod = &sim->world.objects[slot];
     enum desire desire = desire_for(sim, slot);
 
-    if (pod->value_is_owners)
-        return !pod->marker;
-    return !pod->value == !pod->marker &&
-           (desire == AS_IT_IS || (desire == WANTED) == (pod->value != NULL));
-}
+    for (int key = 0; key < enabled_keys(sim); key++) {
+        bool is_held = pod->keys[key].value && !pod->keys[key].is_owners;
 
-static bool is_protected(const struct object *pod)
-{
-    return pod->value && strcmp(pod->value, "false") != 0;
+        if (is_held != marker_lists(pod, (enum pod_key)key))
+            return false;
+        if (!pod->keys[key].is_owners && desire != AS_IT_IS && is_held != (desire == WANTED))
+            return false;
+    }
+    return true;
 }
 
 struct recount {
@@ -31,9 +31,11 @@ static struct recount recount(const struct sim *sim, int first, int end)
     for (int slot = first; slot < end; slot++) {
         const struct object *pod = &sim->world.objects[slot];
 
+        if (!is_in_scope(sim, namespace_of(slot)))
+            continue;
         sums.pods += pod->version != 0;
         sums.cpu += pod->cpu;
-        sums.protected += is_protected(pod);
+        sums.protected += is_protected(sim, slot);
     }
     return sums;
 }
@@ -61,20 +63,26 @@ static bool shows(const struct object *configmap, struct recount sums)
            says_number(configmap, "protected.pods", sums.protected);
 }
 
+static const char *state_of_valid(enum wish wish, millis wall)
+{
+    if (wish == WISH_UNTIL && wall >= POLICY_UNTIL)
+        return "Expired";
+    if (wish == WISH_WINDOWS && is_window_open(wall))
+        return "WindowOpen";
+    return wish == WISH_NONE ? "Off" : "Holding";
+}
+
 static bool is_status_right(const struct sim *sim, int namespace, struct recount sums)
 {
     const struct object *status = &sim->world.objects[SLOT_STATUSES + namespace];
     enum wish wish = sim->world.objects[namespace].wish;
     bool invalid = wish == WISH_MALFORMED || wish == WISH_MISNARROWED;
-    bool expired = wish == WISH_UNTIL && sim->world.clock.wall >= POLICY_UNTIL;
 
     return shows(status, sums) &&
-           says(status, "safe-to-disrupt", invalid || sums.protected > 0 ? "false" : "true") &&
+           says(status, "safe-to-disrupt",
+                invalid || is_unsafe(sim, namespace) ? "false" : "true") &&
            says(status, "policy",
-                invalid             ? "Invalid"
-                : expired           ? "Expired"
-                : wish == WISH_NONE ? "Off"
-                                    : "Holding") &&
+                invalid ? "Invalid" : state_of_valid(wish, sim->world.clock.wall)) &&
            span_contains(span_of(status->body), "\\\"failed\\\": {\\\"pods\\\": 0,") &&
            span_contains(span_of(status->body), "\\\"releasing\\\": {\\\"pods\\\": 0}");
 }
@@ -96,7 +104,7 @@ static bool is_ledger_right(const struct controller *controller, const struct ob
 
 struct node_recount {
     int cpu, daemons, pinners;
-    int protected[NAMESPACES];
+    int protected[NAMESPACES], pinning[NAMESPACES];
 };
 
 static struct node_recount recount_node(const struct sim *sim, int node)
@@ -110,8 +118,9 @@ static struct node_recount recount_node(const struct sim *sim, int node)
             continue;
         sums.cpu += pod->cpu;
         sums.daemons += pod->daemon ? pod->cpu : 0;
-        if (is_protected(pod))
-            sums.pinners += sums.protected[namespace_of(slot)]++ == 0;
+        sums.protected[namespace_of(slot)] += is_protected(sim, slot);
+        if (is_pinning(sim, slot))
+            sums.pinners += sums.pinning[namespace_of(slot)]++ == 0;
     }
     return sums;
 }
@@ -146,14 +155,14 @@ static bool shows_nodes(const struct sim *sim, int namespace)
     for (int node = SLOT_NODES; node < SLOT_COUNT; node++) {
         struct node_recount sums = recount_node(sim, node);
 
-        pinned += sums.protected[namespace] > 0;
-        alone += sums.protected[namespace] > 0 && sums.pinners == 1;
-        on_spot += sim->world.objects[node].is_spot ? sums.protected[namespace] : 0;
+        pinned += sums.pinning[namespace] > 0;
+        alone += sums.pinning[namespace] > 0 && sums.pinners == 1;
     }
     for (int i = 0; i < PODS_EACH; i++) {
-        const struct object *pod = &sim->world.objects[SLOT_PODS + namespace * PODS_EACH + i];
+        int slot = SLOT_PODS + namespace * PODS_EACH + i;
 
-        pending += pod->node == 0 && is_protected(pod);
+        on_spot += node_of(sim, slot) && node_of(sim, slot)->is_spot && is_protected(sim, slot);
+        pending += sim->world.objects[slot].node == 0 && is_protected(sim, slot);
     }
     buffer_printf(
         &text, "{\\\"pinned\\\": %d, \\\"pinnedAlone\\\": %d},\\n  \\\"spot\\\": ", pinned, alone);
@@ -171,7 +180,7 @@ static const char *find_node_difference(const struct sim *sim)
             return "a node's figures differ from a recount";
     }
     for (int namespace = 0; namespace < NAMESPACES; namespace ++) {
-        if (sim->world.objects[namespace].version != 0 && !shows_nodes(sim, namespace))
+        if (is_in_scope(sim, namespace) && !shows_nodes(sim, namespace))
             return "the nodes in a status differ from a recount";
     }
     return NULL;
@@ -194,6 +203,8 @@ const char *oracle_find_difference(struct sim *sim)
         int first = SLOT_PODS + namespace * PODS_EACH;
         struct recount sums = recount(sim, first, first + PODS_EACH);
 
+        if (object->version != 0 && !is_in_scope(sim, namespace))
+            continue;
         for (int i = 0; i < sim->replica_count; i++) {
             const struct controller *controller = sim->replicas[i].controller;
 
@@ -206,6 +217,9 @@ const char *oracle_find_difference(struct sim *sim)
         }
         if (object->version != 0 && !is_status_right(sim, namespace, sums))
             return "a status differs from a recount";
+        if (says(&sim->world.objects[SLOT_STATUSES + namespace], "safe-to-disrupt", "true") &&
+            !consumer_is_told_yes(sim, namespace))
+            return "a consumer does not get a yes that is due";
     }
     if (!shows(&sim->world.objects[SLOT_CLUSTER], recount(sim, SLOT_PODS, SLOT_STATUSES)))
         return "the cluster's status differs from a recount";

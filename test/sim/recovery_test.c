@@ -1,42 +1,5 @@
-/* How soon the controller recovers, on the simulation's clock. Each test runs at several phases. */
-#include "../unit/harness.h"
-#include "sim.h"
-
-enum { PHASES = 20, POD = SLOT_PODS };
-
-static struct sim sim;
-
-static void begin(int phase, int replicas)
-{
-    sim_init(&sim, (uint64_t)phase, false);
-    sim.replica_count = replicas;
-    sim.elects = replicas > 1;
-    chaos_populate(&sim);
-    for (int i = 0; i < replicas; i++) {
-        replica_start(&sim.replicas[i]);
-        sim_run(&sim, SECOND + roll(&sim.world, 1000));
-    }
-    sim_run(&sim, MINUTE + roll(&sim.world, 45000));
-    ck_assert_pstr_eq(oracle_find_difference(&sim), NULL);
-}
-
-/* Creates a pod that wants a hold, and says how long it waits for it. */
-static millis time_to_hold(void)
-{
-    millis start = sim.world.clock.now;
-
-    world_store(&sim.world, POD, NULL);
-    world_store(&sim.world, POD, &(struct object){.cpu = 1});
-    while (!sim.world.objects[POD].marker && sim.world.clock.now < start + 5 * MINUTE)
-        sim_run(&sim, 10);
-    return sim.world.clock.now - start;
-}
-
-static void end(void)
-{
-    ck_assert_str_eq(buffer_text(&sim.violation), "");
-    sim_free(&sim);
-}
+/* How soon the controller recovers, on the simulation's clock. */
+#include "scene.h"
 
 START_TEST(a_standby_takes_over_within_3_seconds_of_a_sigterm)
 {
@@ -171,9 +134,10 @@ START_TEST(a_hold_that_keeps_being_stripped_backs_off_to_a_minute)
         struct object pod = sim.world.objects[POD];
         millis start = sim.world.clock.now;
 
-        pod.value = NULL;
+        pod.keys[DO_NOT_DISRUPT].value = NULL;
         world_store(&sim.world, POD, &pod);
-        while (!sim.world.objects[POD].value && sim.world.clock.now < start + 5 * MINUTE)
+        while (!sim.world.objects[POD].keys[DO_NOT_DISRUPT].value &&
+               sim.world.clock.now < start + 5 * MINUTE)
             sim_run(&sim, 10);
         wait = sim.world.clock.now - start;
         ck_assert_int_le(wait, strips == 1 ? 100 : MINUTE + 100);
@@ -231,6 +195,36 @@ START_TEST(a_frozen_watch_of_pods_or_nodes_releases_nothing)
 }
 END_TEST
 
+/* A pod's nodeName never changes, but a restore can bring back a version from before it was bound.
+ * The selector keeps the verdict the same. */
+START_TEST(a_pod_may_lose_its_node_while_that_node_is_being_read)
+{
+    begin(_i, 1);
+    for (int slot = POD; slot < POD + PODS_EACH; slot++)
+        world_store(&sim.world, slot, NULL);
+    world_store(&sim.world, SLOT_NODES, &(struct object){.is_small = false});
+    world_store(&sim.world, SLOT_NAMESPACES, &(struct object){.uid = 1, .wish = WISH_SMALL_NODES});
+    time_to_hold();
+
+    struct object pod = sim.world.objects[POD];
+    bool is_read = false;
+
+    pod.node = SLOT_NODES;
+    pod.needs_large_node = true;
+    world_store(&sim.world, POD, &pod);
+    for (millis waited = 0; !is_read && waited < 2 * RELEASE_DELAY; waited++) {
+        sim_run(&sim, 1);
+        is_read = network_delay(&sim, "GET", SLOT_NODES, SECOND);
+    }
+    ck_assert(is_read);
+    pod.node = 0;
+    world_store(&sim.world, POD, &pod);
+    sim_run(&sim, 3 * SECOND);
+    ck_assert_ptr_null(sim.world.objects[POD].marker);
+    end();
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     const TTest *all[] = {
@@ -247,6 +241,7 @@ void add_tests(TCase *tests)
         a_hold_that_keeps_being_stripped_backs_off_to_a_minute,
         a_hold_runs_out_within_a_second_with_no_event,
         a_frozen_watch_of_pods_or_nodes_releases_nothing,
+        a_pod_may_lose_its_node_while_that_node_is_being_read,
     };
 
     for (size_t i = 0; i < COUNT_OF(all); i++)

@@ -18,6 +18,7 @@ static void on_finished(void *context, const struct error *err)
 
     if (err)
         violate(replica->sim, "the controller gave up: %s", err->text);
+    replica->has_finished = true;
     timer_set(&replica->sim->world.clock, &replica->end, 0);
 }
 
@@ -37,15 +38,21 @@ void replica_init(struct replica *replica, struct sim *sim)
 void replica_start(struct replica *replica)
 {
     struct sim *sim = replica->sim;
+    key_set second_autoscaler = sim->has_two_autoscalers ? KEY_OF(CLUSTER_AUTOSCALER) : 0;
 
     snprintf(replica->identity, sizeof replica->identity, "replica-%u", ++sim->lives);
     trace(&sim->world, "%s starts", replica->identity);
     replica->clock.now = sim->world.clock.now;
     replica->clock.wall = sim->world.clock.wall;
     replica->clock.random = roll(&sim->world, 1000000);
+    replica->client.format = sim->format;
+    replica->mishaps = (struct mishaps){0};
+    replica->has_finished = false;
     replica->options = (struct controller_options){
-        .reconcile = {.settings = {.autoscalers = KEY_OF(KARPENTER),
-                                   .scope_text = "",
+        .reconcile = {.settings = {.autoscalers = KEY_OF(KARPENTER) | second_autoscaler,
+                                   .max_hold = sim->has_max_hold ? MAX_HOLD : 0,
+                                   .scope = sim->has_scope ? sim->scope : NULL,
+                                   .scope_text = sim->has_scope ? SCOPE : "",
                                    .spot = sim->spot,
                                    .spot_text = ""},
                       .system_namespace = SYSTEM_NAMESPACE,
@@ -71,6 +78,7 @@ void replica_kill(struct replica *replica, millis down_for)
     if (clock_next(&replica->clock) != NEVER)
         violate(replica->sim, "a timer outlived the controller");
     replica->controller = NULL;
+    answers_check(replica->sim);
     replica->paused_until = 0;
     timer_set(&world->clock, &replica->end, NEVER);
     timer_set(&world->clock, &replica->restart, world->clock.now + down_for);

@@ -65,6 +65,19 @@ bool query_is_withdrawal(const struct query *query)
            !span_contains(query->path, "force=true");
 }
 
+/* That member comes last in both. */
+struct span query_content(const struct query *query)
+{
+    struct span rest = after(query->body, query->resource == R_LEASES ? "\"spec\":" : "\"data\":");
+
+    return span_take(&rest, rest.length - 1);
+}
+
+uint64_t resource_version_in(struct span json)
+{
+    return number_after(json, "\"resourceVersion\":\"");
+}
+
 int server_fail(struct buffer *out, int status, const char *message)
 {
     buffer_printf(out, "{\"kind\":\"Status\",\"message\":\"%s\",\"code\":%d}", message, status);
@@ -140,6 +153,14 @@ static bool is_number(const char *text, uint64_t number)
     return text && strtoull(text, NULL, 10) == number;
 }
 
+static const char **annotation_at(struct object *pod, struct span path)
+{
+    if (span_contains(path, "holdfast.sh~1managed"))
+        return &pod->marker;
+    return &pod->keys[span_contains(path, "~1safe-to-evict") ? SAFE_TO_EVICT : DO_NOT_DISRUPT]
+                .value;
+}
+
 /* One operation of a JSON patch. False if it fails. */
 static bool operate(struct world *world, struct object *pod, yajl_val operation)
 {
@@ -155,14 +176,14 @@ static bool operate(struct world *world, struct object *pod, yajl_val operation)
         return is_number(value, pod->version);
     if (is_same(path, "/metadata/annotations")) {
         if (!is_test) {
-            pod->value = pod->marker = NULL;
+            pod->keys[DO_NOT_DISRUPT].value = pod->keys[SAFE_TO_EVICT].value = pod->marker = NULL;
             pod->ignored = false;
         }
-        return !pod->value && !pod->marker && !pod->ignored;
+        return !pod->keys[DO_NOT_DISRUPT].value && !pod->keys[SAFE_TO_EVICT].value &&
+               !pod->marker && !pod->ignored;
     }
 
-    const char **target =
-        is_same(path, "/metadata/annotations/holdfast.sh~1managed") ? &pod->marker : &pod->value;
+    const char **target = annotation_at(pod, span_of(path));
 
     if (is_test)
         return is_same(*target, value);
@@ -187,23 +208,22 @@ static int patch_pod(struct sim *sim, const struct query *query, struct buffer *
     yajl_tree_free(patch);
     if (!applies)
         return server_fail(out, 422, "a test failed");
-    oracle_check_patch(sim, query->first, &pod);
+    oracle_check_patch(sim, query, &pod);
     return succeed(out, world_store(&sim->world, query->first, &pod));
 }
 
-/* An apply of a ConfigMap, or a PUT of the Lease. The member that we keep comes last in both. */
+/* An apply of a ConfigMap, or a PUT of the Lease. */
 static int replace(struct sim *sim, const struct query *query, struct buffer *out)
 {
     struct world *world = &sim->world;
     struct object object = world->objects[query->first];
-    uint64_t version = number_after(query->body, "\"resourceVersion\":\"");
-    struct span body = after(query->body, query->resource == R_LEASES ? "\"spec\":" : "\"data\":");
+    uint64_t version = resource_version_in(query->body);
 
     if (query->first < SLOT_CLUSTER && world->objects[namespace_of(query->first)].version == 0)
         return server_fail(out, 404, "no such namespace");
     if (object.version != 0 && version != object.version)
         return server_fail(out, version == 0 ? 422 : 409, "it has been modified");
-    object.body = keep_text(world, span_take(&body, body.length - 1));
+    object.body = keep_text(world, query_content(query));
     return succeed(out, world_store(world, query->first, &object));
 }
 
@@ -216,7 +236,7 @@ static int withdraw(struct sim *sim, const struct query *query, struct buffer *o
     if (object.version == 0)
         return server_fail(out, 404, "not found");
     if (is_same(query->method, "DELETE")) {
-        if (number_after(query->body, "\"resourceVersion\":\"") != object.version)
+        if (resource_version_in(query->body) != object.version)
             return server_fail(out, 409, "it has been modified");
         world_store(&sim->world, query->first, NULL);
         return succeed(out, "{}");

@@ -1,19 +1,6 @@
 #include "sim.h"
 
 #include "base/hash.h"
-#include "ledger/ledger.h"
-
-enum mutation mutation;
-
-/* The linker sends the controller's calls of ledger_sweep_pods here. */
-void real_sweep(struct ledger *ledger) __asm__("__real_ledger_sweep_pods");
-void wrapped_sweep(struct ledger *ledger) __asm__("__wrap_ledger_sweep_pods");
-
-void wrapped_sweep(struct ledger *ledger)
-{
-    if (mutation != MUTATE_SWEEP)
-        real_sweep(ledger);
-}
 
 static void on_change(struct world *world)
 {
@@ -33,6 +20,8 @@ void sim_init(struct sim *sim, uint64_t seed, bool verbose)
         .replica_count = 1,
         .status_interval = 2 * SECOND,
         .spot = holdfast_selector_parse("spot=1", sizeof "spot=1" - 1, NULL, 0),
+        .scope = holdfast_selector_parse(SCOPE, sizeof SCOPE - 1, NULL, 0),
+        .format = WIRE_JSON,
         .faults.latency = 10,
     };
     for (int i = 0; i < REPLICAS; i++)
@@ -56,12 +45,14 @@ static void set_time(struct sim *sim, millis now)
         sim->replicas[i].clock.now = now;
         sim->replicas[i].clock.wall = START_OF_TIME + now;
     }
+    answers_check(sim);
 }
 
 void sim_run(struct sim *sim, millis duration)
 {
     millis end = sim->world.clock.now + duration;
 
+    answers_check(sim);
     for (millis now; sim->violation.length == 0 && (now = next_moment(sim)) <= end;) {
         set_time(sim, now);
         clock_run(&sim->world.clock);
@@ -69,8 +60,10 @@ void sim_run(struct sim *sim, millis duration)
             if (sim->replicas[i].paused_until <= now)
                 clock_run(&sim->replicas[i].clock);
         }
+        answers_check(sim);
     }
-    set_time(sim, end);
+    if (sim->violation.length == 0)
+        set_time(sim, end);
 }
 
 void sim_free(struct sim *sim)
@@ -81,6 +74,7 @@ void sim_free(struct sim *sim)
     }
     network_free(sim);
     holdfast_selector_free(sim->spot);
+    holdfast_selector_free(sim->scope);
     clock_free(&sim->world.clock);
     arena_free(&sim->world.arena);
     buffer_free(&sim->violation);

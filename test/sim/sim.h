@@ -1,8 +1,9 @@
 /* The real controller against a simulated server and clock. One seed decides everything.
  *
- *     world.c    the cluster's state        server.c   what the API server answers
- *     network.c  delays, losses and watches replica.c  the controller's processes
- *     chaos.c    users and faults           oracle.c, recount.c  the promises */
+ *     The cluster    world.c (state), server.c (answers), watch.c, webhook.c, protobuf.c
+ *     Around it      network.c (delays and losses), replica.c (processes), chaos.c (what happens)
+ *     The judges     truth.c (what should be), oracle.c (the first promise), recount.c (the
+ *                    second), answers.c with consumer.c (the third), mutants.c (tests them) */
 #pragma once
 
 #include "base/list.h"
@@ -14,13 +15,36 @@ enum { REPLICAS = 2 };
 #define RELEASE_DELAY (5 * SECOND)
 #define LATENCY_LIMIT (SECOND / 2) /* each way */
 
+#define WEBHOOK_DELAY (10 * SECOND)
+#define SCOPE "excluded=0"
+
 /* A part of the controller to break on purpose, to show that the simulation notices. */
-enum mutation { MUTATE_NOTHING, MUTATE_OWNERSHIP, MUTATE_SWEEP, MUTATE_CONFIRMATION };
+enum mutation {
+    MUTATE_NOTHING,
+    MUTATE_OWNERSHIP,
+    MUTATE_SWEEP,
+    MUTATE_CONFIRMATION,
+    MUTATE_URGENCY,
+    MUTATE_ISOLATION,
+    MUTATE_SIGHT,
+    MUTATE_LISTING,
+    MUTATE_WITHDRAWAL,
+    MUTATION_COUNT,
+};
 extern enum mutation mutation;
+extern const char *const mutation_names[MUTATION_COUNT];
 
 struct port {
     struct transport transport;
     struct replica *replica;
+};
+
+/* What has gone wrong for one process. The third promise makes allowances for these. */
+struct mishaps {
+    bool write_failed[SLOT_COUNT]; /* the last write of that object, or it hangs */
+    millis withdrawal_failed_at;   /* 0 unless the last one did */
+    millis throttled_at, listed_stale_at;
+    millis pod_write_hangs_until;
 };
 
 struct replica {
@@ -32,7 +56,22 @@ struct replica {
     struct controller_options options;
     char identity[24];
     millis paused_until;
+    struct mishaps mishaps;
+    bool has_finished;    /* the controller has, and the process is about to exit */
+    enum resource broken; /* its lists and watches of this fail, until the time below */
+    millis broken_until;
     struct timer restart, end; /* on the world's clock */
+};
+
+enum { ALL_TENANTS = -1, EVERYWHERE = -2 }; /* the second includes the system namespace */
+
+/* Stands in the way of writes of pods or of ConfigMaps. */
+struct webhook {
+    enum webhook_kind { WEBHOOK_SLOW, WEBHOOK_TIMES_OUT, WEBHOOK_REFUSES, WEBHOOK_KINDS } kind;
+    enum resource resource;
+    int namespace; /* its slot, or one of the two above */
+    bool sees_deletions;
+    millis until;
 };
 
 /* Chances are in a hundred, for each request. */
@@ -40,6 +79,33 @@ struct faults {
     unsigned error, lost_reply, replay, cut_list, stale_list, crash_after_write;
     millis latency;
     millis down_until, denying_until, frozen_until;
+    millis throttling_until; /* writes get 429, but for the Lease's */
+    struct webhook webhook;
+};
+
+/* The steps of "No false yes" in docs/failures.md. */
+enum remedy { BY_STATUS, BY_LISTING, BY_WITHDRAWAL, REMEDY_COUNT };
+
+/* What a consumer makes of a namespace's status and holdfast-cluster. */
+struct reading {
+    const char *status, *cluster;
+    bool is_yes; /* if the heartbeat is fresh, and the namespace in scope */
+    millis heartbeat;
+};
+
+/* What answers.c keeps about a namespace. Times are 0 while the thing is not so. */
+struct answer {
+    struct reading reading;
+    millis wrong_since[REPLICAS]; /* its status is a false yes, as each replica could know */
+    millis told_since;            /* a consumer is told so, and nothing excuses that */
+    bool was_excused, was_blind;
+    enum remedy remedy; /* the first that nothing has stood in the way of */
+};
+
+/* How often the third promise was put to the test. */
+struct tally {
+    unsigned long in_time[REMEDY_COUNT], excused; /* false yeses that a consumer was told */
+    unsigned long heartbeats;                     /* that had to list a namespace */
 };
 
 struct sim {
@@ -48,7 +114,9 @@ struct sim {
     int replica_count;
     bool elects;
     millis status_interval;
-    struct holdfast_selector *spot;
+    bool has_two_autoscalers, has_max_hold, has_scope;
+    enum wire_format format;
+    struct holdfast_selector *spot, *scope;
     struct faults faults;
     struct list exchanges;
     unsigned lives; /* of replicas */
@@ -59,6 +127,12 @@ struct sim {
     bool lease_was_tampered;
     unsigned writes;         /* apart from the Lease and the heartbeat */
     struct buffer violation; /* the first */
+    struct answer answers[NAMESPACES];
+    const struct replica *answerable; /* the last to lead, while its process lives */
+    millis leads_since;
+    bool is_abandoned;                  /* the last leader died or was cut off */
+    const struct replica *heartbeat_by; /* NULL if holdfast-cluster is not as a replica wrote it */
+    struct tally tally;
 };
 
 void sim_init(struct sim *sim, uint64_t seed, bool verbose);
@@ -78,14 +152,26 @@ void replica_terminate(struct replica *replica);
 void port_init(struct port *port, struct replica *replica);
 void network_announce(struct sim *sim); /* the world has changed */
 void network_reset(struct sim *sim);    /* every connection breaks */
+void network_free(struct sim *sim);
+
+/* Delays such a request on its way to the server. False if there is none. */
+bool network_delay(struct sim *sim, const char *method, int slot, millis delay);
+
+/* watch.c */
+
+/* The replica's lists and watches of the resource fail for a while. */
+void network_break_watch(struct replica *replica, enum resource resource, millis duration);
+
+/* Whether the replica has a watch of the slot open; and whether a connection that looks alive to it
+ * keeps a change of the slot from it. */
+bool network_is_watching(const struct replica *replica, int slot);
+bool network_hides(const struct replica *replica, int slot);
 
 /* Watches of the resource stay open and bring nothing more, as on a half-open connection. */
 void network_freeze(struct sim *sim, enum resource resource);
 
 /* Watches of the resource lose their events for a while, and then expire. */
 void network_drop_events(struct sim *sim, enum resource resource, millis duration);
-
-void network_free(struct sim *sim);
 
 /* server.c */
 struct query {
@@ -94,15 +180,32 @@ struct query {
     int first, end; /* the slots that the path covers */
     bool is_collection, is_watch;
     struct span path, body;
+    millis held_for; /* by a webhook */
 };
 
 struct query query_of(const char *method, struct span path, struct span body);
 uint64_t query_number(const struct query *query, const char *prefix);
 bool query_is_withdrawal(const struct query *query);
+struct span query_content(const struct query *query); /* a ConfigMap's data, or a Lease's spec */
+uint64_t resource_version_in(struct span json);       /* the first */
 
 /* Answers anything but a watch. Returns the HTTP status. */
 int server_answer(struct sim *sim, const struct query *query, struct buffer *out);
 int server_fail(struct buffer *out, int status, const char *message);
+
+/* webhook.c */
+bool webhook_applies(const struct sim *sim, const struct query *query);
+
+/* Returns the HTTP status. Not for WEBHOOK_SLOW, which lets the write through in the end. */
+int webhook_refuse(enum webhook_kind kind, struct buffer *out);
+
+/* protobuf.c: both take JSON, and append the same in protobuf. */
+void protobuf_add_list(struct buffer *out, enum resource resource, const char *json);
+void protobuf_add_event(struct buffer *out, enum resource resource, const char *type,
+                        const char *json);
+
+/* mutants.c: true if it has answered in the server's place. */
+bool mutant_answers(const struct replica *replica, const struct query *query, struct buffer *out);
 
 /* chaos.c */
 void chaos_populate(struct sim *sim);
@@ -112,7 +215,20 @@ void chaos_run(struct sim *sim, millis duration);
 void violate(struct sim *sim, const char *format, ...) PRINTF(2);
 void oracle_track(struct sim *sim); /* the world has changed */
 void oracle_check_send(struct sim *sim, const struct replica *replica);
-void oracle_check_patch(struct sim *sim, int slot, const struct object *after);
+void oracle_check_patch(struct sim *sim, const struct query *query, const struct object *after);
+
+/* answers.c: the first is called before and after every step. */
+void answers_check(struct sim *sim);
+void answers_check_heartbeat(struct sim *sim, const struct replica *replica, struct span data);
+
+/* consumer.c: these take the data of the ConfigMaps, which may be NULL. */
+bool consumer_sees_true(const char *status);
+struct reading consumer_read(int namespace, const char *status, const char *cluster);
+
+/* Whether a consumer that asks now is told yes. */
+bool consumer_is_told_yes(struct sim *sim, int namespace);
+
+/* truth.c */
 
 /* The identity that the stored Lease names, or "". */
 struct span lease_holder(const struct sim *sim);
@@ -122,6 +238,17 @@ const struct object *node_of(const struct sim *sim, int slot);
 
 enum desire { UNWANTED, WANTED, AS_IT_IS };
 enum desire desire_for(const struct sim *sim, int slot);
+
+bool is_in_scope(const struct sim *sim, int namespace);
+bool is_window_open(millis wall);
+int enabled_keys(const struct sim *sim); /* the first so many of enum pod_key */
+
+/* Whether every enabled autoscaler would leave the pod alone, and whether any would. */
+bool is_protected(const struct sim *sim, int slot);
+bool is_pinning(const struct sim *sim, int slot);
+
+/* Whether a pod there pins its node, or waits for a hold. */
+bool is_unsafe(const struct sim *sim, int namespace);
 
 /* recount.c: what is still wrong, or NULL if the cluster is as it should be. */
 const char *oracle_find_difference(struct sim *sim);

@@ -3,10 +3,16 @@
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "policy/policy.h"
 #include "reports/configmap.h"
 #include "wire/writer.h"
+
+const struct pod_key_text pod_keys[POD_KEYS] = {
+    {"karpenter.sh/do-not-disrupt", "true"},
+    {"cluster-autoscaler.kubernetes.io/safe-to-evict", "false"},
+};
 
 unsigned roll(struct world *world, unsigned bound)
 {
@@ -72,6 +78,11 @@ struct names names_of(int slot)
     return names;
 }
 
+bool marker_lists(const struct object *pod, enum pod_key key)
+{
+    return pod->marker && strstr(pod->marker, pod_keys[key].name);
+}
+
 static void write_wish(struct writer *writer, enum wish wish)
 {
     write_object(writer, "annotations");
@@ -84,6 +95,8 @@ static void write_wish(struct writer *writer, enum wish wish)
         write_text(writer, PODS_KEY, wish == WISH_BUILDS ? "tier=build" : "tier: build");
     if (wish == WISH_SMALL_NODES)
         write_text(writer, NODES_KEY, "cores<=32");
+    if (wish == WISH_WINDOWS)
+        write_text(writer, WINDOW_KEY, WINDOWS);
     if (wish == WISH_UNTIL)
         write_text(writer, UNTIL_KEY, time_format(POLICY_UNTIL).text);
     write_object_end(writer);
@@ -92,8 +105,10 @@ static void write_wish(struct writer *writer, enum wish wish)
 static void write_pod_metadata(struct writer *writer, const struct object *pod)
 {
     write_object(writer, "annotations");
-    if (pod->value)
-        write_text(writer, DO_NOT_DISRUPT_KEY, pod->value);
+    for (int key = 0; key < POD_KEYS; key++) {
+        if (pod->keys[key].value)
+            write_text(writer, pod_keys[key].name, pod->keys[key].value);
+    }
     if (pod->marker)
         write_text(writer, MARKER_KEY, pod->marker);
     if (pod->ignored)
@@ -119,7 +134,7 @@ static const char *render(struct world *world, int slot, const struct object *ob
                   names.name, names.namespace, object->uid, version);
     if (resource == R_NAMESPACES) {
         write_wish(&writer, object->wish);
-        buffer_add_text(&out, "}}");
+        buffer_printf(&out, ",\"labels\":{\"excluded\":\"%d\"}}}", object->is_excluded);
     } else if (resource == R_NODES) {
         buffer_printf(&out,
                       ",\"labels\":{\"cores\":\"%d\",\"spot\":\"%d\"}},\"status\":{\"allocatable\":"
@@ -129,6 +144,8 @@ static const char *render(struct world *world, int slot, const struct object *ob
         write_pod_metadata(&writer, object);
         buffer_printf(&out, "},\"spec\":{\"nodeName\":\"%s\",",
                       object->node != 0 ? names_of(object->node).name : "");
+        if (object->needs_large_node)
+            buffer_add_text(&out, "\"nodeSelector\":{\"cores\":\"64\"},");
         buffer_printf(&out, "\"containers\":[{\"resources\":{\"requests\":{\"cpu\":\"%d\"}}}]},",
                       object->cpu);
         buffer_printf(&out, "\"status\":{\"startTime\":\"%s\"}}",
@@ -157,7 +174,7 @@ const char *world_store(struct world *world, int slot, const struct object *obje
     if (!object)
         *stored = (struct object){0};
     change->object = *stored;
-    trace(world, "%s %.230s", object ? "stored" : "deleted", change->json);
+    trace(world, "%s %.330s", object ? "stored" : "deleted", change->json);
     world->on_change(world);
     return change->json;
 }

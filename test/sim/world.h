@@ -11,6 +11,11 @@ enum { NAMESPACES = 3, PODS_EACH = 4, NODES = 3 };
 #define START_OF_TIME ((millis)1800000000 * SECOND) /* on the wall clock */
 #define POLICY_DURATION (40 * SECOND)
 #define POLICY_UNTIL (START_OF_TIME + 50 * SECOND)
+#define MAX_HOLD (50 * SECOND)
+
+/* The windows open 0, 1 and 10 minutes after the start of time. */
+#define WINDOWS "0,1,10 8 * * * for 30s"
+#define WINDOW_LENGTH (30 * SECOND)
 
 enum resource { R_NAMESPACES, R_PODS, R_CONFIGMAPS, R_NODES, R_LEASES };
 
@@ -32,9 +37,21 @@ enum wish {
     WISH_SMALL_NODES,
     WISH_DURATION,    /* POLICY_DURATION */
     WISH_UNTIL,       /* POLICY_UNTIL */
+    WISH_WINDOWS,     /* WINDOWS */
     WISH_MALFORMED,   /* the first annotation is */
     WISH_MISNARROWED, /* on, with a malformed selector */
     WISH_COUNT,
+};
+
+/* The autoscalers' annotations on a pod. */
+enum pod_key { DO_NOT_DISRUPT, SAFE_TO_EVICT, POD_KEYS };
+extern const struct pod_key_text {
+    const char *name, *held;
+} pod_keys[POD_KEYS];
+
+struct annotation {
+    const char *value;
+    bool is_owners; /* known only here: who really wrote it */
 };
 
 /* Texts are NULL when absent, and live in the world's arena. */
@@ -42,14 +59,16 @@ struct object {
     uint64_t version; /* 0 if there is no such object */
     unsigned uid;
 
-    enum wish wish; /* a namespace */
+    enum wish wish;   /* a namespace */
+    bool is_excluded; /* it has the label that --namespaces leaves out */
 
     bool is_build, ignored, daemon; /* a pod */
     int cpu;                        /* requested, or for a node allocatable */
     int node;                       /* its slot; 0 while the pod is pending */
     millis started;                 /* 0 until it has */
-    const char *value, *marker;
-    bool value_is_owners; /* known only here: who really wrote it */
+    bool needs_large_node;
+    struct annotation keys[POD_KEYS];
+    const char *marker;
 
     bool is_small, is_spot; /* a node */
 
@@ -93,6 +112,8 @@ struct names {
 };
 
 struct names names_of(int slot);
+
+bool marker_lists(const struct object *pod, enum pod_key key);
 
 /* Stores an object, or with NULL deletes it. Returns its JSON. */
 const char *world_store(struct world *world, int slot, const struct object *object);

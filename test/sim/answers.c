@@ -1,0 +1,219 @@
+/* The third promise, judged at every step from the true state. Each allowance here is one that
+ * docs/failures.md states, under "No false yes" or "Where the promises end". */
+#include "sim.h"
+
+#define WITHDRAWAL_RETRY (7 * SECOND) /* it times out after 2 s, and backs off up to 5 s */
+#define THROTTLED_FOR MINUTE          /* until the slots are all back */
+#define UNNOTICED_OUTAGE SECOND       /* of a watch, which delays all three steps */
+#define SLOT_WAIT (SECOND / 10)       /* for --qps, and for a slot to come into use */
+
+/* A watch that has just ended is probed and opened again: five trips in all. */
+static millis watch_time(const struct sim *sim)
+{
+    return 5 * sim->faults.latency;
+}
+
+/* The write may find an earlier one of that object on its way: three trips in all. */
+static millis allowance(const struct sim *sim, const struct answer *answer)
+{
+    static const millis waits[] = {SLOT_WAIT, SECOND / 4, 2 * SECOND};
+    millis outage = answer->was_blind ? UNNOTICED_OUTAGE : 0;
+
+    return watch_time(sim) + outage + waits[answer->remedy] + 3 * sim->faults.latency;
+}
+
+static bool is_paused(const struct replica *replica)
+{
+    return replica->paused_until >= replica->sim->world.clock.now;
+}
+
+/* Whether a pod there may wait for a hold because of a Node that the replica cannot see. */
+static bool misses_node(const struct replica *replica, int namespace)
+{
+    int first = SLOT_PODS + namespace * PODS_EACH;
+    const struct object *objects = replica->sim->world.objects;
+
+    for (int slot = first; slot < first + PODS_EACH; slot++) {
+        int node = objects[slot].node;
+
+        if (objects[namespace].wish == WISH_SMALL_NODES && node != 0 &&
+            (!network_is_watching(replica, node) || network_hides(replica, node)))
+            return true;
+    }
+    return false;
+}
+
+/* Whether the replica is behind on the namespace, and has no way to know that. */
+static bool is_misled(const struct replica *replica, int namespace)
+{
+    int first = SLOT_PODS + namespace * PODS_EACH;
+
+    for (int slot = first; slot < first + PODS_EACH; slot++) {
+        if (network_hides(replica, slot))
+            return true;
+    }
+    return network_hides(replica, namespace) || network_hides(replica, SLOT_STATUSES + namespace) ||
+           misses_node(replica, namespace) || is_paused(replica) ||
+           replica->mishaps.listed_stale_at + replica->sim->faults.latency >=
+               replica->sim->world.clock.now;
+}
+
+static bool has_every_watch(const struct replica *replica)
+{
+    return network_is_watching(replica, SLOT_NAMESPACES) &&
+           network_is_watching(replica, SLOT_PODS) && network_is_watching(replica, SLOT_STATUSES) &&
+           network_is_watching(replica, SLOT_CLUSTER);
+}
+
+/* Whether the replica cannot take the heartbeat back, or cannot see that someone has put one there.
+ */
+static bool is_cut_off(const struct replica *replica)
+{
+    const struct sim *sim = replica->sim;
+    millis failed_at = replica->mishaps.withdrawal_failed_at;
+
+    return (failed_at != 0 && sim->world.clock.now <= failed_at + WITHDRAWAL_RETRY) ||
+           network_hides(replica, SLOT_CLUSTER) ||
+           (sim->heartbeat_by != replica && sim->edited[SLOT_CLUSTER] >= sim->leads_since &&
+            !network_is_watching(replica, SLOT_CLUSTER));
+}
+
+static bool is_stopping(const struct replica *replica)
+{
+    return replica->controller && replica->controller->stop_by != 0;
+}
+
+/* Keeps track of who answers for the stored statuses. Returns false if two replicas lead. */
+static bool follow_leader(struct sim *sim)
+{
+    const struct replica *last = sim->answerable;
+    int leaders = 0;
+
+    for (const struct replica *replica = sim->replicas; replica < sim->replicas + REPLICAS;
+         replica++) {
+        if (replica->controller && controller_is_leading(replica->controller)) {
+            sim->answerable = replica;
+            sim->is_abandoned = false;
+            leaders++;
+        }
+    }
+    if (sim->answerable != last)
+        sim->leads_since = sim->world.clock.now;
+    if (leaders > 0 || !last || is_stopping(last))
+        return leaders <= 1;
+
+    bool handed_over =
+        last->controller ? last->controller->leadership.election.stepping_down : last->has_finished;
+
+    sim->is_abandoned = !handed_over || last->mishaps.withdrawal_failed_at != 0 || is_paused(last);
+    sim->answerable = NULL;
+    return true;
+}
+
+static bool is_excused(const struct sim *sim, int namespace)
+{
+    const struct replica *leader = sim->answerable;
+
+    if (leader)
+        return is_misled(leader, namespace) || is_cut_off(leader);
+
+    /* A holder of the Lease that does not lead is dead, paused or cut off. A heartbeat that is not
+     * a replica's own comes from a restore. */
+    return sim->is_abandoned || lease_holder(sim).length > 0 || !sim->heartbeat_by;
+}
+
+/* The first step that can work. */
+static enum remedy remedy_for(const struct sim *sim, int namespace)
+{
+    const struct replica *leader = sim->answerable;
+
+    if (!leader || is_stopping(leader) || !has_every_watch(leader))
+        return BY_WITHDRAWAL;
+
+    const struct mishaps *mishaps = &leader->mishaps;
+
+    if (!mishaps->write_failed[SLOT_STATUSES + namespace] &&
+        (mishaps->throttled_at == 0 ||
+         sim->world.clock.now > mishaps->throttled_at + THROTTLED_FOR))
+        return BY_STATUS;
+    return mishaps->write_failed[SLOT_CLUSTER] ? BY_WITHDRAWAL : BY_LISTING;
+}
+
+static const char *circumstance(const struct sim *sim, enum remedy remedy)
+{
+    const struct replica *leader = sim->answerable;
+
+    if (!leader || is_stopping(leader))
+        return "after a clean stop";
+    if (!has_every_watch(leader))
+        return "while a watch of the leader's was down";
+    if (leader->mishaps.pod_write_hangs_until > sim->world.clock.now)
+        return "while a write of a pod hung";
+    return remedy == BY_STATUS ? "though its status could be written" : "while writes failed";
+}
+
+static void check_told(struct sim *sim, int namespace, bool is_told)
+{
+    struct answer *answer = &sim->answers[namespace];
+    millis now = sim->world.clock.now;
+
+    if (!is_told) {
+        if (answer->told_since != 0 && answer->was_excused)
+            sim->tally.excused++;
+        else if (answer->told_since != 0)
+            sim->tally.in_time[answer->remedy]++;
+        answer->told_since = 0;
+        answer->was_excused = answer->was_blind = false;
+        answer->remedy = BY_STATUS;
+        return;
+    }
+
+    bool excused = is_excused(sim, namespace);
+    enum remedy remedy = remedy_for(sim, namespace);
+
+    if (excused || answer->told_since == 0)
+        answer->told_since = now;
+    answer->was_excused |= excused;
+    answer->remedy = MAX(answer->remedy, remedy);
+    answer->was_blind |= sim->answerable && !has_every_watch(sim->answerable);
+    if (now - answer->told_since > allowance(sim, answer))
+        violate(sim, "a false yes for %s stood for %d ms %s", names_of(namespace).name,
+                (int)(now - answer->told_since), circumstance(sim, answer->remedy));
+}
+
+void answers_check(struct sim *sim)
+{
+    /* The promise is not made for two replicas that write at once. */
+    bool is_promised = follow_leader(sim) && (sim->elects || sim->replica_count == 1);
+
+    for (int namespace = 0; namespace < NAMESPACES; namespace ++) {
+        millis *wrong_since = sim->answers[namespace].wrong_since;
+        bool is_wrong = consumer_sees_true(sim->world.objects[SLOT_STATUSES + namespace].body) &&
+                        is_in_scope(sim, namespace) && is_unsafe(sim, namespace);
+
+        for (int i = 0; i < sim->replica_count; i++) {
+            if (!is_wrong)
+                wrong_since[i] = 0;
+            else if (wrong_since[i] == 0 || is_misled(&sim->replicas[i], namespace))
+                wrong_since[i] = sim->world.clock.now;
+        }
+        check_told(sim, namespace, is_promised && is_wrong && consumer_is_told_yes(sim, namespace));
+    }
+}
+
+/* Whoever sends a heartbeat must list every status that has been wrong for long enough to see. */
+void answers_check_heartbeat(struct sim *sim, const struct replica *replica, struct span data)
+{
+    for (int namespace = 0; namespace < NAMESPACES; namespace ++) {
+        millis since = sim->answers[namespace].wrong_since[replica - sim->replicas];
+        const char *status = sim->world.objects[SLOT_STATUSES + namespace].body;
+
+        if (since == 0 || sim->world.clock.now - since <= watch_time(sim))
+            continue;
+        sim->tally.heartbeats++;
+        if (consumer_read(namespace, status, keep_text(&sim->world, data)).is_yes)
+            violate(sim, "a heartbeat vouched for an old yes for %s %s", names_of(namespace).name,
+                    has_every_watch(replica) ? "that was in plain sight"
+                                             : "while a watch of the leader's was down");
+    }
+}

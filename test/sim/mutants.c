@@ -1,0 +1,89 @@
+/* Faults that are planted in the controller, from outside. The linker sends its calls of each
+ * wrapped function here. MUTATE_OWNERSHIP is in server.c, which then passes over a patch's tests.
+ */
+#include <inttypes.h>
+
+#include "sim.h"
+
+enum mutation mutation;
+
+const char *const mutation_names[MUTATION_COUNT] = {
+    "",          "ownership", "sweep",   "confirmation", "urgency",
+    "isolation", "sight",     "listing", "withdrawal"};
+
+#define WRAP(function, ...)                                            \
+    void real_##function(__VA_ARGS__) __asm__("__real_" #function);    \
+    void wrapped_##function(__VA_ARGS__) __asm__("__wrap_" #function); \
+    void wrapped_##function(__VA_ARGS__)
+
+static struct replica *replica_of(struct clock *clock)
+{
+    return OWNER_OF(clock, struct replica, clock);
+}
+
+/* A list no longer removes the pods that are gone. */
+WRAP(ledger_sweep_pods, struct ledger *ledger)
+{
+    if (mutation != MUTATE_SWEEP)
+        real_ledger_sweep_pods(ledger);
+}
+
+/* Reading a Namespace tells the controller only what it believed already. */
+bool mutant_answers(const struct replica *replica, const struct query *query, struct buffer *out)
+{
+    if (mutation != MUTATE_CONFIRMATION || !replica->controller || query->is_collection ||
+        !span_starts_with(query->path, "/api/v1/namespaces/n") || query->resource != R_NAMESPACES ||
+        query->body.length > 0)
+        return false;
+
+    const struct namespace_record *record =
+        ledger_find(&replica->controller->state.ledger, span_of(names_of(query->first).name));
+
+    buffer_printf(out, "{\"metadata\":{\"resourceVersion\":\"%" PRIu64 "\"}}",
+                  record ? record->resource_version : 0);
+    return true;
+}
+
+/* Without urgency, the write that takes a yes back waits like any other status. Without isolation,
+ * every ConfigMap waits for the writes of pods that hang. */
+WRAP(key_enqueue, struct key *key, enum priority priority, millis at)
+{
+    if (mutation == MUTATE_URGENCY && key->type->stage == STAGE_STATUSES &&
+        priority == PRIORITY_CRITICAL) {
+        priority = PRIORITY_LOW;
+        at = OWNER_OF(key, struct publisher, key)->quiet_until;
+    }
+    if (mutation == MUTATE_ISOLATION && key->type->stage != STAGE_OBJECTS)
+        at = MAX(at, replica_of(key->writer->client->clock)->mishaps.pod_write_hangs_until);
+    real_key_enqueue(key, priority, at);
+}
+
+/* A replica that stands for election never admits that a watch is down. */
+WRAP(state_set_current, struct state *state, bool current)
+{
+    bool pretends =
+        mutation == MUTATE_SIGHT && state->synced && replica_of(state->clock)->sim->elects;
+
+    real_state_set_current(state, current || pretends);
+}
+
+/* For its first ten seconds, a process lists nothing as unpublished. */
+WRAP(report_cluster, struct status_data *data, const struct cluster_report *report, millis updated)
+{
+    const struct controller *controller =
+        OWNER_OF(report->ledger, const struct controller, state.ledger);
+    struct cluster_report forgetful = {.ledger = report->ledger};
+
+    if (mutation == MUTATE_LISTING &&
+        controller->state.clock->now < controller->started + 10 * SECOND)
+        report = &forgetful;
+    real_report_cluster(data, report, updated);
+}
+
+/* A clean stop leaves the heartbeat. */
+WRAP(controller_stop, struct controller *controller, const struct error *err)
+{
+    if (mutation == MUTATE_WITHDRAWAL)
+        replica_of(controller->state.clock)->options.reconcile.keep_heartbeat = true;
+    real_controller_stop(controller, err);
+}

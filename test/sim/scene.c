@@ -1,0 +1,34 @@
+#include "scene.h"
+
+struct sim sim;
+
+void begin(int phase, int replicas)
+{
+    sim_init(&sim, (uint64_t)phase, false);
+    sim.replica_count = replicas;
+    sim.elects = replicas > 1;
+    chaos_populate(&sim);
+    for (int i = 0; i < replicas; i++) {
+        replica_start(&sim.replicas[i]);
+        sim_run(&sim, SECOND + roll(&sim.world, 1000));
+    }
+    sim_run(&sim, MINUTE + roll(&sim.world, 45000));
+    ck_assert_pstr_eq(oracle_find_difference(&sim), NULL);
+}
+
+millis time_to_hold(void)
+{
+    millis start = sim.world.clock.now;
+
+    world_store(&sim.world, POD, NULL);
+    world_store(&sim.world, POD, &(struct object){.cpu = 1});
+    while (!sim.world.objects[POD].marker && sim.world.clock.now < start + 5 * MINUTE)
+        sim_run(&sim, 10);
+    return sim.world.clock.now - start;
+}
+
+void end(void)
+{
+    ck_assert_str_eq(buffer_text(&sim.violation), "");
+    sim_free(&sim);
+}

@@ -1,0 +1,115 @@
+/* What is so and what should be, from the true state, by rules written apart from the controller's.
+ */
+#include <string.h>
+
+#include "sim.h"
+
+struct span lease_holder(const struct sim *sim)
+{
+    struct span rest = span_of(sim->world.objects[SLOT_LEASE].body), holder = SPAN("");
+
+    if (span_take_prefix(&rest, "{\"holderIdentity\":\""))
+        span_take_piece(&rest, '"', &holder);
+    return holder;
+}
+
+bool is_in_scope(const struct sim *sim, int namespace)
+{
+    const struct object *object = &sim->world.objects[namespace];
+
+    return object->version != 0 && !(sim->has_scope && object->is_excluded);
+}
+
+bool is_window_open(millis wall)
+{
+    millis minute = (wall - START_OF_TIME) / MINUTE;
+
+    return (minute <= 1 || minute == 10) && wall % MINUTE < WINDOW_LENGTH;
+}
+
+int enabled_keys(const struct sim *sim)
+{
+    return sim->has_two_autoscalers ? POD_KEYS : 1;
+}
+
+const struct object *node_of(const struct sim *sim, int slot)
+{
+    const struct object *node = &sim->world.objects[sim->world.objects[slot].node];
+
+    return sim->world.objects[slot].node != 0 && node->version != 0 ? node : NULL;
+}
+
+enum desire desire_for(const struct sim *sim, int slot)
+{
+    const struct object *pod = &sim->world.objects[slot];
+    millis wall = sim->world.clock.wall;
+
+    if (pod->version == 0)
+        return UNWANTED;
+    if (!is_in_scope(sim, namespace_of(slot)))
+        return AS_IT_IS;
+    if (pod->daemon || pod->ignored ||
+        (sim->has_max_hold && pod->started != 0 && wall >= pod->started + MAX_HOLD))
+        return UNWANTED;
+    switch (sim->world.objects[namespace_of(slot)].wish) {
+    case WISH_NONE:
+        return UNWANTED;
+    case WISH_BUILDS:
+        return pod->is_build ? WANTED : UNWANTED;
+    case WISH_SMALL_NODES:
+        if (node_of(sim, slot))
+            return node_of(sim, slot)->is_small ? WANTED : UNWANTED;
+        return pod->needs_large_node ? UNWANTED : WANTED;
+    case WISH_WINDOWS:
+        return is_window_open(wall) ? UNWANTED : WANTED;
+    case WISH_DURATION:
+        return pod->started == 0 || wall < pod->started + POLICY_DURATION ? WANTED : UNWANTED;
+    case WISH_UNTIL:
+        return wall < POLICY_UNTIL ? WANTED : UNWANTED;
+    case WISH_MALFORMED:
+        return AS_IT_IS;
+    default:
+        return WANTED;
+    }
+}
+
+static int count_protections(const struct sim *sim, int slot)
+{
+    const struct object *pod = &sim->world.objects[slot];
+    const char *disrupt = pod->keys[DO_NOT_DISRUPT].value, *evict = pod->keys[SAFE_TO_EVICT].value;
+    bool by_karpenter = disrupt && strcmp(disrupt, "false") != 0;
+    bool by_cluster_autoscaler =
+        sim->has_two_autoscalers && !pod->daemon && evict && strcmp(evict, "true") != 0;
+
+    return by_karpenter + by_cluster_autoscaler;
+}
+
+bool is_protected(const struct sim *sim, int slot)
+{
+    return count_protections(sim, slot) == enabled_keys(sim);
+}
+
+bool is_pinning(const struct sim *sim, int slot)
+{
+    return count_protections(sim, slot) > 0;
+}
+
+static bool waits_for_hold(const struct sim *sim, int slot)
+{
+    for (int key = 0; key < enabled_keys(sim); key++) {
+        if (!sim->world.objects[slot].keys[key].value)
+            return desire_for(sim, slot) == WANTED;
+    }
+    return false;
+}
+
+bool is_unsafe(const struct sim *sim, int namespace)
+{
+    int first = SLOT_PODS + namespace * PODS_EACH;
+
+    for (int slot = first; slot < first + PODS_EACH; slot++) {
+        if (is_pinning(sim, slot) || waits_for_hold(sim, slot))
+            return true;
+    }
+    return false;
+}
