@@ -76,6 +76,7 @@ static const struct published *live_cluster(struct session *session,
     struct array statuses = {0};
     struct error ignored;
 
+    heartbeat_notice_assumed(heartbeat);
     if (heartbeat->freshness == FRESH)
         return heartbeat->cluster;
     if (heartbeat->elsewhere.count == 0)

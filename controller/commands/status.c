@@ -36,6 +36,7 @@ const struct usage status_usage = {
 
 static void warn_of_heartbeat(const struct heartbeat *heartbeat)
 {
+    heartbeat_notice_assumed(heartbeat);
     if (heartbeat->freshness == FRESHNESS_UNKNOWN)
         notice("freshness is unknown, since %s", heartbeat->fault.text);
     else if (heartbeat->freshness == STALE)

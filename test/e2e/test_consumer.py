@@ -143,6 +143,13 @@ class Consumer:
     def name_no_system_namespace(self):
         self.flags = []
 
+    def add_another_cluster(self, namespace=None, manager="holdfast"):
+        metadata = {"name": CLUSTER, "labels": {MANAGED_BY: manager}}
+        self.api.create(f"{(namespace or self.ci).path}/configmaps", {"metadata": metadata})
+
+    def take_the_usual_name(self):
+        self.add_another_cluster(self.farm.usual_system_namespace(), "someone")
+
     def run_in_the_usual_namespace(self):
         self.farm.once(f"--system-namespace={self.farm.usual_system_namespace().name}")
         self.flags = []
@@ -177,7 +184,11 @@ LISTED = UNKNOWN, "/holdfast-status", "cannot be written"
 MAY_BE_LISTED = UNKNOWN, "and names only", "may be unwritable"
 OUTSIDE = UNKNOWN, "outside holdfast's --namespaces", "outside --namespaces"
 DELETED = UNKNOWN, "is being deleted", "being deleted"
-PASSED_OVER = UNKNOWN, "no ConfigMap holdfast-system/holdfast-cluster", "add --system-namespace="
+ASSUMED = YES, "assuming that the controller runs in", "assuming that the controller runs in"
+AMBIGUOUS = UNKNOWN, "2 namespaces have a holdfast-cluster", "2 namespaces have a holdfast-cluster"
+UNNAMED = do("name_no_system_namespace")
+GET_STATUS = {**GET_CONFIGMAPS, "resourceNames": [STATUS]}
+LIST_ONLY = do("allow", GET_STATUS, LIST_CONFIGMAPS, LIST_NAMESPACES)
 
 CASES = [
     case("no protected pod", (YES, "policy Off, 0 of 1 pods protected, 0 waiting"), do("publish")),
@@ -195,7 +206,16 @@ CASES = [
     case("with a space", NOT_A_TIME, do("beat", 0, "Z ")),
     # Where it is looked for
     case("in holdfast-system", SAFE, do("run_in_the_usual_namespace")),
-    case("only elsewhere", PASSED_OVER, do("name_no_system_namespace")),
+    case("in holdfast-system, listed", SAFE, do("run_in_the_usual_namespace"), LIST_ONLY),
+    case("only elsewhere", ASSUMED, UNNAMED),
+    case("only elsewhere, listed", ASSUMED, UNNAMED, LIST_ONLY),
+    case("only elsewhere, and stale", STALE, UNNAMED, do("beat", -182)),
+    case("only elsewhere, no list", NO_CLUSTER, UNNAMED, do("unscoped")),
+    case("nowhere", NO_CLUSTER, UNNAMED, do("delete", CLUSTER)),
+    case("two elsewhere", AMBIGUOUS, UNNAMED, do("add_another_cluster")),
+    case("two elsewhere, one named", SAFE, do("add_another_cluster")),
+    case("one without the label", ASSUMED, UNNAMED, do("add_another_cluster", manager="someone")),
+    case("one without the label in holdfast-system", ASSUMED, UNNAMED, do("take_the_usual_name")),
     case("a foreign one beside a stopped controller", WITHDRAWN, do("stop_in_the_usual_namespace")),
     # Missing, foreign and damaged ConfigMaps
     case("no cluster", NO_CLUSTER, do("delete", CLUSTER)),
