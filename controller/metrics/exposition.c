@@ -73,3 +73,26 @@ void expose_gauge(struct exposition *exposition, const char *name, const char *h
     expose_family(exposition, name, "gauge", help);
     expose_integer(exposition, NULL, value);
 }
+
+static void expose_bucket(struct exposition *exposition, const char *label, const char *value,
+                          const char *bound, int64_t count)
+{
+    exposition->suffix = "_bucket";
+    expose_integer(exposition, label ? LABELS(label, value, "le", bound) : LABELS("le", bound),
+                   count);
+}
+
+void expose_histogram(struct exposition *exposition, const char *label, const char *value,
+                      const struct histogram *histogram)
+{
+    const char *const *labels = label ? LABELS(label, value) : NULL;
+
+    for (int i = 0; i < HISTOGRAM_BOUNDS; i++)
+        expose_bucket(exposition, label, value, decimal_format(histogram->bounds[i]).text,
+                      histogram->within[i]);
+    expose_bucket(exposition, label, value, "+Inf", histogram->count);
+    exposition->suffix = "_sum";
+    expose_thousandths(exposition, labels, histogram->sum);
+    exposition->suffix = "_count";
+    expose_integer(exposition, labels, histogram->count);
+}

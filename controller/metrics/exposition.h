@@ -4,6 +4,7 @@
 #include <holdfast/quantity.h>
 
 #include "base/buffer.h"
+#include "writer/counters.h"
 
 #define EXPOSITION_TYPE "text/plain; version=0.0.4; charset=utf-8"
 
@@ -24,6 +25,10 @@ void expose_family(struct exposition *exposition, const char *name, const char *
 void expose_thousandths(struct exposition *exposition, const char *const *labels,
                         holdfast_quantity value);
 void expose_integer(struct exposition *exposition, const char *const *labels, int64_t value);
+
+/* All the samples of a histogram, with one label, or with none if `label` is NULL. */
+void expose_histogram(struct exposition *exposition, const char *label, const char *value,
+                      const struct histogram *histogram);
 
 /* A family that is one gauge with no labels. */
 void expose_gauge(struct exposition *exposition, const char *name, const char *help, int64_t value);

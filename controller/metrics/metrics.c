@@ -7,21 +7,6 @@
 
 enum { STATM_LIMIT = 4096 };
 
-static void write_histogram(struct exposition *exposition, const char *pods,
-                            const struct histogram *histogram)
-{
-    exposition->suffix = "_bucket";
-    for (int i = 0; i < HISTOGRAM_BOUNDS; i++)
-        expose_integer(exposition,
-                       LABELS("pods", pods, "le", decimal_format(histogram->bounds[i]).text),
-                       histogram->within[i]);
-    expose_integer(exposition, LABELS("pods", pods, "le", "+Inf"), histogram->count);
-    exposition->suffix = "_sum";
-    expose_thousandths(exposition, LABELS("pods", pods), histogram->sum);
-    exposition->suffix = "_count";
-    expose_integer(exposition, LABELS("pods", pods), histogram->count);
-}
-
 static void write_counters(struct exposition *exposition, const struct controller *controller)
 {
     const struct counters *counters = &controller->writer.counters;
@@ -37,8 +22,8 @@ static void write_counters(struct exposition *exposition, const struct controlle
     expose_integer(exposition, LABELS("operation", "read"), counters->read_errors);
     expose_family(exposition, "holdfast_time_to_hold_seconds", "histogram",
                   "From seeing that a pod needs a hold to the hold being stored.");
-    write_histogram(exposition, "new", &controller->state.hold_new);
-    write_histogram(exposition, "existing", &controller->state.hold_existing);
+    expose_histogram(exposition, "pods", "new", &controller->state.hold_new);
+    expose_histogram(exposition, "pods", "existing", &controller->state.hold_existing);
 }
 
 static void write_watches(struct exposition *exposition, const struct controller *controller)
@@ -137,5 +122,6 @@ void metrics_write(const struct controller *controller, struct buffer *out)
         write_heartbeat(&exposition, controller);
         write_safety(&exposition, &controller->state);
         metrics_write_cluster(controller, &exposition);
+        metrics_write_nodes(&controller->state, &exposition);
     }
 }

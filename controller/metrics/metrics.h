@@ -8,3 +8,6 @@ void metrics_write(const struct controller *controller, struct buffer *out);
 
 /* A part of that: the figures of namespaces and nodes. */
 void metrics_write_cluster(const struct controller *controller, struct exposition *exposition);
+
+/* Another part: closed and drifted nodes, and what came of closing them. */
+void metrics_write_nodes(const struct state *state, struct exposition *exposition);

@@ -18,7 +18,16 @@ wire: ""
 logFormat: ""
 dryRun: false
 
-# Whether `helm uninstall` takes off every hold and deletes the status ConfigMaps.
+# Closes pinned nodes to new pods, so that the autoscaler can take them; see docs/retiring.md.
+# Anything in `retire` gives holdfast the right to patch nodes. To turn retiring off, set [none]
+# first: that keeps the right, which holdfast needs to reopen the nodes that it has closed.
+retire: []  # drifted, underused or underused=40%, aged=7d
+retireNodes: null  # a label selector; here "" means every node
+retireBudget: ""  # a number of nodes, or a share of the pool such as 10%
+retireDelay: ""
+retireTimeout: ""
+
+# Whether `helm uninstall` takes off every hold and taint, and deletes the status ConfigMaps.
 releaseOnUninstall: true
 
 replicas: 2
@@ -36,11 +45,12 @@ podAnnotations: {}
 runAsUser: 65532
 runAsGroup: 65532
 
-# Lets holdfast's account change nothing on a pod but its holds. Needs Kubernetes 1.30.
+# Lets holdfast's account change nothing on a pod but its holds, and nothing on a node but its own
+# taint and annotation. Needs Kubernetes 1.30.
 validatingPolicy:
   enabled: false
   actions: [Deny]
-  # Keys of labels and annotations that other mutators write during any update of a pod.
+  # Keys of labels and annotations that other mutators write during any update of a pod or a node.
   toleratedKeys: []
 
 # Holds a pod as it is created. Needs Kubernetes 1.36, or 1.34 with the beta API switched on.

@@ -1,9 +1,11 @@
 """What the Helm chart renders. HOLDFAST_HELM names another release of Helm to try."""
 
+import json
 import re
 
 import pytest
 from checkout import ROOT, objects_in
+from command import run_holdfast
 from shipped import (
     CHART,
     ENABLED,
@@ -28,12 +30,17 @@ def without_labels(objects):
 @pytest.mark.parametrize("beta", [False, True])
 def test_the_chart_and_kustomize_give_the_same_objects(tmp_path, beta):
     mutating = "mutating-policy-beta" if beta else "mutating-policy"
-    folder = overlay(tmp_path, "validating-policy", mutating, "monitoring", "flow-schema")
+    components = ["validating-policy", mutating, "monitoring", "flow-schema", "retiring"]
+    flag = {"op": "add", "path": "/spec/template/spec/containers/0/args/-"}
+    patch = json.dumps([{**flag, "value": "--retire=drifted"}])
+    patches = [{"target": {"kind": "Deployment"}, "patch": patch}]
+    folder = overlay(tmp_path, *components, patches=patches)
     kustomized = by_name(tool("kubectl", "kustomize", folder).stdout)
     del kustomized[f"Namespace/{SYSTEM}"]
     served = "admissionregistration.k8s.io/" + ("v1beta1" if beta else "v1")
     flags = ["--no-hooks", f"--api-versions={served}/MutatingAdmissionPolicy"]
-    charted = rendered({**POLICIES, "serviceMonitor": ENABLED, "flowSchema": ENABLED}, *flags)
+    values = {**POLICIES, "serviceMonitor": ENABLED, "flowSchema": ENABLED, "retire": ["drifted"]}
+    charted = rendered(values, *flags)
     assert {"ClusterRole/holdfast", "Role/holdfast", "ClusterRole/holdfast-reader"} < set(charted)
     assert without_labels(charted) == without_labels(kustomized)
 
@@ -41,6 +48,48 @@ def test_the_chart_and_kustomize_give_the_same_objects(tmp_path, beta):
 def test_there_is_no_flow_schema_by_default():
     kinds = {each["kind"] for each in rendered({}).values()}
     assert "Deployment" in kinds and "FlowSchema" not in kinds
+
+
+def roles_that_patch_nodes(values):
+    return {
+        name
+        for name, each in rendered(values).items()
+        for rule in each.get("rules", [])
+        if "nodes" in rule["resources"] and "patch" in rule["verbs"]
+    }
+
+
+def test_only_retiring_and_the_uninstall_hook_may_patch_nodes():
+    hook = "ClusterRole/holdfast-release"
+    assert roles_that_patch_nodes({"retireBudget": 2}) == {hook}
+    for retire in ("drifted", "none"):
+        assert roles_that_patch_nodes({"retire": [retire]}) == {
+            hook,
+            "ClusterRole/holdfast-retiring",
+        }
+
+
+@pytest.mark.parametrize(
+    "values, flags",
+    [
+        ({}, []),
+        ({"retire": None, "retireBudget": None}, []),
+        ({"retire": ["none"]}, ["--retire=none"]),
+        (
+            {"retire": ["drifted", "underused=40%", "aged=7d"]},
+            ["--retire=drifted,underused=40%,aged=7d"],
+        ),
+        ({"retireNodes": "", "retireBudget": 0}, ["--retire-nodes=", "--retire-budget=0"]),
+        ({"retireNodes": "pool in (a, b)"}, ["--retire-nodes=pool in (a, b)"]),
+        ({"retireBudget": "25%"}, ["--retire-budget=25%"]),
+        ({"retireDelay": "0s"}, ["--retire-delay=0s"]),
+        ({"retireTimeout": "2d"}, ["--retire-timeout=2d"]),
+    ],
+)
+def test_the_values_of_retiring_become_flags_that_the_controller_takes(values, flags):
+    arguments = container_of(rendered(values)["Deployment/holdfast"])["args"]
+    assert [each for each in arguments if each.startswith("--retire")] == flags
+    assert "no-such-file" in run_holdfast(*arguments, "--kubeconfig=no-such-file").stderr
 
 
 def test_it_lints_and_names_this_version():
@@ -51,7 +100,8 @@ def test_it_lints_and_names_this_version():
 
 
 def test_another_namespace_is_used_throughout():
-    text = template({**POLICIES, **MONITORING, "flowSchema": ENABLED}, namespace="tools").stdout
+    values = {**POLICIES, **MONITORING, "flowSchema": ENABLED, "retire": ["drifted"]}
+    text = template(values, namespace="tools").stdout
     assert "tools" in text and SYSTEM not in text
 
 
@@ -104,6 +154,15 @@ def test_the_monitoring_objects_fit_together():
         ({"maxHold": "1 day"}, "maxHold"),
         ({"maxHold": "0h"}, "maxHold"),
         ({"releaseDelay": 60}, "releaseDelay"),
+        *(
+            ({"retire": retire}, "retire")
+            for retire in ("drifted", ["drift"], ["aged"], ["aged=0d"], ["underused=50"])
+        ),
+        ({"retire": ["none", "drifted"]}, "retire"),
+        ({"retire": ["drifted"], "autoscalers": ["cluster-autoscaler"]}, "needs karpenter"),
+        ({"retireBudget": "101%"}, "retireBudget"),
+        ({"retireBudget": -1}, "retireBudget"),
+        ({"retireTimeout": "0s"}, "retireTimeout"),
         ({"releaseOnUninstall": "false"}, "releaseOnUninstall"),
         ({"mutatingPolicy": {"enable": True}}, "enable"),
         ({"flowSchema": {"enabled": "yes"}}, "flowSchema"),

@@ -115,3 +115,41 @@ tests:
       - expr: count(ALERTS{alertname="HoldfastHoldsAreSlow", alertstate="firing"})
         eval_time: 35m
         exp_samples: [{value: 1}]
+
+  - name: a removed heartbeat counts as old as the process, and is an alert unless it soon returns
+    interval: 1m
+    input_series:
+      - series: holdfast_heartbeat_age_seconds{job="holdfast"}
+        values: 30 30 9000 9060 30 30 9240+60x5
+    promql_expr_test:
+      - expr: count(ALERTS{alertname="HoldfastHeartbeatIsStale", alertstate="firing"})
+        eval_time: 3m
+      - expr: count(ALERTS{alertname="HoldfastHeartbeatIsStale", alertstate="firing"})
+        eval_time: 8m
+        exp_samples: [{value: 1}]
+
+  - name: a second controller is an alert, unless it is soon gone
+    interval: 1m
+    input_series:
+      - {series: 'holdfast_contested_statuses{job="holdfast"}', values: 0 1x6 0x2 2x12}
+    promql_expr_test:
+      - expr: count(ALERTS{alertname="HoldfastStatusIsContested", alertstate="firing"})
+        eval_time: 7m
+      - expr: count(ALERTS{alertname="HoldfastStatusIsContested", alertstate="firing"})
+        eval_time: 22m
+        exp_samples: [{value: 1}]
+
+  - name: a node that stays pinned for a day after it drifted is an alert, and a long roll is none
+    interval: 5m
+    input_series:
+      - series: holdfast_longest_pinned_drift_seconds{job="holdfast", pool="stuck"}
+        values: 0+300x300
+      - series: holdfast_longest_pinned_drift_seconds{job="holdfast", pool="rolling"}
+        values: 0+300x150 3600+300x150
+    promql_expr_test:
+      - expr: count(ALERTS{alertname="HoldfastDriftedNodesStayPinned", alertstate="firing"})
+        eval_time: 24h
+      - expr: >-
+          count by (pool) (ALERTS{alertname="HoldfastDriftedNodesStayPinned", alertstate="firing"})
+        eval_time: 25h
+        exp_samples: [{labels: '{pool="stuck"}', value: 1}]

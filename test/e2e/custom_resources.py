@@ -2,6 +2,7 @@
 
 from contextlib import contextmanager
 
+from farm import in_seconds
 from waiting import until
 
 CRDS = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions"
@@ -23,3 +24,10 @@ def crd(api, group, kind):
     finally:
         api.delete(f"{CRDS}/{plural}.{group}")
         until(lambda: api.get(f"{CRDS}/{plural}.{group}"), None)
+
+
+def set_drifted(api, claims, node, seconds_ago):
+    """Creates the node's NodeClaim in the collection `claims`."""
+    drifted = {"type": "Drifted", "status": "True", "lastTransitionTime": in_seconds(-seconds_ago)}
+    claim = {"apiVersion": "karpenter.sh/v1", "kind": "NodeClaim", "metadata": {"name": node}}
+    api.create(claims, {**claim, "status": {"nodeName": node, "conditions": [drifted]}})

@@ -1,8 +1,9 @@
-"""Asks the server what its admission policies would do, and stores nothing."""
+"""Installs the chart's admission policies, and asks the server what they would do."""
 
 import json
 
 from farm import MARKER, container
+from shipped import by_name, container_of, template
 
 ADMISSION = "admissionregistration.k8s.io"
 
@@ -13,24 +14,48 @@ def mutating_api(api):
     return f"{ADMISSION}/v1" if "MutatingAdmissionPolicy" in kinds else f"{ADMISSION}/v1beta1"
 
 
+def create(farm, policy):
+    """Creates a policy or its binding under a name of the test's own."""
+    name = f"{farm.id}-{policy.get('metadata', {}).get('name', 'other')}"
+    policy = {**policy, "metadata": {"name": name}}
+    if "policyName" in policy["spec"]:
+        policy["spec"]["policyName"] = name
+    plural = f"{policy['kind'].lower()}s".replace("policys", "policies")
+    farm.create(f"/apis/{policy['apiVersion']}/{plural}", policy)
+
+
+def install(farm, values):
+    """Creates the policies that these values give, and returns the controller's settings."""
+    served = f"--api-versions={mutating_api(farm.api)}/MutatingAdmissionPolicy"
+    objects = by_name(template(values, served, namespace=farm.system.name).stdout)
+    for each in objects.values():
+        if "AdmissionPolicy" in each["kind"]:
+            create(farm, each)
+    arguments = container_of(objects["Deployment/holdfast"])["args"]
+    return [a for a in arguments if a.startswith(("--autoscaler", "--namespaces", "--max-hold"))]
+
+
 def holds_at_creation(namespace):
     pod = {"metadata": {"name": "probe"}, "spec": {"containers": [container()]}}
     created = namespace.api.create(f"{namespace.path}/pods?dryRun=All", pod)
     return MARKER in created["metadata"].get("annotations", {})
 
 
-def answer_to_holdfast(system, namespace, pod, patch):
+def answer_to_patch(system, path, patch):
     """Why the server refuses this patch from the account `holdfast` of `system`, or "allowed"."""
     connection = system.api.connect()
     headers = {
         "Content-Type": "application/strategic-merge-patch+json",
         "Impersonate-User": f"system:serviceaccount:{system.name}:holdfast",
     }
-    path = f"{namespace.path}/pods/{pod}?dryRun=All"
-    connection.request("PATCH", path, json.dumps(patch), headers)
+    connection.request("PATCH", f"{path}?dryRun=All", json.dumps(patch), headers)
     answer = json.load(connection.getresponse())
     connection.close()
     return answer.get("message", "allowed")
+
+
+def answer_to_holdfast(system, namespace, pod, patch):
+    return answer_to_patch(system, f"{namespace.path}/pods/{pod}", patch)
 
 
 def is_confined(system, namespace, pod):

@@ -3,32 +3,18 @@
 import pytest
 from farm import HOLD, IGNORE, KEY, MARKER, ON, container, owned_by, until
 from kubeconfigs import service_account
-from policy_probes import answer_to_holdfast, holds_at_creation, is_confined, mutating_api
-from shipped import by_name, container_of, template
+from policy_probes import (
+    answer_to_holdfast,
+    create,
+    holds_at_creation,
+    install,
+    is_confined,
+    mutating_api,
+)
 
 EVICT = "cluster-autoscaler.kubernetes.io/safe-to-evict"
 PREFER = "descheduler.alpha.kubernetes.io/prefer-no-eviction"
 ALL = ["karpenter", "cluster-autoscaler", "descheduler"]
-
-
-def create(farm, policy):
-    """Creates a policy or its binding under the test's own name."""
-    policy["metadata"] = {"name": farm.id}
-    if "policyName" in policy["spec"]:
-        policy["spec"]["policyName"] = farm.id
-    plural = f"{policy['kind'].lower()}s".replace("policys", "policies")
-    farm.create(f"/apis/{policy['apiVersion']}/{plural}", policy)
-
-
-def install(farm, values):
-    """Creates the policies that these values give, and returns the controller's settings."""
-    served = f"--api-versions={mutating_api(farm.api)}/MutatingAdmissionPolicy"
-    objects = by_name(template(values, served, namespace=farm.system.name).stdout)
-    for each in objects.values():
-        if "AdmissionPolicy" in each["kind"]:
-            create(farm, each)
-    arguments = container_of(objects["Deployment/holdfast"])["args"]
-    return [a for a in arguments if a.startswith(("--autoscaler", "--namespaces", "--max-hold"))]
 
 
 def annotations_of(namespace):

@@ -4,7 +4,10 @@ import json
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from control_plane import RBAC
 from farm import HOLD, KEY, ON, run_holdfast, stays, until
+from node_objects import on
+from node_pool import BUILD, TAINT
 from policy_probes import holds_at_creation, is_confined
 from shipped import CHART, MONITORING, POLICIES, SYSTEM, container_of, rendered
 
@@ -125,3 +128,29 @@ def test_holds_can_outlive_a_reinstall_and_a_failed_hook_keeps_no_rights(stage):
         lambda: {trace for trace in stage.traces() - kept if not trace.startswith("Pod/")},
         {f"Namespace/{SYSTEM}", "Job/holdfast-release"},
     )
+
+
+@pytest.mark.slow
+def test_the_right_to_patch_nodes_stays_until_the_closed_ones_are_open(stage):
+    def taints(node):
+        found = stage.api.get(f"/api/v1/nodes/{node}")["spec"].get("taints", [])
+        return {taint["key"]: taint["value"] for taint in found}
+
+    def may_patch_nodes():
+        return stage.api.get(f"{RBAC}/clusterrolebindings/holdfast-retiring") is not None
+
+    stage.namespace("ci", ON).add_pod("build", spec={**BUILD, **on("node-a")})
+    values = {"validatingPolicy": {"enabled": True}, "retireNodes": ""}
+    install(stage, {**values, "retire": ["aged=1s"]})
+    until(lambda: taints("node-a"), {TAINT: "aged"})
+
+    turn_off = ["upgrade", "holdfast", CHART, "--reset-then-reuse-values", "--set=retire=null"]
+    assert "node node-a is still closed" in stage.helm(*turn_off, status=1).stderr
+    install(stage, {**values, "retire": ["none"]}, "upgrade")
+    until(lambda: taints("node-a"), {})
+    assert may_patch_nodes() and stage.refusals() == []
+
+    # A taint that a person added is not the controller's to remove, and does not keep the right.
+    stage.kubectl("taint", "node", "node-a", f"{TAINT}=manual:NoSchedule")
+    stage.helm(*turn_off)
+    assert not may_patch_nodes()

@@ -130,7 +130,7 @@ def test_the_base_does_the_main_jobs_with_its_own_rights_alone(stage):
 def test_an_overlay_with_both_policies_installs_and_leaves_no_trace(stage):
     mutating = "mutating-policy" + ("-beta" if "beta" in mutating_api(stage.api) else "")
     image = {"name": "localhost/holdfast", "newName": "registry.example.com/holdfast"}
-    folder = overlay(stage.folder, "validating-policy", mutating, images=[image])
+    folder = overlay(stage.folder, "validating-policy", mutating, "retiring", images=[image])
     ci = stage.namespace("ci", ON)
     ci.add_pod("before")
     ci.add_pod("own", {KEY: "true"})
@@ -139,8 +139,10 @@ def test_an_overlay_with_both_policies_installs_and_leaves_no_trace(stage):
     images = {container.spec["image"] for container in stage.kubelet.running().values()}
     assert {each.partition(":")[0] for each in images} == {image["newName"]}
     until(lambda: ci.data("protected.pods"), "2")
-    policy = f"/apis/{ADMISSION}/v1/validatingadmissionpolicies/holdfast"
-    until(lambda: stage.api.get(policy)["status"].get("typeChecking"), {})
+    for name in ("holdfast", "holdfast-nodes"):
+        policy = f"/apis/{ADMISSION}/v1/validatingadmissionpolicies/{name}"
+        until(lambda: stage.api.get(policy)["status"].get("typeChecking"), {})
+    assert may(stage, ACCOUNT, "patch", "nodes", "")
     until(lambda: is_confined(stage.system, ci, "own") and holds_at_creation(ci))
     ci.add_pod("after")
     assert ci.annotations("after") == HOLD

@@ -1,6 +1,7 @@
 """The alert rules and the dashboard, with a real Prometheus."""
 
 import json
+import math
 import re
 from urllib.error import URLError
 from urllib.parse import urlencode
@@ -8,6 +9,7 @@ from urllib.request import ProxyHandler, build_opener
 
 import pytest
 from checkout import ROOT, asset
+from custom_resources import crd, set_drifted
 from farm import KEY, ON, until
 from kubelet import free_port
 from node_objects import add_node, on
@@ -26,7 +28,9 @@ def scene(farm):
     farm.namespace("typo", {KEY: "ture"})
     ci.add_pod("build", spec=on(node, cpu="3"))
     ci.add_pod("own", {KEY: "false"})
-    return ci, [Served(farm, "--leader-elect") for _ in range(2)]
+    with crd(farm.api, "karpenter.sh", "NodeClaim") as claims:
+        set_drifted(farm.api, claims, node, 2 * 24 * 3600)
+        yield ci, [Served(farm, "--leader-elect") for _ in range(2)]
 
 
 @pytest.fixture
@@ -78,10 +82,14 @@ def test_the_dashboard_and_the_alerts_work_on_what_is_scraped(scene, prometheus)
     assert panel("Leaders") == panel("Invalid policies") == [[1]]
     assert panel("Requested cores") == [[5], [4]]
     assert panel("Idle cores on pinned nodes") == [[5]]
+    assert panel("Drifted nodes that are pinned") == [[1]]
     for each in DASHBOARD["panels"]:
         assert each["targets"], each["title"]
         for series in panel(each["title"]):
-            assert series and all(value >= 0 for value in series), each["title"]
+            assert series, each["title"]
+            # No node has been closed, and a quantile of nothing is NaN.
+            is_sound = math.isnan if "Time to free" in each["title"] else lambda value: value >= 0
+            assert all(map(is_sound, series)), each["title"]
 
     variable = DASHBOARD["templating"]["list"][1]["query"]
     selector, label = re.fullmatch(r"label_values\((.*), (\w+)\)", variable).groups()
@@ -90,6 +98,6 @@ def test_the_dashboard_and_the_alerts_work_on_what_is_scraped(scene, prometheus)
     selectors = re.findall(r"holdfast_\w+\{.*?\}", ALERTS)
     assert selectors and [each for each in selectors if not values(each)] == []
     until(
-        lambda: [alert["labels"]["alertname"] for alert in prometheus("alerts")["alerts"]],
-        ["HoldfastPolicyIsInvalid"],
+        lambda: {alert["labels"]["alertname"] for alert in prometheus("alerts")["alerts"]},
+        {"HoldfastPolicyIsInvalid", "HoldfastDriftedNodesStayPinned"},
     )

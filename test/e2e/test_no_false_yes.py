@@ -187,6 +187,20 @@ def test_with_no_better_replica_one_that_sees_pods_goes_on_holding(farm):
         leader.stop()
 
 
+@pytest.mark.parametrize("resource", ["namespaces", "configmaps"])
+def test_the_age_of_a_withdrawn_heartbeat_goes_on_growing_for_its_alert(farm, resource):
+    ci, blindfold = farm.namespace(), Blindfold(resource)
+    with faulty_proxy(farm, blindfold) as connection:
+        served = Served(farm, connection=connection)
+        until(lambda: answer(farm, ci), "yes")
+        blindfold.put_on()
+        until(lambda: answer(farm, ci), "unknown")
+        age = served.value("holdfast_heartbeat_age_seconds")
+        assert age > 0
+        until(lambda: served.value("holdfast_heartbeat_age_seconds") > age + 1)
+        served.controller.stop()
+
+
 @pytest.mark.core
 @pytest.mark.parametrize("flags", [[], ["--leader-elect"]])
 def test_a_clean_stop_withdraws_the_heartbeat_and_once_leaves_one(farm, flags):

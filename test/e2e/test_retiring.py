@@ -1,51 +1,10 @@
 """The controller closes and reopens nodes. test/unit/retire_test.c has the decision's cases."""
 
 import pytest
-from control_plane import RBAC
-from custom_resources import crd
-from farm import HOLD, ON, container, stays, until
-from node_objects import add_node, on
+from custom_resources import crd, set_drifted
+from farm import HOLD, container, stays, until
+from node_pool import AFTER, BUILD, TAINT, Pool
 from proxy import faulty_proxy
-
-TAINT = "holdfast.sh/retiring"
-AFTER = "holdfast.sh/retire-after"
-PATCH_NODES = {"apiGroups": [""], "resources": ["nodes"], "verbs": ["patch"]}
-BUILD = {"restartPolicy": "Never"}
-
-
-class Pool:
-    def __init__(self, farm):
-        self.farm, self.api = farm, farm.api
-        self.ci = farm.namespace(annotations=ON)
-
-    def allow(self):
-        self.api.grant(self.farm.id, [PATCH_NODES], {"kind": "User", "name": "holdfast"})
-        kinds = ("clusterroles", "clusterrolebindings")
-        self.farm.leftovers += [f"{RBAC}/{kind}/{self.farm.id}" for kind in kinds]
-
-    def add(self, name, cpu):
-        labels = {"karpenter.sh/nodepool": self.farm.id}
-        node = add_node(self.farm, name, labels, cpu="8", memory="32Gi", pods="110")
-        self.ci.add_pod(name, spec={**BUILD, **on(node, cpu=cpu)})
-        return node
-
-    def start(self, *flags, **options):
-        return self.farm.start(f"--retire-nodes=farm={self.farm.id}", *flags, **options)
-
-    def node(self, name):
-        return self.api.get(f"/api/v1/nodes/{name}")
-
-    def taints(self, name):
-        taints = self.node(name)["spec"].get("taints", [])
-        return {taint["key"]: taint.get("value") for taint in taints}
-
-    def set_taints(self, name, *keys):
-        taints = [{"key": key, "effect": "NoSchedule"} for key in keys]
-        self.api.merge(f"/api/v1/nodes/{name}", {"spec": {"taints": taints}})
-
-    def events(self, name):
-        path = f"/api/v1/namespaces/default/events?fieldSelector=involvedObject.name%3D{name}"
-        return sorted((event["type"], event["reason"]) for event in self.api.get(path)["items"])
 
 
 @pytest.fixture
@@ -60,9 +19,7 @@ def test_a_drifted_node_is_closed_until_the_drift_is_undone(pool):
     pool.set_taints(node, "example.com/first")
     with crd(pool.api, "karpenter.sh", "NodeClaim") as claims:
         pool.start("--retire=drifted")
-        status = {"nodeName": node, "conditions": [{"type": "Drifted", "status": "True"}]}
-        claim = {"apiVersion": "karpenter.sh/v1", "kind": "NodeClaim", "status": status}
-        pool.api.create(claims, {**claim, "metadata": {"name": node}})
+        set_drifted(pool.api, claims, node, 0)
         until(lambda: pool.taints(node), {"example.com/first": None, TAINT: "drifted"})
         ours = pool.node(node)["spec"]["taints"][1]
         assert (ours["effect"], "timeAdded" in ours) == ("NoSchedule", True)

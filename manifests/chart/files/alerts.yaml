@@ -25,7 +25,7 @@ groups:
         labels:
           severity: warning
         annotations:
-          summary: The heartbeat in holdfast-cluster is not being renewed
+          summary: The heartbeat in holdfast-cluster is missing, or is not being renewed
           description: Scripts now take every status for unknown. The leader's log says why.
 
       - alert: HoldfastCannotWriteToPods
@@ -90,3 +90,28 @@ groups:
         annotations:
           summary: A holdfast-status ConfigMap cannot be written
           description: The one in {{ $labels.namespace }} is out of date. holdfast-cluster says why.
+
+      # A status counts as contested for five minutes after it was last overwritten.
+      - alert: HoldfastStatusIsContested
+        expr: max(holdfast_contested_statuses{job="holdfast"}) > 0
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          summary: A second holdfast, with other flags, overwrites the statuses
+          description: >-
+            Stop one of the two. `kubectl get events -A --field-selector reason=AnotherController`
+            shows where they meet.
+
+      # The age is the NodeClaim's own, so a restart or a failover does not start the day again.
+      - alert: HoldfastDriftedNodesStayPinned
+        expr: max by (pool) (holdfast_longest_pinned_drift_seconds{job="holdfast"}) > 24 * 3600
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: Protected pods keep drifted nodes from being replaced
+          description: >-
+            A pinned node of the pool {{ $labels.pool }} drifted {{ $value | humanizeDuration }} ago.
+            `holdfast nodes` shows what pins it. `holdfast run --retire=drifted` closes such nodes
+            to new pods, so that they become free.

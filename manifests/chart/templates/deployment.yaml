@@ -43,6 +43,21 @@ spec:
         {{- if kindIs "invalid" .Values.qps | not }}
         - --qps={{ int64 .Values.qps }}
         {{- end }}
+        {{- with .Values.retire }}
+        - {{ print "--retire=" (join "," .) | quote }}
+        {{- end }}
+        {{- if kindIs "string" .Values.retireNodes }}
+        - {{ print "--retire-nodes=" .Values.retireNodes | quote }}
+        {{- end }}
+        {{- /* A budget of 0 is not an empty one. */}}
+        {{- if or .Values.retireBudget (eq (toString .Values.retireBudget) "0") }}
+        - {{ print "--retire-budget=" .Values.retireBudget | quote }}
+        {{- end }}
+        {{- range list "retireDelay" "retireTimeout" }}
+        {{- if get $.Values . }}
+        - {{ printf "--%s=%s" (kebabcase .) (get $.Values .) | quote }}
+        {{- end }}
+        {{- end }}
         {{- if .Values.dryRun }}
         - --dry-run
         {{- end }}

@@ -32,7 +32,7 @@ metadata:
   {{- include "holdfast.hook" (list . 0) | nindent 2 }}
 rules:
 - apiGroups: [""]
-  resources: [pods]
+  resources: [pods, nodes]
   verbs: [list, patch]
 - apiGroups: [""]
   resources: [configmaps]

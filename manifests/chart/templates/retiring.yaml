@@ -1,0 +1,35 @@
+{{- if .Values.retire }}
+{{- if and (has "drifted" .Values.retire) (not (has "karpenter" .Values.autoscalers)) }}
+{{- fail "retire: drifted needs karpenter in autoscalers, since only its NodeClaims tell of drift" }}
+{{- end }}
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: holdfast-retiring
+  labels: {{- include "holdfast.labels" . | nindent 4 }}
+rules:
+- apiGroups: [""]
+  resources: [nodes]
+  verbs: [patch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: holdfast-retiring
+  labels: {{- include "holdfast.labels" . | nindent 4 }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: holdfast-retiring}
+subjects:
+- kind: ServiceAccount
+  name: holdfast
+  namespace: {{ .Release.Namespace | quote }}
+{{- else if lookup "rbac.authorization.k8s.io/v1" "ClusterRole" "" "holdfast-retiring" }}
+{{- /* This upgrade takes the right away, so a node that holdfast has closed would stay closed. */}}
+{{- $keys := list "holdfast.sh/retiring" "status-taint.cluster-autoscaler.kubernetes.io/holdfast-retiring" }}
+{{- range $node := (lookup "v1" "Node" "" "").items }}
+{{- range $node.spec.taints }}
+{{- if and (has .key $keys) (has .value (list "drifted" "aged" "underused")) (eq .effect "NoSchedule") }}
+{{- fail (printf "node %s is still closed, and with an empty `retire` holdfast could not reopen it. Upgrade with --set 'retire={none}' first, or run `holdfast retire --undo %[1]s`" $node.metadata.name) }}
+{{- end }}
+{{- end }}
+{{- end }}
+{{- end }}
