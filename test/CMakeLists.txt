@@ -19,7 +19,7 @@ add_library(mock_dns MODULE programs/mock_dns.c)
 
 add_library(sim OBJECT sim/answers.c sim/chaos.c sim/consumer.c sim/mutants.c sim/network.c
                        sim/oracle.c sim/protobuf.c sim/recount.c sim/replica.c sim/server.c
-                       sim/sim.c sim/truth.c sim/watch.c sim/webhook.c sim/world.c)
+                       sim/sim.c sim/truth.c sim/users.c sim/watch.c sim/webhook.c sim/world.c)
 target_link_libraries(sim PUBLIC controller PkgConfig::YAJL)
 foreach(function controller_stop key_enqueue ledger_sweep_pods report_cluster state_set_current)
   target_link_options(sim PUBLIC -Wl,--wrap=${function})

@@ -94,7 +94,7 @@ struct pod_note {
 /* What consumers can read in holdfast-cluster. See false_yes.h. */
 struct consumer_view {
     bool has_heartbeat;       /* it has one, or may have by now */
-    unsigned heartbeats; /* how often it may have got a new one */
+    unsigned heartbeats;      /* how often it may have got a new one */
     bool lists_all;           /* its list is cut short, so every namespace is unknown */
     struct table unpublished; /* the names that it lists */
 

@@ -82,7 +82,7 @@ static void on_turn_ended(struct key *key, enum outcome outcome)
         consumers_see_no_heartbeat(state);
 }
 
-/* A replica that begins to lead while a watch is down may have missed the last leader's heartbeat. */
+/* A new leader with a watch down may have missed the last leader's heartbeat. */
 static void resync(struct state *state)
 {
     if (!state->current)

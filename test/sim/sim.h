@@ -1,7 +1,7 @@
 /* The real controller against a simulated server and clock. One seed decides everything.
  *
  *     The cluster    world.c (state), server.c (answers), watch.c, webhook.c, protobuf.c
- *     Around it      network.c (delays and losses), replica.c (processes), chaos.c (what happens)
+ *     Around it      network.c (delays and losses), replica.c (processes), users.c, chaos.c
  *     The judges     truth.c (what should be), oracle.c (the first promise), recount.c (the
  *                    second), answers.c with consumer.c (the third), mutants.c (tests them) */
 #pragma once

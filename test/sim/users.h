@@ -1,0 +1,17 @@
+/* What users do to the cluster. All that is not an argument is chosen at random. */
+#pragma once
+
+#include "sim.h"
+
+int any_node(struct world *world);
+void edit_node(struct sim *sim);
+void create_pod(struct world *world, int slot);
+void set_wish(struct world *world, int slot, enum wish wish);
+void edit_namespace(struct sim *sim);
+void relabel_namespace(struct sim *sim);
+void delete_namespace(struct sim *sim);
+void replace_pod(struct sim *sim);
+void edit_pod(struct sim *sim);
+void race_the_controller(struct sim *sim);
+void forge_a_yes(struct sim *sim);
+void tamper(struct sim *sim);
