@@ -24,7 +24,7 @@ struct usage {
     struct {
         const struct flag *flags; /* ends with {0} */
         size_t offset;            /* in the command's options, of the struct that they fill */
-    } groups[5];
+    } groups[6];
 };
 
 /* The flags of all the groups, as an array of struct flag with offsets into the command's options.

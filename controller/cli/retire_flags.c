@@ -4,7 +4,10 @@
 
 static bool read_triggers(const char *text, void *target, struct error *err)
 {
-    return retire_triggers_parse(span_of(text), target, err);
+    struct retire_options *options = target;
+
+    options->has_triggers = true;
+    return retire_triggers_parse(span_of(text), &options->settings.triggers, err);
 }
 
 static bool read_budget(const char *text, void *target, struct error *err)
@@ -21,7 +24,7 @@ static bool read_timeout(const char *text, void *target, struct error *err)
 #define AT(member) offsetof(struct retire_options, member)
 
 const struct flag retire_flags[] = {
-    {"retire", "LIST", read_triggers, AT(settings.triggers),
+    {"retire", "LIST", read_triggers, 0,
      "Close pinned nodes to new pods when they are drifted, underused (or underused=50%) or "
      "aged=7d (default: none)",
      0},
@@ -39,7 +42,10 @@ const struct flag retire_flags[] = {
 bool retire_options_apply(struct retire_options *options, struct settings *settings,
                           struct error *err)
 {
-    if (options->settings.triggers.drifted && !(settings->autoscalers & KEY_OF(KARPENTER)))
+    const struct retire_settings *given = &options->settings;
+    struct retire_settings *retire = &settings->retire;
+
+    if (given->triggers.drifted && !(settings->autoscalers & KEY_OF(KARPENTER)))
         return error_set(err, ERROR_INVALID,
                          "--retire=drifted needs karpenter in --autoscaler, since only its "
                          "NodeClaims tell of drift; use aged=AGE");
@@ -47,7 +53,17 @@ bool retire_options_apply(struct retire_options *options, struct settings *setti
     /* An empty selector was asked for, and means every node. */
     if (options->nodes.text && !options->nodes.parsed)
         options->nodes.parsed = holdfast_selector_new();
-    settings->retire = options->settings;
-    settings->retire.nodes = options->nodes.parsed;
+    if (options->nodes.text) {
+        retire->nodes = options->nodes.parsed;
+        retire->nodes_text = options->nodes.text;
+    }
+    if (options->has_triggers)
+        retire->triggers = given->triggers;
+    if (given->budget.amount >= 0)
+        retire->budget = given->budget;
+    if (given->delay >= 0)
+        retire->delay = given->delay;
+    if (given->timeout >= 0)
+        retire->timeout = given->timeout;
     return true;
 }

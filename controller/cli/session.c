@@ -57,6 +57,7 @@ struct wait {
     struct server_version_poll poll;
     struct reflector reflector;
     struct progress progress;
+    struct timer alarm;
     struct error err;
 };
 
@@ -120,10 +121,12 @@ static void on_list_error(struct reflector *reflector, const char *verb, const s
 {
     struct error described = api_error_describe(verb, reflector->collection->resource->name, err);
 
-    if (span_is(span_of(verb), "read"))
-        notice("%s; it is left out", described.text);
-    else
+    if (!span_is(span_of(verb), "read")) {
         note_failure(wait_of(reflector), reflector->failures, &described);
+        return;
+    }
+    notice("%s; it is left out", described.text);
+    wait_of(reflector)->session->left_out++;
 }
 
 bool session_list(struct session *session, const struct collection *collection,
@@ -143,4 +146,17 @@ bool session_list(struct session *session, const struct collection *collection,
     reflector_free(&wait.reflector);
     progress_end(&wait.progress);
     return listed;
+}
+
+static void on_alarm(struct timer *timer)
+{
+    loop_stop(&OWNER_OF(timer, struct wait, alarm)->session->loop);
+}
+
+void session_sleep_until(struct session *session, millis when)
+{
+    struct wait wait = {session, .alarm.fire = on_alarm};
+
+    timer_set(&session->loop.clock, &wait.alarm, when);
+    loop_run(&session->loop);
 }

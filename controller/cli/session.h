@@ -21,6 +21,7 @@ struct session {
     struct server_warnings warnings;
     struct http http;
     struct client client;
+    size_t left_out; /* objects that lists could not read, and have said so of */
 };
 
 /* Sends nothing yet. Close the session afterwards, whatever the result. */
@@ -38,5 +39,8 @@ MUST_USE bool session_version(struct session *session, unsigned *minor, struct e
  * over, the collection's `begin` is called again. */
 MUST_USE bool session_list(struct session *session, const struct collection *collection,
                            const char *namespace, void *store, struct error *err);
+
+/* `when` is on the steady clock. */
+void session_sleep_until(struct session *session, millis when);
 
 void session_close(struct session *session);

@@ -2,6 +2,7 @@
 
 #include "cli/command.h"
 #include "policy/user_input.h"
+#include "reports/retire_status.h"
 #include "wire/json_digest.h"
 
 #define DEFAULT_SPOT_NODES "karpenter.sh/capacity-type=spot"
@@ -35,6 +36,22 @@ static MUST_USE bool adopt_selector(struct settings_options *options, struct sel
            read_selector(arena_copy(&options->arena, text).data, flag, err);
 }
 
+static MUST_USE bool adopt_retire(struct settings_options *options,
+                                  const struct status_retire *published, struct error *err)
+{
+    struct selector_flag *nodes = &options->retire_nodes;
+
+    if (published->reasons.length == 0)
+        return true;
+    if (!adopt_selector(options, nodes, published->nodes, err) ||
+        !status_retire_read(published, &options->retire, err))
+        return false;
+    if (!published->managed_nodes && !nodes->parsed)
+        nodes->parsed = holdfast_selector_new();
+    options->retire.nodes = nodes->parsed;
+    return true;
+}
+
 /* Takes from a published status each setting that no flag gave. */
 static MUST_USE bool adopt(struct settings_options *options, const struct published *source,
                            struct error *err)
@@ -50,7 +67,8 @@ static MUST_USE bool adopt(struct settings_options *options, const struct publis
             read_max_hold(arena_copy(&options->arena, config->max_hold).data, &options->max_hold,
                           err)) &&
            adopt_selector(options, &options->namespaces, config->namespaces, err) &&
-           adopt_selector(options, &options->spot_nodes, config->spot_nodes, err);
+           adopt_selector(options, &options->spot_nodes, config->spot_nodes, err) &&
+           adopt_retire(options, &status.retire, err);
 }
 
 /* Whether most of the statuses in other namespaces have the settings of `cluster`. Someone who
@@ -136,7 +154,8 @@ struct settings settings_of(struct settings_options *options)
         .scope = options->namespaces.parsed,
         .scope_text = options->namespaces.text ? options->namespaces.text : "",
         .spot = options->spot_nodes.parsed,
-        .retire = DEFAULT_RETIRE_SETTINGS,
+        .retire =
+            retire_is_on(&options->retire.triggers) ? options->retire : DEFAULT_RETIRE_SETTINGS,
         .spot_text = options->spot_nodes.text,
     };
 }
@@ -145,5 +164,6 @@ void settings_options_free(struct settings_options *options)
 {
     holdfast_selector_free(options->namespaces.parsed);
     holdfast_selector_free(options->spot_nodes.parsed);
+    holdfast_selector_free(options->retire_nodes.parsed);
     arena_free(&options->arena);
 }

@@ -16,6 +16,8 @@ struct settings_options {
     /* Also set by settings_learn. */
     const struct published *status; /* the namespace's; may be NULL */
     bool controller_is_down;        /* false if the heartbeat could not be read */
+    struct retire_settings retire;  /* the controller's; zeroed unless it retires nodes */
+    struct selector_flag retire_nodes;
 };
 
 extern const struct flag settings_flags[];

@@ -15,6 +15,7 @@ static const struct command commands[] = {
      "Say why a pod is or is not protected, and how its request adds up"},
     {&nodes_usage, command_nodes,
      "List the pinned nodes, what pins them, and what is idle on them"},
+    {&retire_usage, command_retire, "Close nodes to new pods, and wait for the protected ones"},
     {&preview_usage, command_preview, "Say what namespace annotations would hold, release and pin"},
     {&requests_usage, command_requests,
      "Add up the effective requests of manifests, with no cluster"},

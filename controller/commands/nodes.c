@@ -1,22 +1,39 @@
 /* holdfast nodes */
-#include <inttypes.h>
-
+#include "cli/node_names.h"
+#include "cli/node_reads.h"
 #include "cli/output.h"
-#include "cli/snapshot.h"
+#include "cli/retire_flags.h"
 #include "commands/commands.h"
-#include "reports/pinned.h"
+#include "reports/node_groups.h"
+#include "reports/node_report.h"
+
+enum { UNGROUPED = -1 };
 
 struct options {
+    struct node_names nodes;
     const char *namespace;
     struct selector_flag selector;
+    bool all;
+    int by; /* enum node_grouping, or UNGROUPED */
     struct output output;
     struct connection_options connection;
     struct settings_options settings;
+    struct retire_options retire;
 };
+
+static bool read_grouping(const char *text, void *target, struct error *err)
+{
+    static const char *const names[] = {[BY_NAMESPACE] = "namespace", [BY_POOL] = "pool"};
+
+    return read_choice(span_of(text), names, COUNT_OF(names), target, err);
+}
 
 #define AT(member) offsetof(struct options, member)
 
 static const struct flag flags[] = {
+    {"", "[NODE...]", read_node_name, AT(nodes), NULL, 0},
+    {"all", NULL, read_switch, AT(all), "The nodes that nothing pins too", 0},
+    {"by", "WHAT", read_grouping, AT(by), "Show totals by namespace or by pool", 0},
     {"namespace", "NS", read_namespace, AT(namespace), "Only the nodes that this namespace pins",
      'n'},
     {"selector", "SELECTOR", read_selector, AT(selector), "Only the nodes with these labels", 'l'},
@@ -25,123 +42,102 @@ static const struct flag flags[] = {
 
 const struct usage nodes_usage = {
     "nodes",
-    "Lists the nodes that protected pods keep alive, with the most idle capacity first. It needs "
-    "no controller; where there is one, --autoscaler and --spot-nodes default to its settings.",
+    "Lists the nodes that protected pods keep alive, with the most idle capacity first, and says "
+    "why each is still there. It needs no controller; where there is one, --autoscaler, "
+    "--spot-nodes and the --retire flags default to its settings.",
     "Examples:\n"
-    "  holdfast nodes                What is pinned, and by whom\n"
-    "  holdfast nodes -n ci -o wide  Which pods of ci pin which nodes",
+    "  holdfast nodes                  What is pinned, and by whom\n"
+    "  holdfast nodes node-a           Why this node is still there\n"
+    "  holdfast nodes -n ci -o wide    Which pods of ci pin which nodes\n"
+    "  holdfast nodes --all --by pool  Totals for each pool\n"
+    "  holdfast nodes --retire=drifted Which nodes a controller would close",
     {{flags, 0},
      {wide_output_flags, AT(output)},
      {settings_flags, AT(settings)},
+     {retire_flags, AT(retire)},
      {system_namespace_flags, AT(settings.system_namespace)},
      {connection_flags, AT(connection)}},
 };
 
-#define HEADINGS "NODE,IDLE-CPU,CPU,IDLE-MEMORY,MEMORY,MARKS,PINNED-BY"
-
-enum { AMOUNT_COLUMNS = 4 };
-
-/* Adds idle cpu, allocatable cpu, and the same for memory. A full node shows 0 as idle; a dash is
- * for a node whose capacity is unknown. */
-static void add_amounts(struct text_table *table, const holdfast_quantity amounts[AMOUNT_COLUMNS])
+static void write_json(struct writer *document, const struct options *options,
+                       const struct ledger *ledger, struct array nodes, struct arena *arena)
 {
-    for (int i = 0; i < AMOUNT_COLUMNS; i++) {
-        if (i % 2 == 0 && amounts[i] == 0 && amounts[i + 1] != 0)
-            text_table_add(table, SPAN("0"));
-        else
-            text_table_add_amount(table, i < 2 ? SPAN("cpu") : SPAN("memory"), amounts[i]);
+    node_report_json(document, ledger, nodes);
+    if (options->by != UNGROUPED) {
+        enum node_grouping by = (enum node_grouping)options->by;
+
+        node_groups_json(document, node_groups(nodes, by, arena), by);
     }
 }
 
-static void add_pinned_by(struct text_table *table, const struct node *node, struct arena *arena)
+static void write_tables(struct options *options, const struct ledger *ledger, struct array nodes,
+                         struct arena *arena)
 {
-    SCOPED(buffer_free) struct buffer text = {0};
-    struct array pins = pinned_by(node, arena);
+    struct output *output = &options->output;
+    struct text_table table = {0};
 
-    ARRAY_EACH (const struct pin, pin, pins)
-        buffer_printf(&text, "%s%s(%" PRId32 ")", text.length > 0 ? "," : "", pin->namespace->name,
-                      pin->pods);
-    text_table_add(table, buffer_span(&text));
-}
+    if (options->by != UNGROUPED) {
+        enum node_grouping by = (enum node_grouping)options->by;
 
-static void add_pods(struct text_table *table, const struct node *node, struct arena *arena)
-{
-    SCOPED(buffer_free) struct buffer text = {0};
-    struct array names = {0};
-
-    RING_EACH (link, node->pods) {
-        const struct pod *pod = OWNER_OF(link, struct pod, on_node);
-
-        if (!pod->verdict.pinning)
-            continue;
-        buffer_printf(&text, "%s/%s", pod->namespace->name, pod->name);
-        ARRAY_ADD(struct span, &names, arena) = arena_copy(arena, buffer_span(&text));
-        buffer_clear(&text);
+        node_groups_table(&table, node_groups(nodes, by, arena), by, ledger->now);
+        output_table(output, &table);
+        return;
     }
-    array_sort(names, sizeof(struct span), span_compare_items);
-    ARRAY_EACH (const struct span, name, names)
-        buffer_printf(&text, "%s%.*s", text.length > 0 ? "," : "", SPAN_ARGS(*name));
-    text_table_add(table, buffer_span(&text));
-}
-
-static void write_table(struct output *output, struct array nodes, struct arena *arena)
-{
-    static const char *const marks[2][2] = {{"-", "spot"}, {"alone", "alone,spot"}};
-    bool wide = output->format == OUTPUT_WIDE;
-    holdfast_quantity totals[AMOUNT_COLUMNS] = {0};
-    struct text_table table = {.alignment = "lrrrrl"};
-
-    text_table_add_row(&table, wide ? HEADINGS ",PODS" : HEADINGS);
-    ARRAY_EACH (const struct pinned_node, pinned, nodes) {
-        const struct node *node = pinned->node;
-        const holdfast_quantity amounts[AMOUNT_COLUMNS] = {
-            pinned->idle_cpu, node_allocatable(node, SPAN("cpu")), pinned->idle_memory,
-            node_allocatable(node, SPAN("memory"))};
-
-        for (int i = 0; i < AMOUNT_COLUMNS; i++)
-            totals[i] += amounts[i];
-        text_table_add(&table, span_of(node->name));
-        add_amounts(&table, amounts);
-        text_table_add(&table, span_of(marks[node->pins.count == 1][node->spot]));
-        add_pinned_by(&table, node, arena);
-        if (wide)
-            add_pods(&table, node, arena);
-        text_table_end_row(&table);
-    }
-    text_table_printf(&table, "TOTAL (%zu)", nodes.count);
-    add_amounts(&table, totals);
-    text_table_end_row(&table);
+    node_report_table(&table, ledger, nodes, output->format == OUTPUT_WIDE);
     output_table(output, &table);
+    if (options->nodes.names.count == 0)
+        return;
+    ARRAY_EACH (const struct surveyed_node, node, nodes) {
+        buffer_add_byte(&output->text, '\n');
+        node_report_page(&output->text, ledger, node);
+    }
 }
 
-static void write_json(struct writer *writer, struct array nodes)
-{
-    bool truncated = false;
-
-    write_array(writer, "nodes");
-    ARRAY_EACH (const struct pinned_node, pinned, nodes)
-        truncated |= pinned_write(writer, pinned->node, false);
-    write_array_end(writer);
-    if (truncated)
-        write_flag(writer, "truncated", true);
-}
-
-static int print_nodes(struct options *options, const struct ledger *ledger)
+static int print_nodes(struct options *options, struct snapshot *snapshot,
+                       const struct pinned_filter *filter)
 {
     SCOPED(arena_free) struct arena arena = {0};
-    struct pinned_filter filter = {span_of(options->namespace), ledger->settings->scope,
-                                   options->selector.parsed};
-    struct array nodes = pinned_nodes(ledger, &filter, &arena);
+    const struct ledger *ledger = &snapshot->ledger;
+    struct array nodes =
+        nodes_survey(ledger, &snapshot->settings, pinned_nodes(ledger, filter, &arena), &arena);
     struct writer *document = output_document(&options->output);
+    bool is_narrowed = filter->namespace.length > 0 || filter->in_scope || filter->labels;
 
     if (document)
-        write_json(document, nodes);
+        write_json(document, options, ledger, nodes, &arena);
     else if (nodes.count > 0)
-        write_table(&options->output, nodes, &arena);
+        write_tables(options, ledger, nodes, &arena);
     else
-        notice("no %snode is pinned",
-               filter.namespace.length > 0 || filter.in_scope || filter.labels ? "such " : "");
+        notice("no %snode %s", is_narrowed ? "such " : "",
+               filter->unpinned ? "was found" : "is pinned");
     return output_print(&options->output);
+}
+
+/* Without the Namespaces, only the end of a hold is unknown. */
+static MUST_USE bool try_namespaces(struct snapshot *snapshot, struct error *err)
+{
+    if (snapshot_read_namespaces(snapshot, err))
+        return true;
+    if (err->kind == ERROR_REFUSED)
+        notice("when holds end is unknown, since %s", err->text);
+    return err->kind == ERROR_REFUSED;
+}
+
+/* Whether a node would be closed depends on the rest of its pool, so all is read even for one. */
+static MUST_USE bool read_cluster(struct snapshot *snapshot, const struct pinned_filter *filter,
+                                  struct error *err)
+{
+    bool needs_nodes = filter->labels || filter->unpinned;
+
+    if (!snapshot_read_pods(snapshot, NULL, err) ||
+        !(filter->in_scope ? snapshot_read_namespaces : try_namespaces)(snapshot, err) ||
+        !(needs_nodes ? snapshot_read_nodes : snapshot_try_nodes)(snapshot, err))
+        return false;
+    ARRAY_EACH (const char *, name, filter->names) {
+        if (!snapshot_node(snapshot, *name))
+            return no_such_node(*name, err);
+    }
+    return !snapshot->ledger.nodes_known || snapshot_try_node_claims(snapshot, err);
 }
 
 static int connect_and_print(struct options *options)
@@ -149,28 +145,36 @@ static int connect_and_print(struct options *options)
     SCOPED(snapshot_close) struct snapshot snapshot;
     struct error err;
 
-    /* A pod pins its node even outside the controller's scope, so the published --namespaces is not
-     * adopted. Only the flag narrows the list. */
-    if (!options->settings.namespaces.text)
-        options->settings.namespaces.text = "";
+    /* A pod pins its node even outside the controller's scope, so only the flag narrows the list,
+     * and not the published --namespaces. */
+    const struct pinned_filter filter = {
+        .names = options->nodes.names,
+        .unpinned = options->all || options->nodes.names.count > 0,
+        .namespace = span_of(options->namespace),
+        .in_scope = options->settings.namespaces.parsed,
+        .labels = options->selector.parsed,
+    };
+
     if (!snapshot_connect(&snapshot, &options->connection, &err))
         return fail(EXIT_FAILED, "%s", err.text);
     snapshot_begin(&snapshot, &options->settings, options->namespace);
-    if (!snapshot_read_pods(&snapshot, NULL, &err) ||
-        (snapshot.settings.scope && !snapshot_read_namespaces(&snapshot, &err)) ||
-        !(options->selector.parsed ? snapshot_read_nodes : snapshot_try_nodes)(&snapshot, &err))
+    if (!retire_options_apply(&options->retire, &snapshot.settings, &err))
+        return fail(EXIT_USAGE, "%s", err.text);
+    if (!read_cluster(&snapshot, &filter, &err))
         return fail(EXIT_FAILED, "%s", err.text);
-    return print_nodes(options, &snapshot.ledger);
+    return print_nodes(options, &snapshot, &filter);
 }
 
 int command_nodes(int argc, char **argv)
 {
-    struct options options = {0};
+    struct options options = {.by = UNGROUPED, .retire = NO_RETIRE_OPTIONS};
     int status;
 
     if (flags_parse(&nodes_usage, argc, argv, &options, &status))
         status = connect_and_print(&options);
+    arena_free(&options.nodes.arena);
     holdfast_selector_free(options.selector.parsed);
+    holdfast_selector_free(options.retire.nodes.parsed);
     settings_options_free(&options.settings);
     return status;
 }

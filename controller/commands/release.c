@@ -4,6 +4,7 @@
 #include "cli/batch.h"
 #include "cli/heartbeat.h"
 #include "commands/commands.h"
+#include "commands/release_nodes.h"
 #include "kube/api_error.h"
 #include "objects/pod.h"
 #include "reconcile/pod_patch.h"
@@ -25,7 +26,7 @@ static const struct flag flags[] = {
     {"namespace", "NS", read_namespace, AT(namespace), "The namespace to release", 'n'},
     {"all-namespaces", NULL, read_switch, AT(everywhere), "Release every namespace", 'A'},
     {"autoscaler", "LIST", read_autoscalers, AT(autoscalers),
-     "Take off only these autoscalers' keys, and keep the ConfigMaps", 0},
+     "Take off only these autoscalers' keys, and keep the ConfigMaps and the taints", 0},
     {"dry-run", NULL, read_switch, AT(dry_run), "List what would be done, and do nothing", 0},
     {0},
 };
@@ -33,7 +34,8 @@ static const struct flag flags[] = {
 const struct usage release_usage = {
     "release",
     "Takes off every hold, from finished pods too, and deletes the status ConfigMaps. Values that "
-    "pods' owners wrote stay. Stop the controller first, or it will put the holds back.",
+    "pods' owners wrote stay. With -A it also reopens every retiring node. Stop the controller "
+    "first, or it will put the holds back.",
     "Examples:\n"
     "  holdfast release -A --dry-run\n"
     "  holdfast release -A --autoscaler=descheduler  After disabling that one",
@@ -223,16 +225,20 @@ static void warn_of_controllers(struct release *release, struct session *session
 static MUST_USE bool release_all(struct release *release, struct error *err)
 {
     const struct options *options = release->options;
-    SCOPED(session_close) struct session session;
+    SCOPED(snapshot_close) struct snapshot snapshot;
+    struct session *session = &snapshot.session;
 
-    if (!session_open(&session, &options->connection, WIRE_PROTOBUF, err))
+    if (!snapshot_connect(&snapshot, &options->connection, err))
         return false;
-    warn_of_controllers(release, &session);
-    if (!release_pods(release, &session, err))
+    warn_of_controllers(release, session);
+    if (!release_pods(release, session, err))
         return false;
-    return options->autoscalers != 0 ||
-           (delete_configmaps(release, &session, STATUS_NAME, err) &&
-            (!options->everywhere || delete_configmaps(release, &session, CLUSTER_NAME, err)));
+    if (options->autoscalers != 0)
+        return true;
+    if (options->everywhere)
+        release->failures += release_nodes(&snapshot, options->dry_run);
+    return delete_configmaps(release, session, STATUS_NAME, err) &&
+           (!options->everywhere || delete_configmaps(release, session, CLUSTER_NAME, err));
 }
 
 int command_release(int argc, char **argv)

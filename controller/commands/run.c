@@ -198,7 +198,7 @@ static int connect_and_run(struct options *options)
 int command_run(int argc, char **argv)
 {
     struct options options = {
-        .retire.settings = DEFAULT_RETIRE_SETTINGS,
+        .retire = NO_RETIRE_OPTIONS,
         .controller = {.reconcile = {.status_interval = 5 * SECOND, .release_delay = MINUTE},
                        .qps = 200}};
     int status;

@@ -41,6 +41,7 @@ struct retire_budget {
 struct retire_settings {
     struct retire_triggers triggers;
     const struct holdfast_selector *nodes; /* NULL for those that an enabled autoscaler manages */
+    const char *nodes_text;                /* `nodes` as typed, for the status */
     struct retire_budget budget;
     millis delay, timeout;
 };

@@ -7,10 +7,21 @@
 
 enum { BRIEF_NAMESPACES = 10, BRIEF_RESOURCES = 4 };
 
+static bool is_named(const struct node *node, struct array names)
+{
+    ARRAY_EACH (const char *, name, names) {
+        if (strcmp(*name, node->name) == 0)
+            return true;
+    }
+    return false;
+}
+
 static bool passes(const struct node *node, const struct pinned_filter *filter)
 {
     SCOPED(buffer_free) struct buffer labels = {0};
 
+    if (filter->names.count > 0 && !is_named(node, filter->names))
+        return false;
     if (filter->labels &&
         !(node->known && labels_match(node_labels(node, &labels), filter->labels)))
         return false;
@@ -19,7 +30,7 @@ static bool passes(const struct node *node, const struct pinned_filter *filter)
             (!filter->in_scope || pin->namespace->in_scope))
             return true;
     }
-    return false;
+    return filter->unpinned && node->known && filter->namespace.length == 0 && !filter->in_scope;
 }
 
 static int compare_idleness(const void *left, const void *right)
@@ -112,7 +123,6 @@ bool pinned_write(struct writer *writer, const struct node *node, bool brief)
     size_t limit = brief ? BRIEF_RESOURCES : RESOURCES_LISTED;
     struct resource_columns columns = columns_choose(&node->totals, limit);
 
-    write_object(writer, NULL);
     write_text(writer, "name", node->name);
 
     bool truncated = write_namespaces(writer, node, brief ? BRIEF_NAMESPACES : SIZE_MAX);
@@ -123,6 +133,5 @@ bool pinned_write(struct writer *writer, const struct node *node, bool brief)
     columns_write_list(writer, "daemonSets", &columns, SHARE_DAEMONS);
     columns_write_saturation(writer, &columns, SHARE_TOTAL);
     write_capacity(writer, node, true, limit);
-    write_object_end(writer);
     return truncated || columns.truncated;
 }

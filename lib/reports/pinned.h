@@ -12,8 +12,10 @@ struct pinned_node {
 };
 
 struct pinned_filter {
-    struct span namespace;                  /* one that must pin it; empty for any */
-    bool in_scope;                          /* a namespace in scope must pin it */
+    struct array names;    /* of const char *; empty for any */
+    bool unpinned;         /* it need not be pinned, unless the next two say by whom */
+    struct span namespace; /* one that must pin it; empty for any */
+    bool in_scope;         /* a namespace in scope must pin it */
     const struct holdfast_selector *labels; /* NULL for any */
 };
 
@@ -24,6 +26,6 @@ struct array pinned_nodes(const struct ledger *ledger, const struct pinned_filte
 /* An array of copies of the node's struct pin: the most pods first, then by name. */
 struct array pinned_by(const struct node *node, struct arena *arena);
 
-/* Writes the node as an item of an array. With `brief`, only a few namespaces and resources are
- * listed. Returns whether anything was left out. */
+/* Writes the node's members into an open object. With `brief`, only a few namespaces and resources
+ * are listed. Returns whether anything was left out. */
 bool pinned_write(struct writer *writer, const struct node *node, bool brief);

@@ -3,6 +3,7 @@
 
 #include "reports/pinned.h"
 #include "reports/report_parts.h"
+#include "reports/retire_status.h"
 #include "reports/risk_report.h"
 
 /* How much status.json lists, and how many rows a part of the summary has. */
@@ -113,8 +114,11 @@ static bool write_nodes(struct writer *writer, const struct cluster_totals *clus
     write_object_end(writer);
 
     write_array(writer, "nodes");
-    for (size_t i = 0; i < MIN(cluster->nodes.count, NODES_LISTED); i++)
+    for (size_t i = 0; i < MIN(cluster->nodes.count, NODES_LISTED); i++) {
+        write_object(writer, NULL);
         truncated |= pinned_write(writer, nodes[i].node, true);
+        write_object_end(writer);
+    }
     write_array_end(writer);
     return truncated;
 }
@@ -129,6 +133,7 @@ static void write_json(struct buffer *out, const struct cluster_report *report,
         .version = STATUS_JSON_VERSION,
         .updated = {true, updated},
         .config = status_config_of(report->ledger->settings, &arena),
+        .retire = status_retire_of(&report->ledger->settings->retire, &arena),
         .nodes_unreadable = !report->ledger->nodes_known,
         .unpublished = report_failures(&report->unpublished),
     };
@@ -141,6 +146,8 @@ static void write_json(struct buffer *out, const struct cluster_report *report,
     status_json_write(&writer, &status, &status.version);
     status_json_write(&writer, &status, &status.updated);
     status_json_write(&writer, &status, &status.config);
+    if (status.retire.reasons.length > 0)
+        status_json_write(&writer, &status, &status.retire);
     columns_write_shares(&writer, &columns);
     risks_write_totals(&writer, &cluster->totals);
     report_write_oversized(&writer, &cluster->totals);

@@ -45,6 +45,16 @@ static const struct field config_fields[] = {
     {0},
 };
 
+static const struct field retire_fields[] = {
+    FIELD_TEXT("reasons", 0, struct status_retire, reasons),
+    FIELD_TEXT("nodes", 0, struct status_retire, nodes),
+    FIELD_FLAG("managedNodes", 0, struct status_retire, managed_nodes),
+    FIELD_TEXT("budget", 0, struct status_retire, budget),
+    FIELD_TEXT("delay", 0, struct status_retire, delay),
+    FIELD_TEXT("timeout", 0, struct status_retire, timeout),
+    {0},
+};
+
 static const struct field members[] = {
     FIELD_INTEGER("version", 0, struct status_json, version),
     FIELD_TIME("updated", 0, struct status_json, updated),
@@ -54,6 +64,7 @@ static const struct field members[] = {
     FIELD_OBJECT("ineffective", 0, struct status_json, ineffective, pods_fields),
     FIELD_OBJECT("unpublished", 0, struct status_json, unpublished, unpublished_fields),
     FIELD_OBJECT("config", 0, struct status_json, config, config_fields),
+    FIELD_OBJECT("retire", 0, struct status_json, retire, retire_fields),
     FIELD_FLAG("nodesUnreadable", 0, struct status_json, nodes_unreadable),
     FIELD_FLAG("truncated", 0, struct status_json, truncated),
     {0},

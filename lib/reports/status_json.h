@@ -15,8 +15,8 @@ struct failure_example {
     struct span name, reason;
 };
 
-/* A namespace's status has all of these but `unpublished`. The cluster's has no `policy`,
- * `releasing`, `failed` or `ineffective`. */
+/* A namespace's status has all of these but `unpublished` and `retire`. The cluster's has no
+ * `policy`, `releasing`, `failed` or `ineffective`. */
 struct status_json {
     int64_t version;
     struct moment updated;
@@ -37,6 +37,10 @@ struct status_json {
         struct array autoscalers; /* of struct span */
         struct span max_hold, namespaces, spot_nodes;
     } config;
+    struct status_retire {
+        struct span reasons, nodes, budget, delay, timeout;
+        bool managed_nodes; /* --retire-nodes was not given, which differs from an empty one */
+    } retire;
     bool nodes_unreadable, truncated;
 };
 

@@ -15,8 +15,8 @@ SHELLS = {
 @pytest.mark.parametrize(
     ("words", "offered"),
     [
-        (["re"], "requests release"),
-        (["run", "--once", "--re"], "--release-delay"),
+        (["re"], "retire requests release"),
+        (["run", "--once", "--rel"], "--release-delay"),
         (["explain", "--name"], "--namespace --namespaces"),
     ],
 )

@@ -126,8 +126,9 @@ def test_the_statuses_show_pins_idle_capacity_and_spot(farm, wire, pinned):
         "nodes": 2,
         "idle": {"cpu": "62900m", "memory": "502Gi"},
     }
-    assert farm.cluster_status("nodes") == nodes_json(farm)
-    assert nodes_json(farm) == [
+    published = farm.cluster_status("nodes")
+    assert [{key: node[key] for key in published[0]} for node in nodes_json(farm)] == published
+    assert published == [
         {
             "name": large,
             "namespaces": {ci.name: 2},
@@ -171,17 +172,22 @@ def test_the_table_needs_no_controller(farm, pinned):
     result = nodes(farm, "-n", ci.name, "-o=wide")
     assert "assuming the default" in result.stderr
     lines = result.stdout.replace(farm.id, "x" * 9).splitlines()
-    assert [line[:72].rstrip() for line in lines] == [
+    assert [line[:82].rstrip() for line in lines] == [
         "NODE               IDLE-CPU   CPU   IDLE-MEMORY   MEMORY   MARKS",
-        "xxxxxxxxx-large        62.9    64         496Gi    500Gi   alone,spot",
-        "xxxxxxxxx-shared          0     4           6Gi      8Gi   -",
+        "xxxxxxxxx-large        62.9    64         496Gi    500Gi   alone,spot,unmanaged",
+        "xxxxxxxxx-shared          0     4           6Gi      8Gi   unmanaged",
         "TOTAL (2)              62.9    68         502Gi    508Gi",
     ]
-    assert [line[72:] for line in lines] == [
-        "PINNED-BY                           PODS",
-        "xxxxxxxxx-ci(2)                     xxxxxxxxx-ci/b,xxxxxxxxx-ci/c",
-        "xxxxxxxxx-ci(1),xxxxxxxxx-data(1)   xxxxxxxxx-ci/a,xxxxxxxxx-data/db",
-        "",
+    assert [line[82:].split()[:1] + line[82:].split()[3:] for line in lines] == [
+        ["PINNED-BY", "FREE-IN", "RETIRE", "PODS"],
+        ["xxxxxxxxx-ci(2)", "unknown", "passed-over:Unmanaged", "xxxxxxxxx-ci/b,xxxxxxxxx-ci/c"],
+        [
+            "xxxxxxxxx-ci(1),xxxxxxxxx-data(1)",
+            "unknown",
+            "passed-over:Unmanaged",
+            "xxxxxxxxx-ci/a,xxxxxxxxx-data/db",
+        ],
+        [],
     ]
     assert "PODS" not in nodes(farm).stdout
     assert [node["name"][10:] for node in nodes_json(farm, "--namespace", data.name)] == ["shared"]

@@ -1,0 +1,20 @@
+/* Reads a few nodes and their pods into a snapshot, without the rest of the cluster. Every read is
+ * a consistent one: it shows all that was stored before it began. `names` is an array of const
+ * char *. */
+#pragma once
+
+#include "cli/snapshot.h"
+
+/* The ledger's record of a Node; NULL if there is no such Node. */
+const struct node *snapshot_node(const struct snapshot *snapshot, const char *name);
+
+/* A Node that does not exist is dropped from the ledger, and is no failure. */
+MUST_USE bool snapshot_read_node(struct snapshot *snapshot, const char *name, struct error *err);
+MUST_USE bool snapshot_read_named_nodes(struct snapshot *snapshot, struct array names,
+                                        struct error *err);
+
+/* Replaces the ledger's pods with at least those on the nodes, and reads their Namespaces. With
+ * `unbound`, the pods that have no node are read too, and one that is bound meanwhile is not
+ * missed. Fails if any pod cannot be read. */
+MUST_USE bool snapshot_read_pods_on(struct snapshot *snapshot, struct array names, bool unbound,
+                                    struct error *err);

@@ -1,0 +1,207 @@
+/* The wait polls, because a watch cannot show that it is up to date. Each look reads the pods and
+ * then the nodes, so a node that it finds closed was closed while its pods were read.
+ *
+ * The API server binds a pod whatever the node's taints are. So a pod for which the scheduler chose
+ * the node just before it was closed still arrives, and the wait must outlast that. */
+#include "commands/retire_wait.h"
+
+#include <stdio.h>
+
+#include "cli/command.h"
+#include "cli/node_reads.h"
+#include "ledger/node_state.h"
+#include "ledger/pinning.h"
+#include "policy/placement.h"
+#include "reports/node_pods.h"
+#include "reports/report_parts.h"
+
+/* After a node is closed: the time for the scheduler to see the taint, and the longest that it is
+ * given to bind the pods that it has in hand. */
+#define SETTLING_TIME (2 * SECOND)
+#define BINDING_TIME (30 * SECOND)
+
+#define SHORTEST_PAUSE SECOND
+#define LONGEST_PAUSE MINUTE
+
+/* A pause is this many times as long as the look before it, which spares a large or busy server. */
+enum { PAUSE_FACTOR = 10 };
+
+struct closed_node {
+    const char *name;
+    millis taint_added;
+    bool is_gone, warned;
+};
+
+struct waiting {
+    struct snapshot *snapshot;
+    struct array names;
+    struct array nodes;  /* of struct closed_node */
+    millis closed_since; /* on the steady clock: since when all are known to have been closed */
+    struct buffer shown; /* the last progress report */
+    struct arena arena;
+};
+
+static millis now_of(const struct waiting *waiting)
+{
+    return waiting->snapshot->session.loop.clock.now;
+}
+
+static void note_gone(const struct waiting *waiting, struct closed_node *closed)
+{
+    const struct node *record =
+        TABLE_FIND(&waiting->snapshot->ledger.nodes, struct node, span_of(closed->name));
+
+    if (!closed->is_gone)
+        printf("node %s has been deleted\n", closed->name);
+    if (!closed->is_gone && record && record->totals.counts[COUNT_PINNING] > 0)
+        notice("warning: %s was deleted while it had %s", closed->name,
+               COUNTED(record->totals.counts[COUNT_PINNING], "protected pod"));
+    closed->is_gone = true;
+}
+
+/* A taint with a new time shows that the node has been open between two looks. */
+static MUST_USE bool check_closed(struct waiting *waiting, struct error *err)
+{
+    ARRAY_EACH (struct closed_node, closed, waiting->nodes) {
+        const struct node *node = snapshot_node(waiting->snapshot, closed->name);
+        struct taint taint;
+
+        if (!node) {
+            note_gone(waiting, closed);
+            continue;
+        }
+        if (node_closed_for(node, &taint) != RETIRE_MANUAL)
+            return error_set(err, ERROR_INVALID,
+                             "%s has lost its taint, so new pods can land on it; run this again "
+                             "to close it",
+                             closed->name);
+        if (taint.added != closed->taint_added)
+            waiting->closed_since = now_of(waiting);
+        closed->taint_added = taint.added;
+    }
+    return true;
+}
+
+static void warn_of_tolerations(struct closed_node *closed, const struct node *node,
+                                const struct pod *pod)
+{
+    struct taint taint;
+
+    if (closed->warned || node->facts.cordoned || pod->facts.daemon || pod->facts.mirror ||
+        node_closed_for(node, &taint) == RETIRE_NONE ||
+        !tolerates(selector_inputs_load(&pod->inputs, NULL).tolerations, &taint))
+        return;
+    notice("warning: %s/%s tolerates the taint, so more pods like it can land on %s, even after "
+           "this command has ended",
+           pod->namespace->name, pod->name, node->name);
+    closed->warned = true;
+}
+
+/* Whether the scheduler may be binding the pod to the node at this moment. */
+static bool may_be_arriving(const struct pod *pod, struct span node_labels)
+{
+    return pod_pins_or_waits(pod) && !pod->facts.unschedulable &&
+           placement_matches(selector_inputs_load(&pod->inputs, NULL).placement, node_labels);
+}
+
+/* Describes the pods that are on the node or may be arriving, and returns whether there are any. */
+static bool add_pods_left(struct waiting *waiting, struct closed_node *closed, millis read_at,
+                          struct buffer *out)
+{
+    SCOPED(arena_free) struct arena arena = {0};
+    SCOPED(buffer_free) struct buffer buffer = {0};
+    const struct ledger *ledger = &waiting->snapshot->ledger;
+    const struct node *node = snapshot_node(waiting->snapshot, closed->name);
+
+    if (!node)
+        return false;
+
+    struct array pods = node_pods(ledger, node, &arena);
+    struct span labels = node_labels(node, &buffer);
+
+    ARRAY_EACH (const struct node_pod, each, pods)
+        warn_of_tolerations(closed, node, each->pod);
+    if (pods.count > 0) {
+        buffer_printf(out, "node %s has %s left\n", node->name,
+                      COUNTED((int64_t)pods.count, "pod"));
+        node_pods_describe(out, pods);
+        return true;
+    }
+    RING_EACH (link, ledger->pending) {
+        const struct pod *pod = OWNER_OF(link, struct pod, on_node);
+
+        if (read_at < waiting->closed_since + BINDING_TIME && may_be_arriving(pod, labels)) {
+            warn_of_tolerations(closed, node, pod);
+            buffer_printf(out, "node %s may still get a pod that is being scheduled\n", node->name);
+            return true;
+        }
+    }
+    return false;
+}
+
+static MUST_USE bool look(struct waiting *waiting, bool *is_free, struct error *err)
+{
+    SCOPED(buffer_free) struct buffer report = {0};
+    struct snapshot *snapshot = waiting->snapshot;
+    millis began = now_of(waiting);
+    bool any_left = false;
+
+    if (!snapshot_read_pods_on(snapshot, waiting->names,
+                               began < waiting->closed_since + BINDING_TIME, err) ||
+        !snapshot_read_named_nodes(snapshot, waiting->names, err) || !check_closed(waiting, err))
+        return false;
+    ARRAY_EACH (struct closed_node, closed, waiting->nodes)
+        any_left |= add_pods_left(waiting, closed, began, &report);
+    if (!span_equal(buffer_span(&report), buffer_span(&waiting->shown)))
+        fputs(buffer_text(&report), stdout);
+    buffer_clear(&waiting->shown);
+    buffer_add(&waiting->shown, buffer_span(&report));
+    *is_free = !any_left && began >= waiting->closed_since + SETTLING_TIME;
+    return true;
+}
+
+/* A wait of hours must outlast a restart of the API server. */
+static MUST_USE bool poll_until(struct waiting *waiting, millis deadline, struct error *err)
+{
+    for (bool was_failing = false;;) {
+        millis began = now_of(waiting);
+        bool is_free = false, is_failing = !look(waiting, &is_free, err);
+        millis pause = MAX(SHORTEST_PAUSE, PAUSE_FACTOR * (now_of(waiting) - began));
+
+        if (is_free)
+            return true;
+        if (is_failing && err->kind != ERROR_TRANSIENT && err->kind != ERROR_STALE)
+            return false;
+        if (is_failing && !was_failing)
+            notice("still waiting, but %s", err->text);
+        if (now_of(waiting) >= deadline)
+            return error_set(err, ERROR_TRANSIENT,
+                             "--timeout has passed before the nodes were seen to be free; they "
+                             "stay closed until `holdfast retire --undo`");
+        was_failing = is_failing;
+        fflush(stdout);
+        session_sleep_until(&waiting->snapshot->session,
+                            MIN(now_of(waiting) + MIN(pause, LONGEST_PAUSE), deadline));
+    }
+}
+
+bool retire_wait(struct snapshot *snapshot, struct array names, millis timeout, struct error *err)
+{
+    millis now = snapshot->session.loop.clock.now;
+    struct waiting waiting = {snapshot, names, .closed_since = now};
+
+    ARRAY_EACH (const char *, name, names)
+        ARRAY_ADD(struct closed_node, &waiting.nodes, &waiting.arena) =
+            (struct closed_node){.name = *name};
+
+    bool is_free = check_closed(&waiting, err) &&
+                   poll_until(&waiting, timeout > 0 ? now + timeout : NEVER, err);
+
+    ARRAY_EACH (const struct closed_node, closed, waiting.nodes) {
+        if (is_free && !closed->is_gone)
+            printf("node %s is free\n", closed->name);
+    }
+    buffer_free(&waiting.shown);
+    arena_free(&waiting.arena);
+    return is_free;
+}

@@ -1,0 +1,15 @@
+/* The pods that pin a node, or wait for a hold on it, and when each is expected to stop. */
+#pragma once
+
+#include "ledger/ledger.h"
+
+struct node_pod {
+    const struct pod *pod;
+    millis until; /* NEVER if that is unknown */
+};
+
+/* An array of struct node_pod, by namespace and name. */
+struct array node_pods(const struct ledger *ledger, const struct node *node, struct arena *arena);
+
+/* Appends an indented line for each. The text does not change as time passes. */
+void node_pods_describe(struct buffer *out, struct array pods);

@@ -1,0 +1,160 @@
+#include "reports/node_report.h"
+
+#include <inttypes.h>
+
+#include "reports/node_cells.h"
+#include "reports/node_pods.h"
+
+#define HEADINGS "NODE," CAPACITY_HEADINGS ",MARKS,PINNED-BY,POOL,AGE,FREE-IN,RETIRE"
+
+/* Adds a list in which each item begins with a comma, and empties the buffer. */
+static void add_list(struct text_table *table, struct buffer *list)
+{
+    struct span text = buffer_span(list);
+
+    text_table_add(table, span_take_prefix(&text, ",") ? text : SPAN("-"));
+    buffer_clear(list);
+}
+
+static void add_retire_cell(struct text_table *table, const struct surveyed_node *node)
+{
+    const struct pool_node *view = &node->view;
+    enum retire_cause cause = surveyed_passed_over(node);
+
+    if (view->closed_for != RETIRE_NONE)
+        text_table_printf(table, "closed:%s", retire_reason_name(view->closed_for));
+    else if (cause != CAUSE_NO_REASON)
+        text_table_printf(table, "passed-over:%s", retire_cause_name(cause));
+    else if (view->verdict.action == RETIRE_CLOSE)
+        text_table_printf(table, "candidate:%s", retire_reason_name(view->verdict.reason));
+    else
+        text_table_add(table, SPAN("-"));
+}
+
+static void add_row(struct text_table *table, const struct surveyed_node *node, millis now,
+                    bool wide)
+{
+    SCOPED(arena_free) struct arena arena = {0};
+    SCOPED(buffer_free) struct buffer list = {0};
+    const struct node *record = node->pinned.node;
+    struct array marks = surveyed_marks(node, &arena), pins = pinned_by(record, &arena);
+    struct node_capacity capacity = {0};
+
+    text_table_add(table, span_of(record->name));
+    node_capacity_add(&capacity, &node->pinned);
+    node_capacity_cells(table, &capacity);
+    ARRAY_EACH (const char *, mark, marks)
+        buffer_printf(&list, ",%s", *mark);
+    add_list(table, &list);
+    ARRAY_EACH (const struct pin, pin, pins)
+        buffer_printf(&list, ",%s(%" PRId32 ")", pin->namespace->name, pin->pods);
+    add_list(table, &list);
+    text_table_add(table, node->pool.length > 0 ? node->pool : SPAN("-"));
+    text_table_printf(table, "%s",
+                      record->known ? rough_duration(now - record->facts.created).text : "-");
+    text_table_printf(table, "%s", free_by_text(node->free_by, now).text);
+    add_retire_cell(table, node);
+    if (wide) {
+        ARRAY_EACH (const struct node_pod, each, node->pods) {
+            if (each->pod->verdict.pinning)
+                buffer_printf(&list, ",%s/%s", each->pod->namespace->name, each->pod->name);
+        }
+        add_list(table, &list);
+    }
+    text_table_end_row(table);
+}
+
+void node_report_table(struct text_table *table, const struct ledger *ledger, struct array nodes,
+                       bool wide)
+{
+    struct node_capacity total = {0};
+
+    table->alignment = "lrrrrl";
+    text_table_add_row(table, wide ? HEADINGS ",PODS" : HEADINGS);
+    ARRAY_EACH (const struct surveyed_node, node, nodes) {
+        add_row(table, node, ledger->now, wide);
+        node_capacity_add(&total, &node->pinned);
+    }
+    text_table_printf(table, "TOTAL (%zu)", nodes.count);
+    node_capacity_cells(table, &total);
+    text_table_end_row(table);
+}
+
+static void add_past_time(struct buffer *out, const char *title, millis at, millis now)
+{
+    if (at != NEVER)
+        buffer_printf(out, "%-10s%s, %s ago\n", title, time_format(at).text,
+                      rough_duration(now - at).text);
+}
+
+void node_report_page(struct buffer *out, const struct ledger *ledger,
+                      const struct surveyed_node *node)
+{
+    buffer_printf(out, "Node:     %s\n", node->pinned.node->name);
+    add_past_time(out, "Created:", node->view.created, ledger->now);
+    add_past_time(out, "Drifted:", node->view.drifted_since, ledger->now);
+    buffer_add_text(out, "Retire:   ");
+    surveyed_describe(out, node, &ledger->settings->retire);
+    buffer_printf(out, "\nFree by:  %s\n",
+                  node->free_by > ledger->now && node->free_by != NEVER
+                      ? time_format(node->free_by).text
+                      : free_by_text(node->free_by, ledger->now).text);
+    buffer_add_text(out, node->pods.count > 0 ? "Pods:\n" : "Pods:     none pins it\n");
+    node_pods_describe(out, node->pods);
+}
+
+static void write_pods(struct writer *writer, struct array pods)
+{
+    write_array(writer, "pods");
+    ARRAY_EACH (const struct node_pod, each, pods) {
+        write_object(writer, NULL);
+        write_text(writer, "namespace", each->pod->namespace->name);
+        write_text(writer, "name", each->pod->name);
+        write_time(writer, "until", each->until);
+        write_object_end(writer);
+    }
+    write_array_end(writer);
+}
+
+static void write_retiring(struct writer *writer, const struct surveyed_node *node,
+                           const struct retire_settings *retire)
+{
+    SCOPED(buffer_free) struct buffer message = {0};
+    const struct pool_node *view = &node->view;
+    enum retire_cause cause = surveyed_passed_over(node);
+
+    write_time(writer, "driftedSince", view->drifted_since);
+    write_time(writer, "closedSince", view->closed_since);
+    write_text(writer, "closedFor",
+               view->closed_for != RETIRE_NONE ? retire_reason_name(view->closed_for) : NULL);
+    write_text(writer, "passedOver", cause != CAUSE_NO_REASON ? retire_cause_name(cause) : NULL);
+    surveyed_describe(&message, node, retire);
+    write_span(writer, "message", buffer_span(&message));
+}
+
+void node_report_json(struct writer *writer, const struct ledger *ledger, struct array nodes)
+{
+    SCOPED(arena_free) struct arena arena = {0};
+    bool truncated = false;
+
+    write_array(writer, "nodes");
+    ARRAY_EACH (const struct surveyed_node, node, nodes) {
+        struct array marks = surveyed_marks(node, &arena);
+
+        write_object(writer, NULL);
+        truncated |= pinned_write(writer, node->pinned.node, false);
+        write_span(writer, "pool", node->pool);
+        write_time(writer, "created", node->view.created);
+        write_time(writer, "freeBy", node->free_by);
+        write_pods(writer, node->pods);
+        write_array(writer, "marks");
+        ARRAY_EACH (const char *, mark, marks)
+            write_text(writer, NULL, *mark);
+        write_array_end(writer);
+        write_retiring(writer, node, &ledger->settings->retire);
+        write_object_end(writer);
+    }
+    write_array_end(writer);
+    if (truncated)
+        write_flag(writer, "truncated", true);
+}

@@ -1,0 +1,340 @@
+"""holdfast retire, and the nodes' part of holdfast release."""
+
+import subprocess
+from contextlib import contextmanager
+from threading import Event
+
+import pytest
+from command import HOLDFAST, assert_one_line, run_holdfast
+from control_plane import RBAC, RULES
+from farm import HOLD, IGNORE, KEY, ON, in_seconds, stays, until
+from kubeconfigs import as_user
+from node_objects import add_node, on
+from proxy import faulty_proxy
+
+TAINT = "holdfast.sh/retiring"
+STATUS_TAINT = "status-taint.cluster-autoscaler.kubernetes.io/holdfast-retiring"
+AFTER = "holdfast.sh/retire-after"
+OTHER = "example.com/other"
+BUILD = {"restartPolicy": "Never"}
+DONE = {"phase": "Succeeded"}
+PATCH_NODES = {"apiGroups": [""], "resources": ["nodes"], "verbs": ["patch"]}
+
+
+def taints(farm, node):
+    found = farm.api.get(f"/api/v1/nodes/{node}")["spec"].get("taints", [])
+    return {taint["key"]: taint.get("value") for taint in found}
+
+
+def set_taints(farm, node, values):
+    found = [{"key": key, "value": value, "effect": "NoSchedule"} for key, value in values.items()]
+    farm.api.merge(f"/api/v1/nodes/{node}", {"spec": {"taints": found}})
+
+
+def retire_after(farm, node):
+    return farm.api.get(f"/api/v1/nodes/{node}")["metadata"].get("annotations", {}).get(AFTER)
+
+
+def line_of(farm, *arguments, connection=None):
+    connection = connection or ["--kubeconfig", farm.api.kubeconfig]
+    return [*arguments, *connection, f"--system-namespace={farm.system.name}"]
+
+
+def run(farm, *arguments, connection=None, status=0):
+    result = run_holdfast(*line_of(farm, *arguments, connection=connection))
+    assert result.returncode == status, result.stderr
+    return result
+
+
+def allow_patches(farm):
+    """For the controller's user, which is also that of `farm.audited` and of a proxy."""
+    farm.api.grant(farm.id, [PATCH_NODES], {"kind": "User", "name": "holdfast"})
+    farm.leftovers += [f"{RBAC}/clusterroles/{farm.id}", f"{RBAC}/clusterrolebindings/{farm.id}"]
+
+
+class Wait:
+    def __init__(self, process, log):
+        self.process, self.log = process, log
+
+    def says(self, phrase):
+        until(lambda: phrase in self.log.read_text())
+
+    def goes_on(self):
+        stays(self.process.poll, None, seconds=4)
+
+    def ends(self, status, phrase):
+        assert self.process.wait(60) == status, self.log.read_text()
+        assert phrase in self.log.read_text()
+
+
+@contextmanager
+def waiting(farm, *arguments, connection=None):
+    line = [HOLDFAST, *line_of(farm, "retire", "--wait", *arguments, connection=connection)]
+    log = farm.folder / "retire.log"
+    with log.open("w") as out:
+        process = subprocess.Popen(line, stdout=out, stderr=out)
+        try:
+            yield Wait(process, log)
+        finally:
+            process.kill()
+            process.wait()
+            print(log.read_text())
+
+
+@pytest.fixture
+def node(farm):
+    return add_node(farm, "a", {"karpenter.sh/nodepool": farm.id}, cpu="8", memory="8Gi", pods="9")
+
+
+@pytest.fixture
+def ci(farm, node):
+    made = farm.namespace(annotations=ON)
+    made.add_pod("build", HOLD, {**BUILD, **on(node)})
+    return made
+
+
+@pytest.mark.core
+def test_closing_and_reopening_leave_other_taints(farm, node):
+    other = add_node(farm, "b")
+    set_taints(farm, node, {OTHER: "x"})
+    result = run(farm, "retire", f"-lfarm={farm.id}", "--dry-run", connection=farm.audited)
+    assert result.stdout == f"node {node} closed (dry run)\nnode {other} closed (dry run)\n"
+    farm.assert_only_reads()
+
+    assert run(farm, "retire", f"node/{node}", node).stdout == f"node {node} closed\n"
+    assert (taints(farm, node), taints(farm, other)) == ({OTHER: "x", TAINT: "manual"}, {})
+    assert run(farm, "retire", node).stdout == f"node {node} is already closed\n"
+
+    result = run(farm, "retire", node, other, "--undo")
+    assert result.stdout == f"node {node} reopened\nnode {other} is already open\n"
+    assert (taints(farm, node), retire_after(farm, other)) == ({OTHER: "x"}, None)
+
+
+def test_a_wrong_name_or_a_missing_permission_closes_nothing(farm, node):
+    farm.once()
+    assert_one_line(run(farm, "retire", node, "typo", status=1), 1, "there is no node typo")
+    assert_one_line(run(farm, "retire", "-l", "typo", status=1), 1, "no node has those labels")
+    result = run(farm, "retire", node, "--wait", connection=farm.audited, status=1)
+    assert_one_line(result, 1, 'grant "patch" on "nodes"')
+    assert taints(farm, node) == {}
+
+
+def test_the_key_follows_the_controllers_autoscaler(farm, node):
+    farm.once("--autoscaler=cluster-autoscaler")
+    run(farm, "retire", node)
+    assert taints(farm, node) == {STATUS_TAINT: "manual"}
+    set_taints(farm, node, {STATUS_TAINT: "aged"})
+    run(farm, "retire", node, "--autoscaler=karpenter")
+    assert taints(farm, node) == {STATUS_TAINT: "manual"}
+
+
+def test_a_taint_that_another_writer_adds_meanwhile_stays(farm, node):
+    raced = []
+
+    def race(exchange):
+        if exchange.command == "PATCH" and not raced:
+            raced.append(set_taints(farm, node, {OTHER: "x"}))
+
+    allow_patches(farm)
+    with faulty_proxy(farm, race) as connection:
+        run(farm, "retire", node, connection=connection)
+    assert taints(farm, node) == {OTHER: "x", TAINT: "manual"}
+
+
+def test_it_takes_a_node_over_from_the_controller_which_respects_an_undo(farm, node, ci):
+    allow_patches(farm)
+    farm.start("--retire=aged=1s", f"--retire-nodes=farm={farm.id}", "--retire-timeout=1h")
+    until(lambda: taints(farm, node), {TAINT: "aged"})
+    until(lambda: bool(farm.cluster_data("heartbeat")))
+    run(farm, "retire", node)
+    assert taints(farm, node) == {TAINT: "manual"}
+
+    farm.api.merge(f"/api/v1/nodes/{node}", {"metadata": {"annotations": {AFTER: None}}})
+    run(farm, "retire", node, "--undo")
+    assert in_seconds(3000) < retire_after(farm, node) <= in_seconds(3600)
+    newer = add_node(farm, "b", {"karpenter.sh/nodepool": farm.id})
+    ci.add_pod("other", spec={**BUILD, **on(newer)})
+    until(lambda: taints(farm, newer), {TAINT: "aged"})
+    assert taints(farm, node) == {}
+
+
+def test_it_waits_for_protected_pods_and_those_that_wait_for_a_hold(farm, node, ci):
+    allow_patches(farm)
+    ci.add_pod("unheld", spec=on(node))
+    ci.add_pod("loose", {IGNORE: "true"}, on(node))
+    timed = farm.namespace("timed")
+    timed.add_pod("job", {KEY: "876000h"}, on(node), {"startTime": "2020-01-01T00:00:00Z"})
+    with waiting(farm, node, connection=farm.audited) as wait:
+        wait.says("has 3 pods left")
+        rows = [" ".join(row.split()) for row in wait.log.read_text().splitlines()[-3:]]
+        assert rows == [
+            f"{ci.name}/build protected until it finishes",
+            f"{ci.name}/unheld waits for a hold until it is deleted: it has restartPolicy Always",
+            f"{timed.name}/job protected until 2119-12-08T00:00:00Z at the latest",
+        ]
+        ci.set_status("build", DONE)
+        timed.delete_pod("job")
+        wait.says("has 1 pod left")
+        wait.goes_on()
+        ci.annotate({KEY: None})
+        wait.ends(0, f"node {node} is free")
+    lists = [event["requestURI"] for event in farm.requests(["list"], "pods")]
+    assert lists and all("spec.nodeName" in uri and "resourceVersion" not in uri for uri in lists)
+
+
+def test_many_nodes_are_read_in_one_list(farm, node, ci):
+    for i in range(21):
+        add_node(farm, f"n{i}")
+    with waiting(farm, f"-lfarm={farm.id}") as wait:
+        wait.says(f"node {node} has 1 pod left")
+        ci.set_status("build", DONE)
+        wait.ends(0, f"node {node} is free")
+
+
+def test_a_timeout_fails_and_leaves_the_node_closed(farm, node, ci):
+    result = run(farm, "retire", node, "--wait", "--timeout=1s", status=1)
+    assert "--timeout has passed" in result.stderr and f"{ci.name}/build" in result.stdout
+    assert taints(farm, node) == {TAINT: "manual"}
+
+
+def test_a_taint_that_is_removed_while_the_pods_are_read_fails_the_wait(farm, node, ci):
+    armed = Event()
+
+    def reopen(exchange):
+        if armed.is_set() and exchange.resource == "pods":
+            set_taints(farm, node, {})
+            ci.set_status("build", DONE)
+
+    allow_patches(farm)
+    with faulty_proxy(farm, reopen) as proxy, waiting(farm, node, connection=proxy) as wait:
+        wait.says("1 pod left")
+        wait.goes_on()
+        armed.set()
+        wait.ends(1, "has lost its taint")
+
+
+def test_a_node_that_is_deleted_ends_the_wait(farm, node, ci):
+    with waiting(farm, node) as wait:
+        wait.says("1 pod left")
+        farm.api.delete(f"/api/v1/nodes/{node}")
+        wait.ends(0, "was deleted while it had 1 protected pod")
+
+
+def test_a_pod_that_tolerates_the_taint_is_waited_for_with_a_warning(farm, node, ci):
+    ci.set_status("build", DONE)
+    ci.add_pod("anywhere", HOLD, {**on(node), "tolerations": [{"operator": "Exists"}]})
+    result = run(farm, "retire", node, "--wait", "--timeout=3s", status=1)
+    assert result.stderr.count(f"{ci.name}/anywhere tolerates the taint") == 1
+
+
+def test_it_outlasts_an_outage_and_does_not_end_during_one(farm, node, ci):
+    down = Event()
+
+    def outage(exchange):
+        return down.is_set() and exchange.resource == "pods" and exchange.refuse(503)
+
+    allow_patches(farm)
+    with faulty_proxy(farm, outage) as proxy, waiting(farm, node, connection=proxy) as wait:
+        wait.says("1 pod left")
+        down.set()
+        wait.says("still waiting, but cannot list pods")
+        ci.set_status("build", DONE)
+        wait.goes_on()
+        down.clear()
+        wait.ends(0, "is free")
+
+
+def test_without_the_namespaces_it_cannot_tell(farm, node, ci):
+    rules = [rule for rule in RULES if "namespaces" not in rule["resources"]]
+    connection = as_user(farm, [*rules, PATCH_NODES])
+    result = run(farm, "retire", node, "--wait", connection=connection, status=1)
+    assert 'grant "get" on "namespaces"' in result.stderr
+
+
+def test_a_pod_that_is_bound_after_the_taint_is_waited_for(farm, node):
+    """The test plays a scheduler that chose the node before it was closed."""
+    ci = farm.namespace(annotations=ON)
+    ci.add_pod("late", spec=BUILD)
+    with waiting(farm, node) as wait:
+        wait.says("may still get a pod that is being scheduled")
+        wait.goes_on()
+        binding = {"metadata": {"name": "late"}, "target": {"kind": "Node", "name": node}}
+        farm.api.create(f"{ci.path}/pods/late/binding", binding)
+        wait.says(f"{ci.name}/late")
+        ci.set_status("late", DONE)
+        wait.ends(0, "is free")
+
+
+@pytest.mark.slow
+def test_retire_and_then_drain_loses_no_protected_pod(farm, node, component):
+    """Builds keep coming, and prefer the node. Each finishes when the third after it is bound."""
+    spare = add_node(farm, "spare", cpu="8", memory="8Gi", pods="9")
+    ci = farm.namespace(annotations=ON)
+    term = {"matchFields": [{"key": "metadata.name", "operator": "In", "values": [node]}]}
+    preferred = [{"weight": 100, "preference": term}]
+    affinity = {"nodeAffinity": {"preferredDuringSchedulingIgnoredDuringExecution": preferred}}
+    spec = {**BUILD, "affinity": affinity, "terminationGracePeriodSeconds": 0}
+    homes = []
+
+    def next_build():
+        path = f"{ci.path}/pods/build-{len(homes)}"
+        ci.add_pod(f"build-{len(homes)}", spec=spec)
+        until(lambda: "nodeName" in farm.api.get(path)["spec"])
+        homes.append(farm.api.get(path)["spec"]["nodeName"])
+        ci.set_status(f"build-{len(homes) - 1}", {"phase": "Running"})
+        if len(homes) > 3:
+            ci.set_status(f"build-{len(homes) - 4}", DONE)
+
+    ci.add_pod("long", spec={**spec, **on(node)})
+    ci.add_pod("loose", {IGNORE: "true"}, {**spec, **on(node)})
+    component("kube-scheduler")
+    farm.start()
+    for _ in range(4):
+        next_build()
+    with waiting(farm, node) as wait:
+        while homes[-4:] != [spare] * 4:
+            next_build()
+        wait.says("has 1 pod left")
+        wait.goes_on()
+        next_build()
+        ci.set_status("long", DONE)
+        wait.ends(0, "is free")
+
+    def running():
+        pods = farm.api.get(f"{ci.path}/pods?fieldSelector=status.phase!%3DSucceeded")["items"]
+        return {pod["metadata"]["name"] for pod in pods}
+
+    before = running()
+    kubectl = [farm.api.dir / "bin/kubectl", "--kubeconfig", farm.api.kubeconfig]
+    subprocess.run([*kubectl, "drain", node, "--force"], check=True, timeout=60)
+    assert (homes[0], len(before), before - running()) == (node, 4, {"loose"})
+
+
+def test_release_takes_off_the_taints_and_the_annotation(farm, node):
+    left_open, untouched = add_node(farm, "b"), add_node(farm, "c")
+    set_taints(farm, node, {TAINT: "manual", OTHER: "x", STATUS_TAINT: "aged"})
+    for name in node, left_open:
+        farm.api.merge(f"/api/v1/nodes/{name}", {"metadata": {"annotations": {AFTER: "soon"}}})
+    assert run(farm, "release", "-A", "--dry-run").stdout.count("(dry run)") == 2
+    run(farm, "release", "-A", "--autoscaler=karpenter")
+    run(farm, "release", "-n", farm.system.name)
+    assert (len(taints(farm, node)), retire_after(farm, left_open)) == (3, "soon")
+
+    result = run(farm, "release", "-A")
+    assert result.stdout == f"node {node} reopened\nnode {left_open} released\n"
+    assert taints(farm, node) == {OTHER: "x"}
+    assert [retire_after(farm, name) for name in (node, left_open, untouched)] == [None] * 3
+
+
+def test_release_without_the_rights_fails_only_for_a_taint_that_it_sees(farm, node, ci):
+    farm.once()
+    run(farm, "retire", node)
+    result = run(farm, "release", "-A", connection=farm.audited, status=1)
+    assert f'{node} stays closed: a permission is missing; grant "patch"' in result.stderr
+    assert (ci.held(), ci.data()) == (set(), {})
+
+    blind = as_user(farm, [rule for rule in RULES if rule["resources"] != ["nodes"]])
+    assert 'grant "list" on "nodes"' in run(farm, "release", "-A", connection=blind).stderr
+
+    run(farm, "retire", node, "--undo")
+    assert f"keeps {AFTER}" in run(farm, "release", "-A", connection=farm.audited).stderr
