@@ -204,6 +204,7 @@ static void add_key(struct state *state, struct pod *pod, bool is_new)
 
     key_init(&pod_key->key, &type, state->writer,
              &namespace_state_of(state, pod->namespace)->pod_lane, &pod->facts.resource_version);
+    pod_key->key.outage_is_no_problem = true; /* its owner could do nothing about it */
     pod_key->note = (struct pod_note){.pod = pod, .key = &pod_key->key};
     pod_key->timer.fire = on_timer;
     pod_key->wanted.is_new = is_new;

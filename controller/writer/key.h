@@ -93,6 +93,7 @@ struct key {
     struct api_writer *writer;
     const uint64_t *resource_version; /* of the object, as its watch last gave it */
     char *problem;                    /* why the object cannot be written; NULL if it can */
+    bool outage_is_no_problem; /* a fault of the server or the network never sets `problem` */
 
     /* The writer's own. */
     millis wanted_at;

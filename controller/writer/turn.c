@@ -92,7 +92,7 @@ bool turn_send(struct key *key, enum outcome *outcome)
     return true;
 }
 
-static enum outcome on_failure(struct key *key, const struct error *err, millis retry_after)
+static enum outcome on_failure(struct key *key, const struct error *err, const struct reply *reply)
 {
     struct api_writer *writer = key->writer;
     unsigned refusals_allowed = key->type->refusals_allowed;
@@ -103,11 +103,13 @@ static enum outcome on_failure(struct key *key, const struct error *err, millis 
     if (key->superseded)
         return OUTCOME_NONE;
 
-    bool is_problem =
-        backoff_note_failure(&key->backoff, writer->client->clock, key->based_on, err, retry_after);
+    bool is_problem = backoff_note_failure(&key->backoff, writer->client->clock, key->based_on, err,
+                                           reply->retry_after);
     bool gives_up = turn_gives_up(key, backoff_attempts(&key->backoff)) ||
                     (refusals_allowed > 0 && key->backoff.refusals >= refusals_allowed);
 
+    if (key->outage_is_no_problem && reply->error.kind == ERROR_TRANSIENT)
+        is_problem = false;
     if (api_error_is_general(err) || (is_problem && !key->operation->failed))
         error_log_add(writer->errors, verb_of(key), key->resource->name, err);
     else if (is_problem)
@@ -155,7 +157,7 @@ bool turn_read_reply(struct key *key, const struct reply *reply, enum outcome *o
 
     *outcome = OUTCOME_NONE;
     if (err.kind != ERROR_NONE) {
-        *outcome = on_failure(key, &err, reply->retry_after);
+        *outcome = on_failure(key, &err, reply);
     } else if (!sent(key, "GET")) {
         on_stored(key, resource_version_of(meta.resource_version));
         *outcome = OUTCOME_STORED;

@@ -14,6 +14,7 @@ from control_plane import RBAC, RULES
 from farm import HOLD, KEY, ON, stays, until
 from kubeconfigs import as_user
 from proxy import faulty_proxy
+from scrape import Served
 
 HTML = b"<html><h1>Bad gateway</h1>\x1b</html>"
 
@@ -287,8 +288,11 @@ def test_a_full_etcd_is_an_outage_and_no_refusal(farm):
     ci = farm.namespace(annotations=ON)
     ci.add_pod("build")
     with etcd_out_of_space(farm.api):
-        controller = farm.start()
-        until(lambda: "database space exceeded (HTTP 500)" in controller.log())
+        served = Served(farm)
+        controller = served.controller
+        until(lambda: served.value("holdfast_errors_total", "hold") > 5)
+        assert "database space exceeded (HTTP 500)" in controller.log()
+        assert served.value("holdfast_failed_pods", ci.name) == 0
     until(ci.held, {"build"})
     warnings = [line for line in controller.log().splitlines() if '"warning"' in line]
     assert {json.loads(line)["msg"] for line in warnings} == {"request failed"}
