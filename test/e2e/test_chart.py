@@ -154,3 +154,6 @@ def test_the_right_to_patch_nodes_stays_until_the_closed_ones_are_open(stage):
     stage.kubectl("taint", "node", "node-a", f"{TAINT}=manual:NoSchedule")
     stage.helm(*turn_off)
     assert not may_patch_nodes()
+    assert taints("node-a") == {TAINT: "manual"}
+    stage.helm("uninstall", "holdfast")
+    assert taints("node-a") == {}
