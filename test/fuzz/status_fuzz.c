@@ -7,7 +7,7 @@ static void write_status(struct buffer *out, const struct status_json *status)
     const void *const members[] = {
         &status->version,     &status->updated,          &status->policy,      &status->releasing,
         &status->ineffective, &status->failed,           &status->unpublished, &status->config,
-        &status->truncated,   &status->nodes_unreadable,
+        &status->truncated,   &status->nodes_unreadable, &status->retire,
     };
     struct writer writer = {.out = out};
 
@@ -51,6 +51,10 @@ void fuzz(struct span input)
     check_round_trip(&status, &arena);
 
     /* As the cluster's status, it vouches for no namespace that it names as unpublished. */
-    ARRAY_EACH (const struct failure_example, example, status.unpublished.examples)
-        assert(status_stale_reason(&status, example->name, input));
+    struct coverage coverage;
+
+    if (!coverage_read(input, &coverage, &arena))
+        return;
+    ARRAY_EACH (const struct span, name, coverage.unpublished)
+        assert(status_stale_reason(&coverage, *name, input, SPAN("true")));
 }
