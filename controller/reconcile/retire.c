@@ -47,6 +47,7 @@ static void recall(void *context UNUSED, struct node *node, struct pool_node *vi
         return;
     view->memory = retiring->memory;
     view->memory.closing = taint_may_be_stored(retiring);
+    view->memory.cannot_reopen = taint_key_is_failing(retiring);
 
     /* A taint that someone added by hand may not say when. */
     if (view->closed_since == NEVER && retiring->seen_closed != 0)
@@ -96,9 +97,8 @@ static void on_decided(void *context, struct node *node, const struct pool_node 
     retiring->was_pinned &= closed;
     if (closed)
         note_pinned(retiring, view->pinned);
-    if (!view->memory.closing)
-        taint_key_plan(retiring, &verdict,
-                       verdict.action == RETIRE_CLOSE ? state->retiring.first_close_at : 0);
+    taint_key_plan(retiring, &verdict,
+                   verdict.action == RETIRE_CLOSE ? state->retiring.first_close_at : 0);
     if (!is_of_interest && !retiring->key) {
         forget(retiring);
         node->owner = NULL;
@@ -116,7 +116,7 @@ static void decide(struct timer *timer)
     ledger_advance(&state->ledger, state->clock->wall);
     if (state->ledger.nodes_known)
         pools_decide(&state->ledger, &(struct pool_visitor){recall, on_decided, state});
-    if (retiring->any_closed || retiring->nodes.count > 0 ||
+    if (!state->ledger.nodes_known || retiring->any_closed || retiring->nodes.count > 0 ||
         retire_is_on(&state->options->settings.retire.triggers))
         decide_by(state, routine_interval(state));
 }

@@ -37,6 +37,12 @@ bool taint_may_be_stored(const struct retiring_node *retiring)
            retiring->state->clock->now < retiring->closing_until;
 }
 
+bool taint_key_is_failing(const struct retiring_node *retiring)
+{
+    return retiring->key && retiring->key->key.problem &&
+           retiring->key->sent.action == RETIRE_REOPEN;
+}
+
 static struct result reconcile(struct key *key, struct buffer *body)
 {
     struct taint_key *taint_key = taint_key_of(key);

@@ -28,4 +28,6 @@ void taint_key_plan(struct retiring_node *retiring, const struct retire_verdict 
 /* Whether a taint has been sent that the watch has yet to show as stored or as lost. */
 bool taint_may_be_stored(const struct retiring_node *retiring);
 
+bool taint_key_is_failing(const struct retiring_node *retiring);
+
 void taint_key_free(struct retiring_node *retiring);

@@ -1,5 +1,6 @@
 #include "ledger/pools.h"
 
+#include "ledger/pending.h"
 #include "ledger/pinning.h"
 #include "resources/labels.h"
 
@@ -7,9 +8,6 @@
 #define AMOUNT_LIMIT ((int64_t)1 << 61)
 
 enum { UNIT = 1000, PODS_INDEX = 2 };
-
-/* Of unschedulable pods that are alike, this many are considered: enough to fill several nodes. */
-enum { ALIKE_LIMIT = 500 };
 
 struct pool_survey {
     struct node_pool_view view;
@@ -41,7 +39,6 @@ static struct pool_pod describe_pod(const struct pool_survey *survey, const stru
         .restarts_always = pod->facts.restarts_always,
         .started = pod_started(&pod->facts),
         .ends = pod_pins_until(survey->ledger, pod),
-        .unschedulable_since = pod_unschedulable_since(&pod->facts),
     };
 
     for (struct breakdown breakdown; requests_unpack(&packed, &name, &breakdown);) {
@@ -116,7 +113,7 @@ static struct pool_node describe_node(struct pool_survey *survey, const struct n
         .selected = selector ? labels_match(labels, selector) : node_is_managed(settings, labels),
         .control_plane = node_is_control_plane(labels),
         .annotated = node_is_annotated(settings, node),
-        .deleting = node_is_leaving(node),
+        .deleting = node_is_going(node),
         .cordoned = node->facts.cordoned,
         .pinned = node->pins.count > 0,
     };
@@ -133,58 +130,6 @@ struct member {
     struct span pool;
     struct node *node;
 };
-
-static const struct pod *pod_at(const void *item)
-{
-    return *(const struct pod *const *)item;
-}
-
-static int compare_waits(const void *left, const void *right)
-{
-    millis a = pod_unschedulable_since(&pod_at(left)->facts),
-           b = pod_unschedulable_since(&pod_at(right)->facts);
-
-    return a != b ? (a > b) - (a < b) : strcmp(pod_at(left)->name, pod_at(right)->name);
-}
-
-/* Pods that are alike share these two records. */
-static int compare_kinds(const struct pod *a, const struct pod *b)
-{
-    int order = span_compare(shared_span(a->requests), shared_span(b->requests));
-
-    return order != 0 || a->inputs.common == b->inputs.common
-               ? order
-               : span_compare(shared_span(a->inputs.common), shared_span(b->inputs.common));
-}
-
-static int compare_kinds_then_waits(const void *left, const void *right)
-{
-    int order = compare_kinds(pod_at(left), pod_at(right));
-
-    return order != 0 ? order : compare_waits(left, right);
-}
-
-/* An array of const struct pod *, those that have waited longest first. */
-static struct array unschedulable_pods(const struct ledger *ledger, struct arena *arena)
-{
-    struct array all = {0}, kept = {0};
-    size_t alike = 0;
-
-    RING_EACH (link, ledger->pending) {
-        const struct pod *pod = OWNER_OF(link, struct pod, on_node);
-
-        if (pod->facts.unschedulable && !pod->facts.terminating)
-            ARRAY_ADD(const struct pod *, &all, arena) = pod;
-    }
-    array_sort(all, sizeof(void *), compare_kinds_then_waits);
-    ARRAY_EACH (const struct pod *, pod, all) {
-        alike = alike > 0 && compare_kinds(pod[-1], pod[0]) == 0 ? alike + 1 : 1;
-        if (alike <= ALIKE_LIMIT)
-            ARRAY_ADD(const struct pod *, &kept, arena) = *pod;
-    }
-    array_sort(kept, sizeof(void *), compare_waits);
-    return kept;
-}
 
 static void decide_pool(const struct ledger *ledger, const struct member *members, size_t count,
                         struct array pending, const struct pool_visitor *visitor)
@@ -207,9 +152,20 @@ static void decide_pool(const struct ledger *ledger, const struct member *member
         if (visitor->recall)
             visitor->recall(visitor->context, members[i].node, &nodes[i]);
     }
-    ARRAY_EACH (const struct pod *, pod, pending)
-        ARRAY_ADD(struct pool_pod, &survey.view.pending, &arena) = describe_pod(&survey, *pod);
+    ARRAY_EACH (const struct pending_group, group, pending) {
+        struct pool_pod *pods = array_push(&survey.view.pending, &arena, sizeof *pods);
+
+        *pods = describe_pod(&survey, group->example);
+        pods->oldest_wait = group->oldest_wait;
+        pods->newest_wait = group->newest_wait;
+        pods->unplaced = group->count;
+    }
     retire_decide(ledger->settings, &survey.view, ledger->now);
+
+    /* Pods that have a place in this pool reopen no node of the next. */
+    for (size_t i = 0; i < pending.count; i++)
+        ARRAY_AT(struct pending_group, pending, i).count =
+            ARRAY_AT(struct pool_pod, survey.view.pending, i).unplaced;
     for (size_t i = 0; i < count; i++)
         visitor->decided(visitor->context, members[i].node, &nodes[i]);
 }
@@ -218,7 +174,7 @@ void pools_decide(const struct ledger *ledger, const struct pool_visitor *visito
 {
     SCOPED(arena_free) struct arena arena = {0};
     SCOPED(buffer_free) struct buffer labels = {0};
-    struct array pending = unschedulable_pods(ledger, &arena);
+    struct array pending = pending_groups(ledger, &arena);
     struct member *members = arena_alloc(&arena, (ledger->nodes.count + 1) * sizeof *members);
     size_t count = 0;
 

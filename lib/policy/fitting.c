@@ -2,12 +2,13 @@
 
 #include "policy/placement.h"
 
-/* In units of a few nanoseconds, so that the limit is some tens of milliseconds. */
-enum { EFFORT_LIMIT = 5000000, EFFORT_FOR_LABELS = 400, EFFORT_FOR_BYTE = 8 };
+/* Effort is counted in comparisons of requests. The limit grows with the pool. */
+enum { EFFORT_LIMIT = 1000000, EFFORT_LIMIT_FOR_NODE = 10000 };
+enum { EFFORT_FOR_LABELS = 400, EFFORT_FOR_BYTE = 8 };
 
 bool fitting_is_exhausted(const struct node_pool_view *pool)
 {
-    return pool->effort > EFFORT_LIMIT;
+    return pool->effort > EFFORT_LIMIT + EFFORT_LIMIT_FOR_NODE * (int64_t)pool->nodes.count;
 }
 
 static bool tolerates_other_taints(const struct pool_pod *pod, struct span taints)

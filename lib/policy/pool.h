@@ -23,8 +23,9 @@ struct pool_pod {
     bool pins, restarts_always;
     millis started, ends; /* the second is when it stops pinning; NEVER if that is unknown */
 
-    /* Of a pod that the scheduler has found no node for. */
-    millis unschedulable_since;
+    /* Of pods that are alike, and that the scheduler has found no node for. */
+    millis oldest_wait, newest_wait; /* when they began */
+    size_t unplaced; /* how many; the decision takes off those that it finds a node for */
 };
 
 enum retire_action { RETIRE_KEEP, RETIRE_CLOSE, RETIRE_REOPEN };
@@ -69,6 +70,7 @@ struct retire_verdict {
 struct node_memory {
     millis underused_since; /* 0 if it is not */
     millis reopened_at;
+    bool cannot_reopen; /* the write that would do it keeps failing */
     bool closing; /* a taint has been sent, and the watch has yet to show whether it was stored */
 };
 
@@ -95,7 +97,7 @@ struct pool_node {
 
 struct node_pool_view {
     struct array nodes;   /* of struct pool_node */
-    struct array pending; /* of struct pool_pod: the cluster's unschedulable pods, oldest first */
+    struct array pending; /* of struct pool_pod: the cluster's unschedulable pods */
     bool drift_known;
 
     /* Few nodes need these, so they are asked for. The first gives an array of struct pool_pod. */

@@ -173,17 +173,37 @@ static int compare_nodes(const void *left, const void *right)
     return strcmp(a->name, b->name);
 }
 
-/* Whether the pod has been kept off the node for as long as is allowed, or would have been if the
- * node had been closed since then. */
+static bool fits_another_open_node(const struct decision *decision, const struct pool_pod *pod,
+                                   const struct pool_node *node)
+{
+    ARRAY_EACH (const struct pool_node, other, decision->pool->nodes) {
+        if (fitting_is_exhausted(decision->pool))
+            return false;
+        if (other != node && !is_closed(other) && other->verdict.action != RETIRE_CLOSE &&
+            pod_fits(decision->pool, pod, other))
+            return true;
+    }
+    return false;
+}
+
+/* Whether the node must be open for these pods: be reopened, or not be closed now. */
 static bool needs_node(const struct decision *decision, const struct pool_pod *pod,
-                       const struct pool_node *node, millis closed_since)
+                       const struct pool_node *node)
 {
     enum retire_reason reason = node->verdict.reason;
     struct taint taint = retiring_taint(decision->settings->autoscalers, reason, 0);
-    millis waiting_since = MAX(pod->unschedulable_since, closed_since == NEVER ? 0 : closed_since);
+    millis closed_since = is_closed(node) ? MIN(node->closed_since, decision->now) : decision->now;
+    millis kept_off_since =
+        is_closed(node) ? MAX(pod->oldest_wait, closed_since) : pod->oldest_wait;
 
-    return (reason == RETIRE_UNDERUSED || decision->now >= waiting_since + PENDING_ALLOWED) &&
-           pod_fits(decision->pool, pod, node) && !tolerates(pod->tolerations, &taint);
+    if ((reason != RETIRE_UNDERUSED && decision->now < kept_off_since + PENDING_ALLOWED) ||
+        !pod_fits(decision->pool, pod, node) || tolerates(pod->tolerations, &taint))
+        return false;
+
+    /* A pod that was stuck long before, and is stuck beside an open node that has room, waits for
+     * something else, such as a volume. It must not keep every node open. */
+    return pod->newest_wait + PENDING_ALLOWED > closed_since ||
+           !fits_another_open_node(decision, pod, node);
 }
 
 /* The closed node to reopen for a pod: an underused one if possible, and otherwise the one that
@@ -193,17 +213,28 @@ static struct pool_node *choose_to_reopen(const struct decision *decision,
 {
     struct pool_node *chosen = NULL;
 
-    ARRAY_EACH (struct pool_node *, each, decision->closed) {
-        struct pool_node *node = *each;
-        bool is_worse = chosen && chosen->closed_for == RETIRE_UNDERUSED &&
-                        node->closed_for != RETIRE_UNDERUSED;
+    for (size_t i = decision->closed.count; i-- > 0;) {
+        struct pool_node *node = ARRAY_AT(struct pool_node *, decision->closed, i);
+        bool underused = node->closed_for == RETIRE_UNDERUSED;
 
-        if (node->closed_for != RETIRE_NONE && node->closed_for != RETIRE_MANUAL &&
-            node->verdict.action == RETIRE_KEEP && !is_worse &&
-            needs_node(decision, pod, node, node->closed_since))
-            chosen = node;
+        if (node->closed_for == RETIRE_NONE || node->closed_for == RETIRE_MANUAL ||
+            node->verdict.action != RETIRE_KEEP || (chosen && !underused) ||
+            !needs_node(decision, pod, node))
+            continue;
+        if (underused)
+            return node;
+        chosen = node;
     }
     return chosen;
+}
+
+/* Reserves room on the node for as many of the pods as fit. */
+static void place_pods(const struct decision *decision, struct pool_pod *pod,
+                       struct pool_node *node)
+{
+    for (; pod->unplaced > 0 && !node->memory.cannot_reopen && pod_fits(decision->pool, pod, node);
+         pod->unplaced--)
+        pod_reserve(pod, node);
 }
 
 /* Reopens as few nodes as give each unschedulable pod a place. */
@@ -216,19 +247,15 @@ static void reopen_for_pending_pods(struct decision *decision)
             (!is_closed(node) && decision->now < node->memory.reopened_at + SCHEDULING_TIME))
             ARRAY_ADD(struct pool_node *, &reopened, &decision->arena) = node;
     }
-    ARRAY_EACH (const struct pool_pod, pod, decision->pool->pending) {
-        struct pool_node *place = NULL;
-
-        for (size_t i = 0; i < reopened.count && !place; i++) {
-            if (pod_fits(decision->pool, pod, ARRAY_AT(struct pool_node *, reopened, i)))
-                place = ARRAY_AT(struct pool_node *, reopened, i);
+    ARRAY_EACH (struct pool_pod, pod, decision->pool->pending) {
+        ARRAY_EACH (struct pool_node *, node, reopened)
+            place_pods(decision, pod, *node);
+        for (struct pool_node *node;
+             pod->unplaced > 0 && (node = choose_to_reopen(decision, pod));) {
+            reopen(decision, node, CAUSE_POD_PENDING);
+            ARRAY_ADD(struct pool_node *, &reopened, &decision->arena) = node;
+            place_pods(decision, pod, node);
         }
-        if (!place && (place = choose_to_reopen(decision, pod))) {
-            reopen(decision, place, CAUSE_POD_PENDING);
-            ARRAY_ADD(struct pool_node *, &reopened, &decision->arena) = place;
-        }
-        if (place)
-            pod_reserve(pod, place);
     }
 }
 
@@ -287,18 +314,16 @@ static bool reserve_for_closed_nodes(struct decision *decision, struct targets *
 static bool is_needed(const struct decision *decision, const struct pool_node *node)
 {
     ARRAY_EACH (const struct pool_pod, pod, decision->pool->pending) {
-        if (fitting_is_exhausted(decision->pool) || needs_node(decision, pod, node, 0))
+        if (fitting_is_exhausted(decision->pool) ||
+            (pod->unplaced > 0 && needs_node(decision, pod, node)))
             return true;
     }
     return false;
 }
 
-static void close_candidates(struct decision *decision, int64_t budget)
+static void close_candidates(struct decision *decision, struct targets *targets, bool has_room,
+                             int64_t budget)
 {
-    struct targets targets = list_targets(decision);
-    bool minds_room = decision->retire->triggers.underused > 0;
-    bool has_room = minds_room && reserve_for_closed_nodes(decision, &targets);
-
     ARRAY_EACH (struct pool_node *, each, decision->candidates) {
         struct pool_node *node = *each;
         struct retire_verdict *verdict = &node->verdict;
@@ -311,7 +336,7 @@ static void close_candidates(struct decision *decision, int64_t budget)
         } else if (underused &&
                    (!has_room || node->takes_pods || fitting_is_exhausted(decision->pool))) {
             verdict->cause = CAUSE_NO_ROOM;
-        } else if (underused && !reserve_room(decision->pool, &targets, node, true)) {
+        } else if (underused && !reserve_room(decision->pool, targets, node, true)) {
             verdict->cause = CAUSE_NO_ROOM;
             node->memory.underused_since = 0; /* so that the next decision tries other nodes */
         } else {
@@ -320,7 +345,7 @@ static void close_candidates(struct decision *decision, int64_t budget)
             budget--;
             if (!underused)
                 has_room = has_room && !node->takes_pods &&
-                           reserve_room(decision->pool, &targets, node, false);
+                           reserve_room(decision->pool, targets, node, false);
         }
     }
 }
@@ -343,6 +368,11 @@ void retire_decide(const struct settings *settings, struct node_pool_view *pool,
     array_sort(decision.closed, sizeof(void *), compare_nodes);
     array_sort(decision.candidates, sizeof(void *), compare_nodes);
     reopen_for_pending_pods(&decision);
-    close_candidates(&decision, budget);
+
+    struct targets targets = list_targets(&decision);
+    bool has_room =
+        settings->retire.triggers.underused > 0 && reserve_for_closed_nodes(&decision, &targets);
+
+    close_candidates(&decision, &targets, has_room, budget);
     arena_free(&decision.arena);
 }

@@ -25,7 +25,7 @@ struct test_node {
 
 struct test_pod {
     int cpu;
-    const char *spec, *status;
+    const char *spec, *status, *metadata;
 };
 
 static const struct test_case {
@@ -163,6 +163,30 @@ static const struct test_case {
      {{"1", true}, {"8", true}},
      "PodPending +drifted",
      {{1, .status = UNSCHEDULABLE("11:00:00")}}},
+    {"underused",
+     "9",
+     {{"", .taints = CLOSED("underused", "11:00:00")},
+      {"", .taints = CLOSED("underused", "11:00:00"), .labels = "karpenter.sh/nodepool: q"}},
+     "-PodPending .",
+     {{4, .status = UNSCHEDULABLE("12:00:00")}}},
+
+    /* Pods that no reopening would help. */
+    {"drifted",
+     "9",
+     {{"1", true, CLOSED("drifted", "11:00:00")}, {"1", true}},
+     ". +drifted",
+     {{1, .status = UNSCHEDULABLE("11:30:00"),
+       .metadata = "ownerReferences: [{kind: DaemonSet, controller: true}], "}}},
+    {"drifted",
+     "9",
+     {{"1", true, CLOSED("drifted", "11:00:00")}, {"1", true}, {"1"}},
+     ". +drifted .",
+     {{1, .status = UNSCHEDULABLE("10:00:00")}}},
+    {"drifted",
+     "9",
+     {{"1", true, CLOSED("drifted", "11:00:00")}, {"1"}},
+     "-PodPending .",
+     {{1, .status = UNSCHEDULABLE("11:30:00")}}},
 };
 
 static struct pool_node decided[5];
@@ -179,12 +203,12 @@ static void put_pod(struct cluster *cluster, const char *node, struct test_pod p
 
     serial++;
     cluster_put(cluster, &ledger_pods,
-                "{metadata: {namespace: ci, name: p%d, uid: u%d, annotations: "
+                "{metadata: {namespace: ci, name: p%d, uid: u%d, %sannotations: "
                 "{karpenter.sh/do-not-disrupt: 'true'}}, "
                 "spec: {nodeName: '%s', containers: [{resources: {requests: {cpu: '%d'}}}], %s}, "
                 "status: {%s}}",
-                serial, serial, node, pod.cpu, or_else(pod.spec, "restartPolicy: Never"),
-                or_else(pod.status, ""));
+                serial, serial, or_else(pod.metadata, ""), node, pod.cpu,
+                or_else(pod.spec, "restartPolicy: Never"), or_else(pod.status, ""));
 }
 
 static void put_node(struct cluster *cluster, const char *name, const struct test_node *node)
@@ -319,6 +343,35 @@ START_TEST(the_scheduler_gets_time_to_use_one_node_before_the_next_is_reopened)
 }
 END_TEST
 
+START_TEST(a_node_that_cannot_be_reopened_is_no_place_for_a_pod)
+{
+    SCOPED(cluster_free) struct cluster cluster;
+
+    build(&cluster, &(struct test_case){"underused", "9",
+                                        .nodes = {{"", .taints = CLOSED("underused", "11:00:00")},
+                                                  {"", .taints = CLOSED("underused", "11:00:00")}},
+                                        .pending = {{1, .status = UNSCHEDULABLE("12:00:00")}}});
+    expect(&cluster, 0, ". -PodPending");
+    memories[1].cannot_reopen = true;
+    expect(&cluster, 0, "-PodPending -PodPending");
+}
+END_TEST
+
+START_TEST(thousands_of_pods_that_wait_for_another_pool_change_nothing)
+{
+    SCOPED(cluster_free) struct cluster cluster;
+
+    build(&cluster,
+          &(struct test_case){"drifted", "9",
+                              .nodes = {{"1", true, CLOSED("drifted", "11:00:00")}, {"1", true}}});
+    for (int i = 0; i < 3000; i++)
+        put_pod(&cluster, "",
+                (struct test_pod){1, "nodeSelector: {karpenter.sh/nodepool: q}",
+                                  UNSCHEDULABLE("11:30:00")});
+    expect(&cluster, 0, ". +drifted");
+}
+END_TEST
+
 START_TEST(usage_is_that_of_the_fullest_resource_without_daemon_sets)
 {
     SCOPED(cluster_free) struct cluster cluster;
@@ -347,5 +400,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_taint_on_its_way_spends_the_budget);
     tcase_add_test(tests, nothing_is_closed_or_reopened_while_drift_is_unknown);
     tcase_add_test(tests, the_scheduler_gets_time_to_use_one_node_before_the_next_is_reopened);
+    tcase_add_test(tests, a_node_that_cannot_be_reopened_is_no_place_for_a_pod);
+    tcase_add_test(tests, thousands_of_pods_that_wait_for_another_pool_change_nothing);
     tcase_add_test(tests, usage_is_that_of_the_fullest_resource_without_daemon_sets);
 }
