@@ -39,14 +39,6 @@ bool node_is_annotated(const struct settings *settings, const struct node *node)
            (settings->autoscalers & KEY_OF(CLUSTER_AUTOSCALER) && node->facts.scale_down_disabled);
 }
 
-bool node_is_leaving(const struct node *node)
-{
-    struct taint taint;
-
-    return node->facts.deleting || taints_find(node_taints(node), DISRUPTED_TAINT_KEY, &taint) ||
-           taints_find(node_taints(node), "ToBeDeletedByClusterAutoscaler", &taint);
-}
-
 /* If there are taints under both keys, a manual one counts. */
 enum retire_reason node_closed_for(const struct node *node, struct taint *taint)
 {

@@ -12,9 +12,6 @@ bool node_is_managed(const struct settings *settings, struct span labels);
 /* Whether the node carries an enabled autoscaler's own annotation against being removed. */
 bool node_is_annotated(const struct settings *settings, const struct node *node);
 
-/* Whether it is being deleted, or Karpenter has begun to take it away. */
-bool node_is_leaving(const struct node *node);
-
 /* Why the node is closed, and by which taint; RETIRE_NONE if it is open. */
 enum retire_reason node_closed_for(const struct node *node, struct taint *taint);
 

@@ -16,7 +16,7 @@ static const struct {
     bool changes;
 } edits[] = {
     {"resourceVersion: '2'", "status: {conditions: [{type: Ready}]}", false},
-    {"annotations: {karpenter.sh/do-not-disrupt: 'false'}", "", false},
+    {"annotations: {any: thing}", "", true}, /* a patch depends on whether there are any */
     {"annotations: {karpenter.sh/do-not-disrupt: 'true'}", "", true},
     {"annotations: {cluster-autoscaler.kubernetes.io/scale-down-disabled: 'true'}", "", true},
     {"creationTimestamp: " NOON, "", true},
