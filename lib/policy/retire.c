@@ -44,6 +44,16 @@ static bool reason_applies(const struct decision *decision, const struct pool_no
     return node->usage < triggers->underused;
 }
 
+static enum retire_reason first_reason(const struct decision *decision,
+                                       const struct pool_node *node)
+{
+    for (enum retire_reason reason = RETIRE_DRIFTED; reason < RETIRE_MANUAL; reason++) {
+        if (reason_applies(decision, node, reason))
+            return reason;
+    }
+    return RETIRE_NONE;
+}
+
 /* Notes when the node will be free, and says why closing it could not free it, if that is so. */
 static enum retire_cause study_pods(const struct decision *decision, struct pool_node *node)
 {
@@ -103,15 +113,19 @@ static void review_open_node(struct decision *decision, struct pool_node *node)
     else if (*underused_since == 0 || *underused_since > decision->now)
         *underused_since = decision->now;
 
-    for (enum retire_reason reason = RETIRE_UNDERUSED; reason > RETIRE_NONE; reason--) {
-        if (reason_applies(decision, node, reason))
-            verdict->reason = reason;
-    }
+    verdict->reason = first_reason(decision, node);
     if (verdict->reason == RETIRE_NONE)
         return;
     verdict->cause = find_obstacle(decision, node);
     if (verdict->cause == CAUSE_NO_REASON)
         ARRAY_ADD(struct pool_node *, &decision->candidates, &decision->arena) = node;
+}
+
+static void close_for(const struct decision *decision, struct pool_node *node,
+                      enum retire_reason reason)
+{
+    node->verdict = (struct retire_verdict){
+        RETIRE_CLOSE, reason, .retire_after = decision->now + decision->retire->timeout};
 }
 
 static void reopen(const struct decision *decision, struct pool_node *node, enum retire_cause cause)
@@ -146,7 +160,14 @@ static void review_closed_node(struct decision *decision, struct pool_node *node
     ARRAY_ADD(struct pool_node *, &decision->closed, &decision->arena) = node;
     if (reason == RETIRE_NONE || reason == RETIRE_MANUAL)
         return;
-    if (node->selected && (!is_asked_for(&decision->retire->triggers, reason) || node->wrong_key))
+
+    /* An underused node that has drifted or aged since is no longer to be kept as a reserve. */
+    enum retire_reason first = first_reason(decision, node);
+
+    if (node->selected && reason == RETIRE_UNDERUSED && first != RETIRE_NONE && first != reason)
+        close_for(decision, node, first);
+    else if (node->selected &&
+             (!is_asked_for(&decision->retire->triggers, reason) || node->wrong_key))
         reopen(decision, node, CAUSE_NOT_ASKED);
     else if (node->selected && !reason_applies(decision, node, reason) && !may_still_apply)
         reopen(decision, node, CAUSE_REASON_GONE);
@@ -305,7 +326,7 @@ static bool reserve_for_closed_nodes(struct decision *decision, struct targets *
         has_room = false;
     }
     ARRAY_EACH (struct pool_node *, each, decision->closed) {
-        if ((*each)->closed_for != RETIRE_UNDERUSED && (*each)->verdict.action == RETIRE_KEEP)
+        if ((*each)->verdict.reason != RETIRE_UNDERUSED && (*each)->verdict.action != RETIRE_REOPEN)
             has_room = has_room && reserve_room(decision->pool, targets, *each, false);
     }
     return has_room;
@@ -340,8 +361,7 @@ static void close_candidates(struct decision *decision, struct targets *targets,
             verdict->cause = CAUSE_NO_ROOM;
             node->memory.underused_since = 0; /* so that the next decision tries other nodes */
         } else {
-            verdict->action = RETIRE_CLOSE;
-            verdict->retire_after = decision->now + decision->retire->timeout;
+            close_for(decision, node, verdict->reason);
             budget--;
             if (!underused)
                 has_room = has_room && !node->takes_pods &&

@@ -123,6 +123,8 @@ static const struct test_case {
     {"underused", "9", {{"3", .taints = CLOSED("underused", "11:00:00")}, {"6"}}, "-ReasonGone ."},
     {"underused", "9", {{"", .taints = CLOSED("underused", "11:00:00")}, {"8"}}, ". ."},
 
+    {"underused,drifted", "1", {{"3", true, CLOSED("underused", "11:00:00")}, {"6"}}, "+drifted ."},
+
     /* Pods that are unschedulable. */
     {"underused",
      "9",
