@@ -121,3 +121,30 @@ static void drop_claim(void *feed, const struct meta *meta)
 const struct collection ledger_node_claims = {
     &node_claim_resource, NULL,      node_claim_fields, sizeof(struct node_claim_body),
     begin_claims,         put_claim, sweep_claims,      drop_claim};
+
+static void begin_policies(void *feed)
+{
+    ledger_begin_policies(ledger_of(feed));
+}
+
+static bool put_policy(void *feed, const void *body, struct error *err UNUSED)
+{
+    struct policy_status status = hold_policy_status_of(body);
+
+    ledger_put_policy(ledger_of(feed), hold_policy_read(body), &status);
+    return true;
+}
+
+static void sweep_policies(void *feed)
+{
+    ledger_sweep_policies(ledger_of(feed));
+}
+
+static void drop_policy(void *feed, const struct meta *meta)
+{
+    ledger_drop_policy(ledger_of(feed), meta->name);
+}
+
+const struct collection ledger_hold_policies = {
+    &hold_policy_resource, NULL,       hold_policy_fields, sizeof(struct hold_policy_body),
+    begin_policies,        put_policy, sweep_policies,     drop_policy};

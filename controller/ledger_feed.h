@@ -3,6 +3,7 @@
 
 #include "kube/reflector.h"
 #include "ledger/ledger.h"
+#include "objects/hold_policy.h"
 #include "objects/namespace.h"
 #include "objects/node.h"
 #include "objects/node_claim.h"
@@ -16,4 +17,5 @@ struct ledger_feed {
     struct decode_scratch scratch;
 };
 
-extern const struct collection ledger_namespaces, ledger_pods, ledger_nodes, ledger_node_claims;
+extern const struct collection ledger_namespaces, ledger_pods, ledger_nodes, ledger_node_claims,
+    ledger_hold_policies;

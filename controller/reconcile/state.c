@@ -103,8 +103,9 @@ void state_start(struct state *state)
 
     state->config_hash = status_config_hash(&config);
     state->withdraw_at = NEVER;
-    state->observer = (struct ledger_observer){on_pod_changed, on_pod_removed, on_namespace_changed,
-                                               on_namespace_removed, on_node_changed};
+    state->observer =
+        (struct ledger_observer){on_pod_changed, on_pod_removed, on_namespace_changed,
+                                 on_namespace_removed, .node_changed = on_node_changed};
     state->tick.fire = on_tick;
     ledger_init(&state->ledger, &state->options->settings, &state->observer);
     for (const struct reconciler *const *each = state->reconcilers; *each; each++) {
@@ -128,7 +129,7 @@ void state_set_synced(struct state *state)
     TABLE_EACH (struct namespace_record, record, &state->ledger.namespaces) {
         if (stored_status_shows_edit(&namespace_state_of(state, record)->status.stored,
                                      &record->policy, state->clock->wall))
-            ledger_note_edit(record);
+            ledger_note_edit(record, false);
     }
     state_resync(state);
 }

@@ -56,3 +56,13 @@ uint64_t hash_bytes(struct span bytes)
         mix(v);
     return v[0] ^ v[1] ^ v[2] ^ v[3];
 }
+
+uint64_t checksum_bytes(uint64_t seed, struct span bytes)
+{
+    const uint64_t prime = UINT64_C(0x100000001b3);
+    uint64_t sum = (UINT64_C(0xcbf29ce484222325) ^ seed) * prime;
+
+    for (size_t i = 0; i < bytes.length; i++)
+        sum = (sum ^ (unsigned char)bytes.data[i]) * prime;
+    return sum;
+}

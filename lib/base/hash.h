@@ -8,3 +8,6 @@
 void hash_set_key(uint64_t low, uint64_t high);
 
 uint64_t hash_bytes(struct span bytes);
+
+/* FNV-1a, for a value that is stored and must be the same in the next process. Not for tables. */
+uint64_t checksum_bytes(uint64_t seed, struct span bytes);

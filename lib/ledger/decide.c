@@ -54,23 +54,44 @@ static count_set node_counts(const struct ledger *ledger, const struct pod *pod,
     return count_if(verdict->pinning && (node->known || !ledger->nodes_known), COUNT_PINS_NODE);
 }
 
+void ledger_count_decision(const struct pod *pod, int sign)
+{
+    const struct hold_policy *policy = pod->verdict.policy != 0 ? pod_hold_policy(pod) : NULL;
+
+    if (policy && (pod->verdict.reason == REASON_WANTED || !effect_protects(policy->effect)))
+        OWNER_OF(policy, struct policy_record, policy)->pods += sign;
+}
+
+/* If the pod's next verdict has run out, whether that is to be put down to an edit. */
+static bool is_expiry_by_edit(const struct pod *pod, enum cause cause)
+{
+    const struct verdict *last = &pod->verdict;
+
+    /* With one policy, a time that arrives would have ended the hold without the edit too. With
+     * several it may not, so a release that waits goes on waiting. */
+    if (pod->namespace->was_covered && last->action == ACTION_RELEASE)
+        return !last->ran_out || pod->expired_by_edit;
+    if (last->ran_out)
+        return pod->expired_by_edit && cause != CAUSE_TIME_PASSED;
+    return cause == CAUSE_EDITED;
+}
+
 void ledger_decide(struct ledger *ledger, struct pod *pod, struct charge charge, enum cause cause,
                    const struct pod_annotations *before)
 {
-    const struct policy *policy = pod->namespace->in_scope ? &pod->namespace->policy : NULL;
+    const struct namespace_record *record = pod->namespace;
+    struct rules rules = namespace_rules(record);
     struct selector_inputs inputs =
-        selector_inputs_load(&pod->inputs, policy && policy->pods ? &ledger->scratch : NULL);
+        selector_inputs_load(&pod->inputs, record->selects_labels ? &ledger->scratch : NULL);
+    struct pod_site site =
+        node_site(ledger, charge.node, record->selects_nodes ? &ledger->node_scratch : NULL);
+    bool expired_by_edit = is_expiry_by_edit(pod, cause);
     millis revisit;
-    struct pod_site site = {0};
-    bool expired_by_edit = pod->verdict.ran_out ? pod->expired_by_edit && cause != CAUSE_TIME_PASSED
-                                                : cause == CAUSE_POLICY_EDITED;
 
-    if (charge.node)
-        site = (struct pod_site){.is_known = charge.node->known, .is_unsure = !ledger->nodes_known};
-    if (site.is_known && policy && policy->nodes)
-        site.labels = node_labels(charge.node, &ledger->node_scratch);
-    pod->verdict =
-        verdict_for(ledger->settings, policy, &pod->facts, &inputs, &site, ledger->now, &revisit);
+    ledger_count_decision(pod, -1);
+    pod->verdict = verdict_for(ledger->settings, record->in_scope ? &rules : NULL, &pod->facts,
+                               &inputs, &site, ledger->now, &revisit);
+    ledger_count_decision(pod, 1);
     pod->expired_by_edit = expired_by_edit && pod->verdict.ran_out;
     heap_set(&ledger->pod_revisits, &pod->revisit, revisit);
     charge.counts = counts_of(ledger->settings, &pod->facts, &pod->verdict) |
@@ -87,25 +108,47 @@ void ledger_decide_pod(struct ledger *ledger, struct pod *pod, enum cause cause)
                   &pod->facts.annotations);
 }
 
+static void note_selectors(struct namespace_record *record)
+{
+    struct rules rules = namespace_rules(record);
+
+    record->selects_labels = record->selects_nodes = record->has_selectors = false;
+    for (size_t i = 0; i <= rules.count; i++) {
+        const struct policy *policy =
+            i < rules.count ? &rules.policies[i]->policy : rules.annotations;
+
+        record->selects_labels |= policy->pods != NULL;
+        record->selects_nodes |= policy->nodes != NULL;
+        record->has_selectors |= policy_has_selectors(policy);
+    }
+}
+
 void ledger_decide_namespace(struct ledger *ledger, struct namespace_record *record,
                              enum cause cause)
 {
     heap_set(&ledger->namespace_revisits, &record->revisit,
              policy_advance(&record->policy, ledger->now));
+    record->policies_unknown = ledger->policies_unknown;
+    note_selectors(record);
     TABLE_EACH (struct pod, pod, &record->pods)
         ledger_decide_pod(ledger, pod, cause);
     LEDGER_NOTIFY(ledger, namespace_changed, record);
 }
 
-void ledger_decide_all(struct ledger *ledger)
+void ledger_decide_all(struct ledger *ledger, enum cause cause)
 {
     TABLE_EACH (struct namespace_record, record, &ledger->namespaces)
-        ledger_decide_namespace(ledger, record, CAUSE_OTHER);
+        ledger_decide_namespace(ledger, record, cause);
 }
 
-void ledger_decide_node(struct ledger *ledger, struct node *node)
+void ledger_decide_node(struct ledger *ledger, struct node *node, enum cause cause)
 {
-    RING_EACH (link, node->pods)
-        ledger_decide_pod(ledger, OWNER_OF(link, struct pod, on_node), CAUSE_OTHER);
+    RING_EACH (link, node->pods) {
+        struct pod *pod = OWNER_OF(link, struct pod, on_node);
+
+        ledger_decide_pod(ledger, pod, cause);
+        if (pod->namespace->selects_nodes)
+            LEDGER_NOTIFY(ledger, namespace_changed, pod->namespace); /* see selection.h */
+    }
     LEDGER_NOTIFY(ledger, node_changed, node);
 }

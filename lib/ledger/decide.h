@@ -11,7 +11,7 @@
     } while (0)
 
 /* Why a pod is decided again. */
-enum cause { CAUSE_TIME_PASSED, CAUSE_POLICY_EDITED, CAUSE_OTHER };
+enum cause { CAUSE_TIME_PASSED, CAUSE_EDITED, CAUSE_OTHER };
 
 /* What a pod adds to the totals. */
 struct charge {
@@ -31,7 +31,14 @@ void ledger_decide(struct ledger *ledger, struct pod *pod, struct charge charge,
 void ledger_decide_pod(struct ledger *ledger, struct pod *pod, enum cause cause);
 void ledger_decide_namespace(struct ledger *ledger, struct namespace_record *record,
                              enum cause cause);
-void ledger_decide_all(struct ledger *ledger);
+void ledger_decide_all(struct ledger *ledger, enum cause cause);
+
+/* Adds the pod to the count of the HoldPolicy that decided it, or subtracts it. */
+void ledger_count_decision(const struct pod *pod, int sign);
+
+/* Works out which HoldPolicies cover a namespace that has changed. Returns whether they are others
+ * than before, in which case it must be decided again. */
+bool ledger_cover(struct ledger *ledger, struct namespace_record *record);
 
 /* Decides the pods of a node that has changed, and then tells the observer of the node. */
-void ledger_decide_node(struct ledger *ledger, struct node *node);
+void ledger_decide_node(struct ledger *ledger, struct node *node, enum cause cause);

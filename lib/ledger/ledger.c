@@ -1,5 +1,7 @@
 #include "ledger/ledger.h"
 
+#include <stdlib.h>
+
 #include "ledger/decide.h"
 #include "resources/labels.h"
 
@@ -31,6 +33,8 @@ static void close_namespace(struct ledger *ledger, struct namespace_record *reco
     LEDGER_NOTIFY(ledger, namespace_removed, record);
     heap_set(&ledger->namespace_revisits, &record->revisit, NEVER);
     policy_free(&record->policy);
+    selector_inputs_free(&record->labels, &ledger->pool);
+    pool_put(&ledger->pool, record->hold_policies);
     totals_free(&record->totals);
     table_free(&record->pods);
     TABLE_REMOVE(&ledger->namespaces, record);
@@ -42,13 +46,33 @@ void ledger_release(struct ledger *ledger, struct namespace_record *record)
         close_namespace(ledger, record);
 }
 
+/* Brings the HoldPolicies that are due up to date, or all of them, and makes their namespaces due.
+ */
+static void advance_policies(struct ledger *ledger, bool all)
+{
+    for (size_t i = 0; all && i < ledger->policy_count; i++)
+        heap_set(&ledger->policy_revisits, &ledger->policies[i]->revisit, ledger->now);
+    for (struct heap_handle *due; (due = heap_pop(&ledger->policy_revisits, ledger->now));) {
+        struct hold_policy *policy = &OWNER_OF(due, struct policy_record, revisit)->policy;
+
+        heap_set(&ledger->policy_revisits, due, policy_advance(&policy->policy, ledger->now));
+        TABLE_EACH (struct namespace_record, record, &ledger->namespaces) {
+            if (!all && namespace_is_covered_by(record, policy))
+                heap_set(&ledger->namespace_revisits, &record->revisit, ledger->now);
+        }
+    }
+}
+
 void ledger_advance(struct ledger *ledger, millis now)
 {
     bool went_back = now < ledger->now;
 
     ledger->now = now;
+    advance_policies(ledger, went_back);
+
+    /* What had run out is in no heap, and may be running again. */
     if (went_back)
-        ledger_decide_all(ledger); /* what had run out is in no heap, and may be running again */
+        ledger_decide_all(ledger, CAUSE_OTHER);
     for (struct heap_handle *due; (due = heap_pop(&ledger->namespace_revisits, now));)
         ledger_decide_namespace(ledger, OWNER_OF(due, struct namespace_record, revisit),
                                 CAUSE_TIME_PASSED);
@@ -56,15 +80,19 @@ void ledger_advance(struct ledger *ledger, millis now)
         ledger_decide_pod(ledger, OWNER_OF(due, struct pod, revisit), CAUSE_TIME_PASSED);
 }
 
-void ledger_note_edit(struct namespace_record *record)
+void ledger_note_edit(struct namespace_record *record, bool of_hold_policy)
 {
+    record->was_covered |= of_hold_policy;
     TABLE_EACH (struct pod, pod, &record->pods)
-        pod->expired_by_edit = pod->verdict.ran_out && pod->verdict.reason != REASON_MAX_HOLD;
+        pod->expired_by_edit =
+            pod->verdict.ran_out && (of_hold_policy || pod->verdict.reason != REASON_MAX_HOLD);
 }
 
 millis ledger_next_change(const struct ledger *ledger)
 {
-    return MIN(heap_next(&ledger->pod_revisits), heap_next(&ledger->namespace_revisits));
+    millis next = MIN(heap_next(&ledger->pod_revisits), heap_next(&ledger->namespace_revisits));
+
+    return MIN(next, heap_next(&ledger->policy_revisits));
 }
 
 static struct pod *find_pod(const struct ledger *ledger, struct span namespace, struct span name)
@@ -90,6 +118,7 @@ static void close_pod(struct ledger *ledger, struct pod *pod)
 
     LEDGER_NOTIFY(ledger, pod_removed, pod);
     heap_set(&ledger->pod_revisits, &pod->revisit, NEVER);
+    ledger_count_decision(pod, -1);
     ledger_recount(ledger, pod, (struct charge){0});
     pool_put(&ledger->pool, requests);
     selector_inputs_free(&pod->inputs, &ledger->pool);
@@ -115,10 +144,14 @@ void ledger_put_pod(struct ledger *ledger, const struct pod_view *view)
 
     struct pod_annotations before = pod->facts.annotations;
     struct shared *old_requests = pod->requests;
+    bool inputs_changed =
+        selector_inputs_store(&pod->inputs, view->inputs, &ledger->pool, &ledger->scratch);
+
+    /* What the clock could end, ledger_advance has ended, unless the pod's start is news. */
+    enum cause cause = is_new || pod->facts.since != view->facts.since ? CAUSE_OTHER : CAUSE_EDITED;
 
     pod->facts = view->facts;
     pod->listed = true;
-    selector_inputs_store(&pod->inputs, view->inputs, &ledger->pool, &ledger->scratch);
     buffer_clear(&ledger->scratch);
     requests_pack(&ledger->scratch, view->requests);
 
@@ -127,7 +160,9 @@ void ledger_put_pod(struct ledger *ledger, const struct pod_view *view)
         .node = view->node.length > 0 ? node_open(ledger, view->node) : NULL,
     };
 
-    ledger_decide(ledger, pod, charge, CAUSE_OTHER, is_new ? NULL : &before);
+    ledger_decide(ledger, pod, charge, cause, is_new ? NULL : &before);
+    if (inputs_changed && !is_new && pod->namespace->has_selectors)
+        LEDGER_NOTIFY(ledger, namespace_changed, pod->namespace); /* see selection.h */
     pool_put(&ledger->pool, old_requests);
 }
 
@@ -159,9 +194,17 @@ void ledger_put_namespace(struct ledger *ledger, const struct namespace_view *vi
         record = ledger_retain(ledger, view->name);
     record->resource_version = view->resource_version;
     record->generation = ledger->namespace_generation;
+
+    bool relabelled =
+        selector_inputs_store(&record->labels, (struct selector_inputs){.labels = view->labels},
+                              &ledger->pool, &ledger->scratch);
+
     if (known && fingerprint == record->fingerprint && in_scope == record->in_scope &&
-        view->terminating == record->terminating)
+        view->terminating == record->terminating) {
+        if (relabelled && ledger_cover(ledger, record))
+            ledger_decide_namespace(ledger, record, CAUSE_EDITED);
         return;
+    }
 
     policy_free(&record->policy);
     record->policy = policy_read(view);
@@ -169,13 +212,15 @@ void ledger_put_namespace(struct ledger *ledger, const struct namespace_view *vi
     record->known = true;
     record->in_scope = in_scope;
     record->terminating = view->terminating;
-    ledger_decide_namespace(ledger, record, known ? CAUSE_POLICY_EDITED : CAUSE_OTHER);
+    ledger_cover(ledger, record);
+    ledger_decide_namespace(ledger, record, known ? CAUSE_EDITED : CAUSE_OTHER);
 }
 
 static void forget_namespace(struct ledger *ledger, struct namespace_record *record)
 {
     record->known = record->in_scope = false;
     policy_free(&record->policy);
+    ledger_cover(ledger, record);
     ledger_decide_namespace(ledger, record, CAUSE_OTHER);
     ledger_release(ledger, record);
 }
@@ -231,6 +276,10 @@ void ledger_free(struct ledger *ledger)
     TABLE_EACH (struct namespace_record, record, &ledger->namespaces)
         close_namespace(ledger, record);
     table_free(&ledger->namespaces);
+    ledger_begin_policies(ledger);
+    ledger_sweep_policies(ledger);
+    free(ledger->policies);
+    heap_free(&ledger->policy_revisits);
     pool_free(&ledger->pool);
     heap_free(&ledger->pod_revisits);
     heap_free(&ledger->namespace_revisits);

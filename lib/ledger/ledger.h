@@ -5,19 +5,26 @@
 #pragma once
 
 #include "base/heap.h"
+#include "base/list.h"
 #include "ledger/node.h"
 #include "ledger/selector_inputs.h"
 
 /* One namespace. It exists while the namespace, a pod in it or a reference to it does; the
  * watches do not agree on which comes first. */
 struct namespace_record {
-    struct policy policy;
+    struct policy policy; /* of its annotations alone; see namespace_rules */
+    struct stored_selector_inputs labels;
+    struct shared *hold_policies; /* pointers to those that cover it; see namespace_rules */
     struct totals totals;
     struct table pods;
     int64_t nodes_pinned, nodes_pinned_alone;
     uint64_t resource_version, fingerprint;
     bool known; /* the Namespace object has been seen, and is not gone */
     bool in_scope, terminating;
+    bool policies_unknown; /* as the ledger's was when the namespace was last decided */
+    bool was_covered;      /* by a HoldPolicy, now or earlier */
+    bool selects_labels, selects_nodes; /* one of its rules has such a selector */
+    bool has_selectors;                 /* of any kind */
     uint32_t generation;
     struct heap_handle revisit;
     size_t references;
@@ -38,10 +45,22 @@ struct pod {
     struct heap_handle revisit;
     count_set counts;
     struct verdict verdict;
-    bool expired_by_edit; /* a policy edit, and not time, has ended its hold */
+    bool expired_by_edit; /* an edit, and not time, has ended its hold */
     bool listed;          /* put since the last list began */
     struct entry entry;
     char name[];
+};
+
+/* One version of a HoldPolicy. An edit replaces the record, and hands `owner` on. */
+struct policy_record {
+    struct hold_policy policy;
+    struct policy_status status; /* as it is stored */
+    int64_t namespaces;          /* that it covers */
+    int64_t pods;                /* that it holds, limits or lifts */
+    void *owner;                 /* the observer's */
+    bool is_new, listed;
+    struct link retired;
+    struct heap_handle revisit;
 };
 
 /* Called during a change. An observer must not change the ledger from inside a call. */
@@ -59,6 +78,10 @@ struct ledger_observer {
     /* The Node has come, gone, or changed in something that its record keeps, what its NodeClaim
      * says included. It is also called for every node when `claims_known` changes. */
     void (*node_changed)(struct ledger_observer *, struct node *);
+
+    /* A HoldPolicy has been put, which may have changed only its status; or it is gone. */
+    void (*policy_changed)(struct ledger_observer *, struct policy_record *);
+    void (*policy_removed)(struct ledger_observer *, struct policy_record *);
 };
 
 struct ledger {
@@ -68,8 +91,17 @@ struct ledger {
     bool nodes_known;    /* every Node is, so a name that is not among them is gone */
     bool claims_known;   /* every NodeClaim is; if not, a node's `claim` may be missing or old */
     struct ring pending; /* the pods that have no node */
+
+    struct policy_record **policies; /* sorted by name */
+    size_t policy_count, policy_capacity;
+    uint64_t policies_revision; /* the sum of theirs */
+    bool policies_unknown;      /* they cannot be read, so nothing is released */
+    bool awaits_first_policies; /* those that come are not edits */
+    bool lists_policies, policies_unsettled;
+    struct list retired_policies;
+
     struct pool pool;
-    struct heap pod_revisits, namespace_revisits;
+    struct heap pod_revisits, namespace_revisits, policy_revisits;
     struct buffer scratch, node_scratch;
     millis now;
     uint32_t namespace_generation, node_generation, claim_generation;
@@ -88,8 +120,9 @@ void ledger_advance(struct ledger *ledger, millis now);
 millis ledger_next_change(const struct ledger *ledger);
 
 /* Marks the namespace's expired holds as expired by a policy edit, so that they wait out the
- * release delay. See `expired_by_edit`. */
-void ledger_note_edit(struct namespace_record *record);
+ * release delay. See `expired_by_edit`. No annotation can lift --max-hold, but a Freeze can, so
+ * holds that are past it count only if the edit may be `of_hold_policy`. */
+void ledger_note_edit(struct namespace_record *record, bool of_hold_policy);
 
 /* A finished pod is dropped. A new UID under a known name is a new pod. */
 void ledger_put_pod(struct ledger *ledger, const struct pod_view *view);
@@ -110,6 +143,15 @@ void ledger_put_claim(struct ledger *ledger, const struct node_claim_view *view)
 void ledger_drop_claim(struct ledger *ledger, const struct node_claim_view *view);
 void ledger_set_claims_known(struct ledger *ledger, bool known);
 
+/* The ledger takes `policy` over. A new ledger assumes that it knows them all. */
+void ledger_put_policy(struct ledger *ledger, struct hold_policy policy,
+                       const struct policy_status *status);
+void ledger_drop_policy(struct ledger *ledger, struct span name);
+void ledger_set_policies_known(struct ledger *ledger, bool known);
+
+/* NULL if there is no such policy. */
+struct policy_record *ledger_find_policy(const struct ledger *ledger, struct span name);
+
 /* A relist: begin, put all that exists, and sweep away the rest. One may be abandoned midway. */
 void ledger_begin_pods(struct ledger *ledger);
 void ledger_sweep_pods(struct ledger *ledger);
@@ -119,6 +161,23 @@ void ledger_begin_nodes(struct ledger *ledger);
 void ledger_sweep_nodes(struct ledger *ledger);
 void ledger_begin_claims(struct ledger *ledger);
 void ledger_sweep_claims(struct ledger *ledger);
+void ledger_begin_policies(struct ledger *ledger);
+void ledger_sweep_policies(struct ledger *ledger);
+
+/* The namespace's annotations and the HoldPolicies that cover it. Valid until the ledger changes.
+ */
+struct rules namespace_rules(const struct namespace_record *record);
+bool namespace_is_covered_by(const struct namespace_record *record,
+                             const struct hold_policy *policy);
+
+/* What its status calls the policy. HoldPolicies count. */
+enum policy_state namespace_policy_state(const struct namespace_record *record);
+
+/* The HoldPolicy that decided the pod, or NULL. */
+const struct hold_policy *pod_hold_policy(const struct pod *pod);
+
+/* Whether the pod is bound and cannot run, for however short a time. */
+bool pod_is_stuck(const struct ledger *ledger, const struct pod *pod);
 
 /* NULL if there is no such namespace. */
 struct namespace_record *ledger_find(const struct ledger *ledger, struct span name);

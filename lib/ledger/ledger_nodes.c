@@ -24,6 +24,8 @@ static void describe(struct ledger *ledger, struct node *node, bool known,
         span_equal(view->labels, node_labels(node, &ledger->node_scratch)))
         return;
 
+    enum cause cause = node->known ? CAUSE_EDITED : CAUSE_OTHER;
+
     pool_assign(&ledger->pool, &node->allocatable, allocatable);
     pool_assign(&ledger->pool, &node->taints, view->taints);
     selector_inputs_store(&node->inputs, (struct selector_inputs){.labels = view->labels},
@@ -31,7 +33,7 @@ static void describe(struct ledger *ledger, struct node *node, bool known,
     node->facts = view->facts;
     node->known = known;
     node->spot = known && spot && labels_match(view->labels, spot);
-    ledger_decide_node(ledger, node);
+    ledger_decide_node(ledger, node, cause);
 }
 
 void ledger_put_node(struct ledger *ledger, const struct node_view *view)
@@ -73,5 +75,5 @@ void ledger_set_nodes_known(struct ledger *ledger, bool known)
     if (known == ledger->nodes_known)
         return;
     ledger->nodes_known = known;
-    ledger_decide_all(ledger);
+    ledger_decide_all(ledger, CAUSE_OTHER);
 }

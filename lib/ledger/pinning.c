@@ -13,19 +13,26 @@ static millis at_age(millis started, millis age)
     return age > 0 ? started + age : NEVER;
 }
 
-/* Outside the scope a hold never ends, and under an Invalid policy only --max-hold ends it. */
 static millis end_of_hold(const struct ledger *ledger, const struct pod *pod, millis started)
 {
-    const struct policy *policy = &pod->namespace->policy;
-    millis end = at_age(started, ledger->settings->max_hold);
+    SCOPED(buffer_free) struct buffer labels = {0}, node_buffer = {0};
+    const struct namespace_record *record = pod->namespace;
+    struct rules rules = namespace_rules(record);
+    struct selector_inputs inputs =
+        selector_inputs_load(&pod->inputs, record->selects_labels ? &labels : NULL);
+    struct pod_site site =
+        node_site(ledger, pod->node, record->selects_nodes ? &node_buffer : NULL);
+    struct pod_facts facts = pod->facts;
 
-    if (pod->verdict.keys == 0)
-        return ledger->now;
-    if (!pod->namespace->in_scope)
-        return NEVER;
-    if (policy->invalid)
-        return end;
-    return MIN(MIN(end, policy->next_change), at_age(started, policy->duration));
+    facts.since = started;
+    facts.unschedulable = false;
+    return hold_ends_at(ledger->settings, record->in_scope ? &rules : NULL, &facts, &inputs, &site,
+                        ledger->now);
+}
+
+millis pod_held_until(const struct ledger *ledger, const struct pod *pod)
+{
+    return end_of_hold(ledger, pod, pod_started(&pod->facts));
 }
 
 /* When the owner's own annotations stop protecting the pod. */

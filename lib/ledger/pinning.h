@@ -6,6 +6,10 @@
 /* Whether the pod pins its node, or will as soon as its hold is stored. */
 bool pod_pins_or_waits(const struct pod *pod);
 
+/* When the pod's hold ends; the present if it is to have none, and NEVER if no end is known. A pod
+ * that has not started has no age. */
+millis pod_held_until(const struct ledger *ledger, const struct pod *pod);
+
 /* The latest time at which such a pod stops pinning: when its protection ends, or when its
  * activeDeadlineSeconds run out. NEVER if neither is known. A pod that has not started counts as
  * starting now. */

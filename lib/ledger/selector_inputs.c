@@ -9,6 +9,7 @@
 struct head {
     size_t owner_kind, placement, tolerations; /* their lengths */
     millis active_deadline, grace_period;
+    struct stuck stuck;
 };
 
 static void add_texts(struct buffer *out, struct span labels, bool values)
@@ -17,11 +18,23 @@ static void add_texts(struct buffer *out, struct span labels, bool values)
         labels_pack_text(out, span_of(values ? label.value : label.key));
 }
 
-void selector_inputs_store(struct stored_selector_inputs *kept, struct selector_inputs inputs,
+/* `kept` has as many texts as `values`. */
+static bool are_same_values(const char *kept, struct span values)
+{
+    for (struct span value; values.length > 0 && span_take_piece(&values, '\0', &value);) {
+        if (!span_is(value, kept))
+            return false;
+        kept += value.length + 1;
+    }
+    return true;
+}
+
+bool selector_inputs_store(struct stored_selector_inputs *kept, struct selector_inputs inputs,
                            struct pool *pool, struct buffer *scratch)
 {
-    struct head head = {inputs.owner_kind.length, inputs.placement.length,
-                        inputs.tolerations.length, inputs.active_deadline, inputs.grace_period};
+    struct head head = {inputs.owner_kind.length,  inputs.placement.length,
+                        inputs.tolerations.length, inputs.active_deadline,
+                        inputs.grace_period,       inputs.stuck};
 
     buffer_clear(scratch);
     buffer_add(scratch, (struct span){(const char *)&head, sizeof head});
@@ -29,14 +42,20 @@ void selector_inputs_store(struct stored_selector_inputs *kept, struct selector_
     buffer_add(scratch, inputs.placement);
     buffer_add(scratch, inputs.tolerations);
     add_texts(scratch, inputs.labels, false);
-    pool_assign(pool, &kept->common, buffer_span(scratch));
 
+    bool is_same = span_equal(shared_span(kept->common), buffer_span(scratch));
+
+    if (!is_same)
+        pool_assign(pool, &kept->common, buffer_span(scratch));
     buffer_clear(scratch);
     add_texts(scratch, inputs.labels, true);
+    if (is_same && are_same_values(kept->values, buffer_span(scratch)))
+        return false;
     free(kept->values);
     kept->values = NULL;
     if (scratch->length > 0)
         kept->values = span_copy((struct span){scratch->data, scratch->length - 1});
+    return true;
 }
 
 static struct span join_labels(struct buffer *labels, struct span keys, const char *value)
@@ -63,6 +82,7 @@ struct selector_inputs selector_inputs_load(const struct stored_selector_inputs 
     inputs.tolerations = span_take(&rest, head.tolerations);
     inputs.active_deadline = head.active_deadline;
     inputs.grace_period = head.grace_period;
+    inputs.stuck = head.stuck;
     if (labels)
         inputs.labels = join_labels(labels, rest, kept->values);
     return inputs;

@@ -22,6 +22,10 @@ static count_set unheld_count(const struct verdict *verdict)
     case REASON_MAX_HOLD:
     case REASON_AGED:
         return BIT(COUNT_AGED);
+    case REASON_STUCK:
+        return BIT(COUNT_STUCK);
+    case REASON_LIFTED:
+        return BIT(COUNT_LIFTED);
     case REASON_NOT_SELECTED:
     case REASON_NODE_NOT_SELECTED:
         return BIT(COUNT_NOT_SELECTED);
@@ -44,6 +48,7 @@ count_set counts_of(const struct settings *settings, const struct pod_facts *pod
            count_if(pod->cuts & CUT_RESOURCES, COUNT_RESOURCES_CUT) |
            count_if(held_keys(&pod->annotations) != 0, COUNT_HELD) |
            count_if(verdict->action == ACTION_HOLD, COUNT_TO_HOLD) |
+           count_if(verdict->over_limit, COUNT_OVER_LIMIT) |
            count_if(!pod->terminating && pod->annotations.ineffective & settings->autoscalers,
                     COUNT_INEFFECTIVE);
 }

@@ -18,6 +18,7 @@ enum count {
     COUNT_MAY_SPOT,      /* protected and pending, and may land on a spot node */
     COUNT_HELD,          /* carries a key of holdfast's */
     COUNT_TO_HOLD,       /* a hold is wanted, and not yet stored */
+    COUNT_OVER_LIMIT,    /* its owner's value pins it past --max-hold or a Limit */
     COUNT_INEFFECTIVE,   /* carries a value that an enabled autoscaler passes over */
                          /* Pods that could be held and are not protected, by reason: */
     COUNT_OWN_VALUE,
@@ -25,6 +26,8 @@ enum count {
     COUNT_AGED,
     COUNT_NOT_SELECTED,
     COUNT_WAITING,
+    COUNT_STUCK,
+    COUNT_LIFTED,
 
     /* Protected pods, by risk. See risks.h. */
     COUNT_ON_SPOT,

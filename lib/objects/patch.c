@@ -10,7 +10,7 @@ static bool needs_resource_version(const struct pod_facts *pod, const struct ver
 
     return annotations->odd_marker ||
            (annotations->listed & annotations->present & ~annotations->standard) != 0 ||
-           (verdict->action == ACTION_RELEASE && reason_is_in_pod(verdict->reason));
+           (verdict->action == ACTION_RELEASE && verdict_rests_on_pod(verdict));
 }
 
 static void test_assumptions(struct writer *writer, const struct pod_facts *pod,

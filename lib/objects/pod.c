@@ -2,6 +2,7 @@
 
 #include "base/quote.h"
 #include "objects/condition.h"
+#include "objects/pod_stuck.h"
 #include "resources/labels.h"
 
 #define MIRROR_KEY "kubernetes.io/config.mirror"
@@ -92,6 +93,7 @@ static struct selector_inputs inputs_of(struct decode_scratch *scratch, const st
         .tolerations = tolerations_pack(&scratch->tolerations, body->tolerations, cuts),
         .active_deadline = duration_of(body->active_deadline_seconds),
         .grace_period = duration_of(body->grace_period_seconds),
+        .stuck = pod_stuck(body),
     };
 }
 

@@ -34,8 +34,40 @@ static const struct field spec_fields[] = {
     {0},
 };
 
+static const struct field waiting_fields[] = {
+    FIELD_TEXT("reason", 1, struct container_status, waiting_reason),
+    {0},
+};
+
+static const struct field running_fields[] = {
+    FIELD_TIME("startedAt", 1, struct container_run, started),
+    {0},
+};
+
+static const struct field terminated_fields[] = {
+    FIELD_INTEGER("exitCode", 1, struct container_run, exit_code),
+    FIELD_TIME("startedAt", 5, struct container_run, started),
+    FIELD_TIME("finishedAt", 6, struct container_run, finished),
+    {0},
+};
+
+static const struct field state_fields[] = {
+    FIELD_OPTIONAL("running", 2, struct container_status, running, running_fields),
+    FIELD_GROUP("waiting", 1, waiting_fields),
+    FIELD_OPTIONAL("terminated", 3, struct container_status, terminated, terminated_fields),
+    {0},
+};
+
+static const struct field last_state_fields[] = {
+    FIELD_OPTIONAL("terminated", 3, struct container_status, last_terminated, terminated_fields),
+    {0},
+};
+
 static const struct field container_status_fields[] = {
     FIELD_TEXT("name", 1, struct container_status, name),
+    FIELD_GROUP("state", 2, state_fields),
+    FIELD_GROUP("lastState", 3, last_state_fields),
+    FIELD_INTEGER("restartCount", 5, struct container_status, restarts),
     FIELD_QUANTITIES("allocatedResources", 10, struct container_status, allocated),
     FIELD_OPTIONAL("resources", 11, struct container_status, resources, requirements_fields),
     {0},

@@ -20,8 +20,16 @@ struct container {
     struct requirements resources;
 };
 
+struct container_run {
+    bool present;
+    int64_t exit_code;
+    struct moment started, finished;
+};
+
 struct container_status {
-    struct span name;
+    struct span name, waiting_reason;
+    struct container_run running, terminated, last_terminated;
+    int64_t restarts;
     struct array allocated;
     struct requirements resources;
 };

@@ -44,6 +44,12 @@ millis pod_started(const struct pod_facts *pod);
 /* NEVER unless it is unschedulable. Such a pod has not started, so the two times share a field. */
 millis pod_unschedulable_since(const struct pod_facts *pod);
 
+/* When a pod cannot run; see objects/pod_stuck.h. Zeroed for one that can. */
+struct stuck {
+    millis since;
+    millis until; /* when a container that crashed before has run long enough; else NEVER */
+};
+
 /* The fields of a pod that selectors and taints are matched against, and its time limits. Replicas
  * have nearly all of this in common. */
 struct selector_inputs {
@@ -53,6 +59,7 @@ struct selector_inputs {
     struct span tolerations; /* packed; see taints.h */
     millis active_deadline;  /* activeDeadlineSeconds, which count from its start; 0 for none */
     millis grace_period;     /* terminationGracePeriodSeconds */
+    struct stuck stuck;
 };
 
 /* What is known of the node that a pod is on. */

@@ -3,23 +3,82 @@
 #include "policy/placement.h"
 #include "resources/labels.h"
 
+static bool is_before_start(const struct policy *policy, millis time)
+{
+    return policy->starts && time < policy->from;
+}
+
+static bool is_after_end(const struct policy *policy, millis time)
+{
+    return policy->ends && time >= policy->until;
+}
+
+static millis next_bound(const struct policy *policy, millis time)
+{
+    if (is_before_start(policy, time))
+        return policy->from;
+    return policy->ends && !is_after_end(policy, time) ? policy->until : NEVER;
+}
+
 millis policy_advance(struct policy *policy, millis now)
 {
     struct schedule_state window = {.until = NEVER};
+    millis bound = next_bound(policy, now);
 
-    policy->expired = policy->ends && now >= policy->until;
-    if (policy->windows && !policy->expired)
+    policy->not_started = is_before_start(policy, now);
+    policy->expired = is_after_end(policy, now);
+    if (policy->windows && !policy->not_started && !policy->expired)
         window = schedule_at(policy->windows, now);
-
-    millis end = policy->ends && !policy->expired ? policy->until : NEVER;
-
+    policy->window = window;
     policy->window_open = window.open;
-    policy->next_change = window.is_edge ? MIN(window.until, end) : end;
-    return MIN(window.until, end);
+    policy->next_change = window.is_edge ? MIN(window.until, bound) : bound;
+    return MIN(window.until, bound);
 }
 
-/* Who owns a ReplicaSet cannot be seen from its pod. It is nearly always a Deployment, and assuming
- * so errs toward protection. */
+/* Working a schedule out is slow, so this uses what policy_advance found for as long as it holds.
+ */
+static struct schedule_state window_at(const struct policy *policy, millis time)
+{
+    if (!policy->windows || is_before_start(policy, time) || is_after_end(policy, time))
+        return (struct schedule_state){.until = NEVER};
+    if (!policy->not_started && time < policy->window.until)
+        return policy->window;
+    return schedule_at(policy->windows, time);
+}
+
+enum policy_phase policy_phase_at(const struct policy *policy, millis time)
+{
+    bool open;
+
+    if (is_before_start(policy, time))
+        return PHASE_NOT_STARTED;
+    if (is_after_end(policy, time))
+        return PHASE_EXPIRED;
+    if (policy->window.is_edge && time == policy->window.until)
+        open = !policy->window.open;
+    else
+        open = window_at(policy, time).open;
+    return open ? PHASE_WINDOW_OPEN : PHASE_ACTIVE;
+}
+
+millis policy_change_after(const struct policy *policy, millis time)
+{
+    millis edge = window_at(policy, time).until, bound = next_bound(policy, time);
+
+    return MIN(edge, bound);
+}
+
+bool policy_is_current(const struct policy *policy)
+{
+    return policy->on && !policy->not_started && !policy->expired;
+}
+
+bool policy_has_selectors(const struct policy *policy)
+{
+    return policy->pods || policy->nodes || policy->owner_kinds.length > 0;
+}
+
+/* Who owns a ReplicaSet cannot be seen from its pod. It is nearly always a Deployment. */
 static bool selects_kind(struct span kinds, struct span owner_kind)
 {
     for (struct span kind; span_take_piece(&kinds, ',', &kind);) {
@@ -48,6 +107,13 @@ bool policy_selects_site(const struct policy *policy, const struct pod_site *sit
     if (site->is_known)
         return labels_match(site->labels, policy->nodes);
     return placement_may_match(placement, policy->nodes);
+}
+
+bool policy_may_select(const struct policy *policy, const struct pod_facts *pod,
+                       const struct selector_inputs *inputs, const struct pod_site *site)
+{
+    return policy_selects(policy, pod, inputs) &&
+           policy_selects_site(policy, site, inputs->placement);
 }
 
 enum policy_state policy_state(const struct policy *policy)

@@ -1,4 +1,4 @@
-/* What a namespace's annotations ask for. */
+/* What a namespace's annotations ask for, or the like fields of a HoldPolicy. */
 #pragma once
 
 #include "policy/facts.h"
@@ -8,6 +8,7 @@
 #define OWNER_KINDS_KEY "holdfast.sh/owner-kinds"
 #define NODES_KEY "holdfast.sh/nodes"
 #define UNTIL_KEY "holdfast.sh/until"
+#define STUCK_AFTER_KEY "holdfast.sh/stuck-after"
 #define WINDOW_KEY "holdfast.sh/allow-window"
 
 enum policy_state {
@@ -19,24 +20,31 @@ enum policy_state {
     POLICY_STATE_COUNT,
 };
 
+/* Where a time lies among `from`, `until` and the windows. */
+enum policy_phase { PHASE_NOT_STARTED, PHASE_ACTIVE, PHASE_WINDOW_OPEN, PHASE_EXPIRED };
+
 /* A zeroed policy is Off. The do-not-disrupt annotation turns it on, and the holdfast.sh/
  * annotations narrow it. A malformed annotation is ignored, and sets `invalid`. */
 struct policy {
-    bool on; /* do-not-disrupt is valid, and asks for holds */
+    bool on;       /* do-not-disrupt is valid, and asks for holds */
+    bool opts_out; /* it says `false`, which keeps a Hold away too */
     bool invalid;
+    uint64_t revision;     /* changes with the annotations, and is the same in every process */
     struct buffer value;   /* do-not-disrupt as typed, truncated if very long */
     struct buffer message; /* tells the namespace's owner what is wrong or has no effect */
 
     millis duration;                        /* how long each pod is held; 0 for no limit */
+    millis stuck_after;                     /* how long a stuck pod is held; 0 for no limit */
     struct holdfast_selector *pods, *nodes; /* NULL for all */
     struct buffer owner_kinds;              /* separated by commas; empty for all */
-    bool ends;                              /* `until` is set */
-    millis until;
+    bool starts, ends;                      /* `from` and `until` are set */
+    millis from, until;
     struct schedule *windows; /* NULL for none */
 
     /* As of the last policy_advance. */
-    bool expired, window_open;
-    millis next_change; /* when a window opens or closes, or `until`; NEVER if not known */
+    bool not_started, expired, window_open;
+    struct schedule_state window;
+    millis next_change; /* `from`, the edge of a window, or `until`; NEVER if not known */
 };
 
 /* A hash of everything that policy_read looks at. While it is unchanged, so is the policy. */
@@ -45,9 +53,25 @@ uint64_t policy_fingerprint(const struct namespace_view *namespace);
 /* Never fails: a malformed annotation makes the policy Invalid. Call policy_advance next. */
 struct policy policy_read(const struct namespace_view *namespace);
 
+/* Reads one field of a HoldPolicy's spec, such as "until", from the text that an annotation would
+ * have. Read `until` before `from`. */
+void policy_read_field(struct policy *policy, const char *name, struct span value);
+
+/* Makes the policy Invalid. Returns its message, to which the caller adds a sentence. */
+struct buffer *policy_add_fault(struct policy *policy);
+
 /* Updates the fields that depend on the time. `now` may also go backwards. Returns when to call it
  * again, or NEVER. */
 millis policy_advance(struct policy *policy, millis now);
+
+/* These two look ahead: `time` is that of the last policy_advance, or later. */
+enum policy_phase policy_phase_at(const struct policy *policy, millis time);
+millis policy_change_after(const struct policy *policy, millis time);
+
+/* Whether it is on, and between `from` and `until`. */
+bool policy_is_current(const struct policy *policy);
+
+bool policy_has_selectors(const struct policy *policy);
 
 /* Whether a pod matches the pod selector and the owner kinds. */
 bool policy_selects(const struct policy *policy, const struct pod_facts *pod,
@@ -57,6 +81,10 @@ bool policy_selects(const struct policy *policy, const struct pod_facts *pod,
  * could be scheduled on a node that matches. */
 bool policy_selects_site(const struct policy *policy, const struct pod_site *site,
                          struct span placement);
+
+/* Both of the above. */
+bool policy_may_select(const struct policy *policy, const struct pod_facts *pod,
+                       const struct selector_inputs *inputs, const struct pod_site *site);
 
 enum policy_state policy_state(const struct policy *policy);
 const char *policy_state_name(enum policy_state state);

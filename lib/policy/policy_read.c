@@ -1,4 +1,5 @@
-/* Reads a namespace's annotations into a policy, with a message about any that are wrong. */
+/* Reads a namespace's annotations, or a HoldPolicy's fields, into a policy, with a message about
+ * any that are wrong. */
 #include "policy/policy.h"
 
 #include "base/hash.h"
@@ -54,12 +55,30 @@ static struct buffer *next_sentence(struct policy *policy)
     return &policy->message;
 }
 
+struct buffer *policy_add_fault(struct policy *policy)
+{
+    policy->invalid = true;
+    return next_sentence(policy);
+}
+
 static MUST_USE bool read_do_not_disrupt(struct policy *policy, struct span value,
                                          struct error *err)
 {
     policy->on = input_is_on(value) || input_duration(value, &policy->duration);
-    return policy->on || input_is_off(value) ||
-           error_set(err, ERROR_INVALID, "it is not understood");
+    policy->opts_out = input_is_off(value);
+    return policy->on || policy->opts_out || error_set(err, ERROR_INVALID, "it is not understood");
+}
+
+static MUST_USE bool read_duration(struct policy *policy, struct span value, struct error *err)
+{
+    return input_duration(value, &policy->duration) ||
+           error_set(err, ERROR_INVALID, "it is not a duration above zero");
+}
+
+static MUST_USE bool read_stuck_after(struct policy *policy, struct span value, struct error *err)
+{
+    return input_duration(value, &policy->stuck_after) ||
+           error_set(err, ERROR_INVALID, "it is not a duration above zero");
 }
 
 static MUST_USE bool read_pods(struct policy *policy, struct span value, struct error *err)
@@ -123,12 +142,25 @@ static MUST_USE bool read_owner_kinds(struct policy *policy, struct span value, 
     return true;
 }
 
-static MUST_USE bool read_until(struct policy *policy, struct span value, struct error *err)
+static MUST_USE bool read_time(struct span value, millis *time, struct error *err)
 {
     value = input_trim(value);
-    policy->ends = time_parse(value, &policy->until) || date_parse(value, &policy->until);
-    return policy->ends ||
+    return time_parse(value, time) || date_parse(value, time) ||
            error_set(err, ERROR_INVALID, "it is not a date, or a time with its offset");
+}
+
+static MUST_USE bool read_until(struct policy *policy, struct span value, struct error *err)
+{
+    policy->ends = read_time(value, &policy->until, err);
+    return policy->ends;
+}
+
+static MUST_USE bool read_from(struct policy *policy, struct span value, struct error *err)
+{
+    if (!read_time(value, &policy->from, err))
+        return false;
+    policy->starts = !policy->ends || policy->from < policy->until;
+    return policy->starts || error_set(err, ERROR_INVALID, "it is not before until");
 }
 
 static MUST_USE bool read_windows(struct policy *policy, struct span value, struct error *err)
@@ -136,44 +168,58 @@ static MUST_USE bool read_windows(struct policy *policy, struct span value, stru
     return schedule_parse(&policy->windows, value, err);
 }
 
+#define A_DURATION "a duration such as 30m, 1h30m or 7d"
+#define A_TIME "2027-01-05 or 2027-01-05T09:30:00Z"
+
 /* The first annotation turns the policy on, and the others narrow it. */
-static const struct annotation {
-    const char *key;
+static const struct setting {
+    const char *annotation, *field; /* its names; NULL where it cannot be set as text */
     size_t limit;
     bool (*read)(struct policy *policy, struct span value, struct error *err);
     const char *accepted;
-} annotations[] = {
-    {DO_NOT_DISRUPT_KEY, VALUE_LIMIT, read_do_not_disrupt,
-     "true, false or a duration such as 30m, 1h30m or 7d"},
-    {PODS_KEY, SELECTOR_LIMIT, read_pods, "a label selector such as tier=build or app in (a,b)"},
-    {OWNER_KINDS_KEY, OWNER_KINDS_BYTES, read_owner_kinds, "a list such as Job,StatefulSet,None"},
-    {NODES_KEY, SELECTOR_LIMIT, read_nodes,
+} settings[] = {
+    {DO_NOT_DISRUPT_KEY, NULL, VALUE_LIMIT, read_do_not_disrupt, "true, false or " A_DURATION},
+    {NULL, "duration", VALUE_LIMIT, read_duration, A_DURATION},
+    {PODS_KEY, NULL, SELECTOR_LIMIT, read_pods,
+     "a label selector such as tier=build or app in (a,b)"},
+    {OWNER_KINDS_KEY, "ownerKinds", OWNER_KINDS_BYTES, read_owner_kinds,
+     "a list such as Job,StatefulSet,None"},
+    {NODES_KEY, NULL, SELECTOR_LIMIT, read_nodes,
      "a label selector such as pool=ci or example.com/cores<=32"},
-    {UNTIL_KEY, VALUE_LIMIT, read_until, "2027-01-05 or 2027-01-05T09:30:00Z"},
-    {WINDOW_KEY, 4096, read_windows,
+    {NULL, "from", VALUE_LIMIT, read_from, A_TIME},
+    {UNTIL_KEY, "until", VALUE_LIMIT, read_until, A_TIME},
+    {WINDOW_KEY, "allowWindows", 4096, read_windows,
      "a window such as 0 2 * * mon,wed,fri for 2h in Europe/Berlin"},
+    {STUCK_AFTER_KEY, "stuckAfter", VALUE_LIMIT, read_stuck_after, A_DURATION},
 };
 
-static void read_annotation(struct policy *policy, const struct annotation *annotation,
-                            struct span value)
+static void read_setting(struct policy *policy, const struct setting *setting, const char *name,
+                         struct span value)
 {
     struct error err;
 
-    if (value.length > annotation->limit)
-        error_format(&err, ERROR_INVALID, "it is longer than %zu bytes", annotation->limit);
+    if (value.length > setting->limit)
+        error_format(&err, ERROR_INVALID, "it is longer than %zu bytes", setting->limit);
     else if (input_trim(value).length == 0)
         error_format(&err, ERROR_INVALID, "it is empty");
-    else if (annotation->read(policy, value, &err))
+    else if (setting->read(policy, value, &err))
         return;
-    policy->invalid = true;
-    buffer_printf(next_sentence(policy), "%s is %s: %s. Use %s.", annotation->key, QUOTED(value),
-                  err.text, annotation->accepted);
+    buffer_printf(policy_add_fault(policy), "%s is %s: %s. Use %s.", name, QUOTED(value), err.text,
+                  setting->accepted);
+}
+
+void policy_read_field(struct policy *policy, const char *name, struct span value)
+{
+    for (size_t i = 0; i < COUNT_OF(settings); i++) {
+        if (span_is(span_of(name), settings[i].field))
+            read_setting(policy, &settings[i], name, value);
+    }
 }
 
 static bool is_unknown(struct span key)
 {
-    for (size_t i = 0; i < COUNT_OF(annotations); i++) {
-        if (span_is(key, annotations[i].key))
+    for (size_t i = 0; i < COUNT_OF(settings); i++) {
+        if (span_is(key, settings[i].annotation))
             return false;
     }
     return span_starts_with(key, OWN_PREFIX);
@@ -207,10 +253,14 @@ struct policy policy_read(const struct namespace_view *namespace)
 
     if (value)
         buffer_add(&policy.value, text_clip(*value, VALUE_LIMIT));
-    for (size_t i = 0; i < COUNT_OF(annotations); i++) {
-        value = annotation_value(namespace, annotations[i].key);
-        if (value)
-            read_annotation(&policy, &annotations[i], *value);
+    for (size_t i = 0; i < COUNT_OF(settings); i++) {
+        const char *key = settings[i].annotation;
+
+        value = key ? annotation_value(namespace, key) : NULL;
+        if (value) {
+            read_setting(&policy, &settings[i], key, *value);
+            policy.revision += checksum_bytes(checksum_bytes(0, span_of(key)), *value);
+        }
         if (policy_state(&policy) == POLICY_OFF)
             break; /* there is nothing to narrow */
     }

@@ -1,7 +1,7 @@
 /* Decides whether a pod should be held. */
 #pragma once
 
-#include "policy/policy.h"
+#include "policy/hold_policy.h"
 
 enum __attribute__((packed)) action {
     ACTION_KEEP,
@@ -10,13 +10,14 @@ enum __attribute__((packed)) action {
     ACTION_TIDY,    /* correct the marker, and leave the keys alone */
 };
 
-/* Why a pod should or should not be held. If several reasons apply, the first in this list wins. */
+/* Why a pod should or should not be held. */
 enum __attribute__((packed)) reason {
     REASON_OUT_OF_SCOPE,
     REASON_TERMINATING,
     REASON_DAEMON,
     REASON_MIRROR,
     REASON_IGNORED,
+    REASON_LIFTED,
     REASON_MAX_HOLD,
     REASON_POLICY_OFF,
     REASON_POLICY_INVALID,
@@ -24,6 +25,7 @@ enum __attribute__((packed)) reason {
     REASON_WINDOW_OPEN,
     REASON_NOT_SELECTED,
     REASON_AGED,
+    REASON_STUCK,
     REASON_NODE_NOT_SELECTED,
     REASON_WANTED,
 };
@@ -31,25 +33,40 @@ enum __attribute__((packed)) reason {
 struct verdict {
     enum action action;
     enum reason reason;
-    key_set keys;   /* the keys that holdfast owns after the action */
-    bool protected; /* every enabled autoscaler would leave the pod alone now */
-    bool pinning;   /* at least one would */
-    bool ran_out;   /* a time limit or a window ends the hold, even if `reason` is another */
+    key_set keys;       /* the keys that holdfast owns after the action */
+    bool protected : 1; /* every enabled autoscaler would leave the pod alone now */
+    bool pinning : 1;   /* at least one would */
+    bool ran_out : 1; /* a time limit, a window or a Lift ends the hold, even if `reason` is another
+                       */
+    bool over_limit : 1;    /* its owner's value pins it past --max-hold or a Limit */
+    bool rests_on_node : 1; /* other labels on its node could make a hold wanted */
+    bool rests_on_pod : 1;  /* see verdict_rests_on_pod */
+    uint16_t policy;        /* see verdict_policy */
 };
 
-/* Decides what to do with one pod. `policy` is NULL if the namespace is outside --namespaces. Sets
- * `revisit` to the time at which the verdict may change with nothing else changing, or NEVER.
+/* Decides what to do with one pod. `rules` is NULL if the namespace is outside --namespaces. Sets
+ * `revisit` to the time at which the pod's age may change the verdict, or NEVER.
  *
  * This is a pure function: it does no I/O and reads no clock. Applying a verdict and asking again
  * always gives ACTION_KEEP. */
-struct verdict verdict_for(const struct settings *settings, const struct policy *policy,
+struct verdict verdict_for(const struct settings *settings, const struct rules *rules,
                            const struct pod_facts *pod, const struct selector_inputs *inputs,
                            const struct pod_site *site, millis now, millis *revisit);
 
-/* Whether the reason depends on the pod's own fields, of which our copy may be out of date. */
-bool reason_is_in_pod(enum reason reason);
+/* Whether the verdict depends on the pod's own fields, of which our copy may be out of date. */
+bool verdict_rests_on_pod(const struct verdict *verdict);
+
+/* The HoldPolicy that decided, or NULL. `rules` are those that the verdict was made from. */
+const struct hold_policy *verdict_policy(const struct verdict *verdict, const struct rules *rules);
+
+/* When the pod's hold ends if nothing changes but the time: `now` if it is to have none, and NEVER
+ * if no end is known. */
+millis hold_ends_at(const struct settings *settings, const struct rules *rules,
+                    const struct pod_facts *pod, const struct selector_inputs *inputs,
+                    const struct pod_site *site, millis now);
 
 /* A reason as one word for programs, and as a clause for people. */
 const char *reason_name(enum reason reason);
 const char *reason_text(enum reason reason);
+const char *verdict_text(const struct verdict *verdict); /* tells a Limit from --max-hold */
 const char *action_name(enum action action);

@@ -49,9 +49,12 @@ void binder_key(struct binder *binder, struct span key, bool lasts)
 
     const struct field *field = level->field->fields;
 
-    while (field->name && !span_equal(key, (struct span){field->name, field->name_length}))
+    while (field->name && field->kind != KIND_UNKNOWN &&
+           !span_equal(key, (struct span){field->name, field->name_length}))
         field++;
-    binder->next = field->name ? field : NULL;
+    if (field->kind == KIND_UNKNOWN)
+        *(struct span *)member_of(level, field) = arena_copy(binder->arena, key);
+    binder->next = field->name && field->kind != KIND_UNKNOWN ? field : NULL;
 }
 
 static bool is_list_kind(enum field_kind kind)

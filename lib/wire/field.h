@@ -46,6 +46,7 @@ enum field_kind {
     KIND_BOUNDED,
     KIND_LIST,
     KIND_MISTAKE,
+    KIND_UNKNOWN,
 };
 
 struct field {
@@ -107,6 +108,11 @@ struct field {
 /* A key that people often put in the wrong place. It is reported as an error instead of being
  * skipped silently. This applies to JSON and YAML only. */
 #define FIELD_MISTAKE(name) FIELD(name, 0, KIND_MISTAKE, 0, NULL, 0)
+
+/* As a table's last field, keeps a key that is none of the others. Its value is skipped. This too
+ * applies to JSON and YAML only. */
+#define FIELD_UNKNOWN(type, member) \
+    FIELD("", 0, KIND_UNKNOWN, OFFSET_AS(struct span, type, member), NULL, 0)
 
 /* For the readers: returns the struct to fill for a nested object, or for a list's next item. */
 void *field_enter(const struct field *field, void *target, struct arena *arena);

@@ -16,6 +16,7 @@ const struct field meta_fields[] = {
     FIELD_MAP("labels", 11, struct meta, labels),
     FIELD_MAP("annotations", 12, struct meta, annotations),
     FIELD_LIST("ownerReferences", 13, struct meta, owners, struct owner, owner_fields),
+    FIELD_INTEGER("generation", 7, struct meta, generation),
     {0},
 };
 

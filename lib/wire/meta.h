@@ -11,6 +11,7 @@ struct owner {
 
 struct meta {
     struct span name, namespace, uid, resource_version;
+    int64_t generation;
     struct moment created, deleted;
     struct array labels, annotations; /* of struct pair */
     struct array owners;              /* of struct owner */

@@ -171,7 +171,8 @@ START_TEST(decides)
     struct pod_site site = {row->node, row->inputs & NODES_MISSING,
                             labels_pack(&node, labels, pairs_of(row->node, labels))};
     SCOPED(policy_free) struct policy policy = policy_at(row->namespace, NOW);
-    const struct policy *scope = row->inputs & OUT_OF_SCOPE ? NULL : &policy;
+    const struct rules rules = {.annotations = &policy};
+    const struct rules *scope = row->inputs & OUT_OF_SCOPE ? NULL : &rules;
     struct pod_facts pod = facts_of(row);
     millis revisit;
     struct verdict verdict =

@@ -1,0 +1,220 @@
+/* The ledger's HoldPolicies, and which of them cover each namespace.
+ *
+ * A record is never edited, because namespaces point to it. An edit makes a new record and retires
+ * the old one, and `settle` then moves the namespaces over. A list settles once, at its end. */
+#include <stdlib.h>
+
+#include "base/alloc.h"
+#include "ledger/decide.h"
+
+static struct policy_record *record_of(const struct hold_policy *policy)
+{
+    return OWNER_OF(policy, struct policy_record, policy);
+}
+
+/* The position of the policy of that name, or else of the first that sorts after it. */
+static size_t position_of(const struct ledger *ledger, struct span name)
+{
+    size_t i = 0;
+
+    while (i < ledger->policy_count &&
+           span_compare(buffer_span(&ledger->policies[i]->policy.name), name) < 0)
+        i++;
+    return i;
+}
+
+struct policy_record *ledger_find_policy(const struct ledger *ledger, struct span name)
+{
+    size_t i = position_of(ledger, name);
+
+    if (i < ledger->policy_count &&
+        span_equal(buffer_span(&ledger->policies[i]->policy.name), name))
+        return ledger->policies[i];
+    return NULL;
+}
+
+static void count_namespace(const struct namespace_record *record, int sign)
+{
+    struct rules rules = namespace_rules(record);
+
+    for (size_t i = 0; i < rules.count; i++)
+        record_of(rules.policies[i])->namespaces += sign;
+}
+
+/* Gives the namespace another list of policies, and returns whether it differs. If so, its pods
+ * must be decided again: their verdicts named policies by their place in the old list. */
+static bool set_coverage(struct ledger *ledger, struct namespace_record *record, struct span list)
+{
+    if (span_equal(list, shared_span(record->hold_policies)))
+        return false;
+    TABLE_EACH (struct pod, pod, &record->pods) {
+        ledger_count_decision(pod, -1);
+        pod->verdict.policy = 0;
+    }
+    count_namespace(record, -1);
+    pool_assign(&ledger->pool, &record->hold_policies, list);
+    count_namespace(record, 1);
+    record->was_covered |= list.length > 0;
+    return true;
+}
+
+static bool is_settled(const struct hold_policy *policy)
+{
+    return !record_of(policy)->is_new && !record_of(policy)->retired.list;
+}
+
+/* Unless the namespace itself has changed, only the new policies need to be matched against it. */
+static bool cover(struct ledger *ledger, struct namespace_record *record, bool has_changed)
+{
+    SCOPED(buffer_free) struct buffer list = {0};
+    struct rules old = namespace_rules(record);
+    struct span labels = {0};
+    size_t next = 0;
+
+    if (record->in_scope && ledger->policy_count > 0)
+        labels = selector_inputs_load(&record->labels, &ledger->scratch).labels;
+    for (size_t i = 0; i < ledger->policy_count && record->in_scope; i++) {
+        const struct hold_policy *policy = &ledger->policies[i]->policy;
+        bool covers;
+
+        while (next < old.count && !is_settled(old.policies[next]))
+            next++;
+        if (has_changed || ledger->policies[i]->is_new) {
+            covers = hold_policy_covers(policy, labels, &record->policy);
+        } else {
+            covers = next < old.count && old.policies[next] == policy;
+            next += covers;
+        }
+        if (covers)
+            buffer_add(&list, (struct span){(const char *)&policy, sizeof(void *)});
+    }
+    return set_coverage(ledger, record, buffer_span(&list));
+}
+
+bool ledger_cover(struct ledger *ledger, struct namespace_record *record)
+{
+    return cover(ledger, record, true);
+}
+
+static enum cause cause_of_change(const struct ledger *ledger)
+{
+    return ledger->awaits_first_policies ? CAUSE_OTHER : CAUSE_EDITED;
+}
+
+static void settle(struct ledger *ledger)
+{
+    if (!ledger->policies_unsettled)
+        return;
+    TABLE_EACH (struct namespace_record, record, &ledger->namespaces) {
+        if (cover(ledger, record, false))
+            ledger_decide_namespace(ledger, record, cause_of_change(ledger));
+    }
+    for (size_t i = 0; i < ledger->policy_count; i++)
+        ledger->policies[i]->is_new = false;
+    while (ledger->retired_policies.first) {
+        struct policy_record *old =
+            OWNER_OF(ledger->retired_policies.first, struct policy_record, retired);
+
+        list_remove(&old->retired);
+        hold_policy_free(&old->policy);
+        free(old);
+    }
+    ledger->policies_unsettled = false;
+}
+
+static void retire(struct ledger *ledger, struct policy_record *record)
+{
+    size_t i = position_of(ledger, buffer_span(&record->policy.name));
+
+    ledger->policy_count--;
+    memmove(&ledger->policies[i], &ledger->policies[i + 1],
+            (ledger->policy_count - i) * sizeof(void *));
+    heap_set(&ledger->policy_revisits, &record->revisit, NEVER);
+    list_append(&ledger->retired_policies, &record->retired);
+    ledger->policies_revision -= record->policy.revision;
+    ledger->policies_unsettled = true;
+}
+
+static struct policy_record *insert(struct ledger *ledger, struct hold_policy policy)
+{
+    struct policy_record *record = must_alloc(sizeof *record);
+    size_t i = position_of(ledger, buffer_span(&policy.name));
+
+    *record = (struct policy_record){.policy = policy, .is_new = true};
+    ledger->policies = must_grow(ledger->policies, &ledger->policy_capacity,
+                                 ledger->policy_count + 1, sizeof(void *));
+    memmove(&ledger->policies[i + 1], &ledger->policies[i],
+            (ledger->policy_count - i) * sizeof(void *));
+    ledger->policies[i] = record;
+    ledger->policy_count++;
+    heap_set(&ledger->policy_revisits, &record->revisit,
+             policy_advance(&record->policy.policy, ledger->now));
+    ledger->policies_revision += policy.revision;
+    ledger->policies_unsettled = true;
+    return record;
+}
+
+void ledger_put_policy(struct ledger *ledger, struct hold_policy policy,
+                       const struct policy_status *status)
+{
+    struct policy_record *record = ledger_find_policy(ledger, buffer_span(&policy.name));
+
+    /* One that comes from a file has no generation to show that it is the same. */
+    if (record && record->policy.revision == policy.revision && policy.generation != 0) {
+        hold_policy_free(&policy);
+    } else {
+        void *owner = record ? record->owner : NULL;
+
+        if (record)
+            retire(ledger, record);
+        record = insert(ledger, policy);
+        record->owner = owner;
+    }
+    record->status = *status;
+    record->listed = true;
+    if (!ledger->lists_policies)
+        settle(ledger);
+    LEDGER_NOTIFY(ledger, policy_changed, record);
+}
+
+static void remove_policy(struct ledger *ledger, struct policy_record *record)
+{
+    LEDGER_NOTIFY(ledger, policy_removed, record);
+    retire(ledger, record);
+}
+
+void ledger_drop_policy(struct ledger *ledger, struct span name)
+{
+    struct policy_record *record = ledger_find_policy(ledger, name);
+
+    if (record)
+        remove_policy(ledger, record);
+    settle(ledger);
+}
+
+void ledger_begin_policies(struct ledger *ledger)
+{
+    ledger->lists_policies = true;
+    for (size_t i = 0; i < ledger->policy_count; i++)
+        ledger->policies[i]->listed = false;
+}
+
+void ledger_sweep_policies(struct ledger *ledger)
+{
+    for (size_t i = ledger->policy_count; i-- > 0;) {
+        if (!ledger->policies[i]->listed)
+            remove_policy(ledger, ledger->policies[i]);
+    }
+    ledger->lists_policies = false;
+    settle(ledger);
+}
+
+void ledger_set_policies_known(struct ledger *ledger, bool known)
+{
+    if (known != ledger->policies_unknown)
+        return;
+    ledger->policies_unknown = !known;
+    ledger_decide_all(ledger, cause_of_change(ledger));
+    if (known)
+        ledger->awaits_first_policies = false;
+}

@@ -1,0 +1,240 @@
+/* HoldPolicies in the ledger: how they are read, when a release waits, and when a hold ends. */
+#include "cluster.h"
+#include "harness.h"
+#include "ledger/pinning.h"
+#include "ledger/selection.h"
+
+#define NOW "2027-01-05T12:00:00Z"
+#define SOON "2027-01-05T13:00:00Z"
+#define LATER "2027-01-09T12:00:00Z"
+#define ALL "namespaceSelector: {}, "
+#define HOLD "effect: Hold, " ALL
+#define LIMIT "effect: Limit, " ALL
+#define FREEZE "effect: Freeze, " ALL
+#define LIFT "effect: Lift, " ALL
+#define HELD DO_NOT_DISRUPT_KEY ": 'true', " MARKER_KEY ": " DO_NOT_DISRUPT_KEY
+
+static struct cluster cluster;
+
+static void set_time(const char *time)
+{
+    cluster.clock.wall = time_of(time);
+    ledger_advance(&cluster.ledger, cluster.clock.wall);
+}
+
+static void put_policy(const char *name, const char *spec)
+{
+    static int generation;
+
+    cluster_put(&cluster, &ledger_hold_policies,
+                "{metadata: {name: %s, uid: %s, generation: %d}, spec: {%s}}", name, name,
+                ++generation, spec);
+}
+
+static void put_namespace(const char *labels, const char *annotations)
+{
+    cluster_put(&cluster, &ledger_namespaces,
+                "{metadata: {name: ci, labels: {%s}, annotations: {%s}}}", labels, annotations);
+}
+
+/* It is two hours old. */
+static const struct pod *put_pod(const char *labels, const char *annotations)
+{
+    cluster_put(&cluster, &ledger_pods,
+                "{metadata: {name: p, namespace: ci, uid: u, labels: {%s}, annotations: {%s}},"
+                " spec: {nodeName: n}, status: {startTime: '2027-01-05T10:00:00Z'}}",
+                labels, annotations);
+    return cluster_pod(&cluster, "ci", "p");
+}
+
+static const struct pod *begin(void)
+{
+    cluster_init(&cluster, KEY_OF(KARPENTER));
+    set_time(NOW);
+    put_namespace("team: ci", "");
+    return put_pod("app: web", HELD);
+}
+
+static const struct {
+    const char *spec, *message;
+    bool on;
+} faults[] = {
+    {"effect: Lift, until: 2028-01-01", "namespaceSelector is missing", false},
+    {LIFT "until: 2028-01-01, podSelecter: {}", "spec: there is no field \"podSelecter\"", false},
+    {LIFT "until: 2028-01-01, podSelector: {app: web}", "podSelector: there is no field \"app\"",
+     false},
+    {LIMIT "duration: 1h, nodeSelector: {matchExpressions: [{key: a, operator: Exists, value: b}]}",
+     "nodeSelector: there is no field \"value\"", false},
+    {LIMIT "duration: 1h, podSelector: {matchExpressions: [{key: a, operator: in}]}",
+     "there is no operator \"in\"", false},
+    {LIMIT "duration: 1h, podSelector: {matchExpressions: [{key: a, operator: In}]}",
+     "the values of \"a\" do not suit In", false},
+    {HOLD
+     "podSelector: {matchLabels: {a: b}, matchExpressions: [{key: a, operator: DoesNotExist}]}",
+     "it can never match", true},
+    {LIFT, "A Lift needs until.", false},
+    {FREEZE, "A Freeze needs until.", true},
+    {LIMIT, "A Limit needs duration or stuckAfter.", false},
+    {LIMIT "duration: ''", "duration is \"\": it is empty", false},
+    {FREEZE "until: 2028-01-01, duration: 1h", "A Freeze cannot have duration.", true},
+    {HOLD "stuckAfter: 0s", "stuckAfter is \"0s\"", true},
+    {HOLD "ownerKinds: [Job, CronJob]", "write Job for those pods", true},
+    {HOLD "allowWindows: ['@daily for 1h in Mars/Olympus']", "allowWindows is", true},
+    {HOLD "from: 2029-01-01, until: 2028-01-01", "it is not before until", true},
+    {"effect: lift, " ALL, "effect is \"lift\"", false},
+};
+
+/* A Limit or Lift then does nothing. The others release nothing. */
+START_TEST(an_invalid_policy_errs_toward_protection)
+{
+    const struct pod *pod = begin();
+
+    put_policy("a", faults[_i].spec);
+
+    const struct hold_policy *read = &cluster.ledger.policies[0]->policy;
+
+    ck_assert(read->policy.invalid);
+    ck_assert_msg(span_contains(buffer_span(&read->policy.message), faults[_i].message), "%s",
+                  buffer_text(&read->policy.message));
+    ck_assert_int_eq(read->policy.on, faults[_i].on);
+    if (!effect_protects(read->effect))
+        put_namespace("", DO_NOT_DISRUPT_KEY ": 'true'");
+    ck_assert_int_eq(pod->verdict.action, ACTION_KEEP);
+    ck_assert_int_eq(pod->verdict.reason, read->effect == EFFECT_HOLD && !faults[_i].on
+                                              ? REASON_POLICY_OFF
+                                              : REASON_WANTED);
+    cluster_free(&cluster);
+}
+END_TEST
+
+static bool release_waits(const struct pod *pod)
+{
+    ck_assert_int_eq(pod->verdict.action, ACTION_RELEASE);
+    return !pod->verdict.ran_out || pod->expired_by_edit;
+}
+
+static const struct {
+    const char *first, *second;
+    const char *ends; /* NULL for never */
+} timelines[] = {
+    {HOLD, LIMIT "duration: 3h", SOON},
+    {HOLD, LIMIT "duration: 1h, from: " SOON, SOON},
+    {HOLD, LIMIT "duration: 4h, until: " SOON, NULL},
+    {HOLD, LIFT "from: " SOON ", until: " LATER, SOON},
+    {HOLD "duration: 3h", HOLD "ownerKinds: [Job]", SOON},
+    {HOLD "duration: 3h", HOLD "until: " LATER, LATER},
+    {HOLD "until: " SOON, FREEZE "from: " SOON ", until: " LATER, LATER},
+    {HOLD "ownerKinds: [Job]", FREEZE "until: " SOON, SOON},
+    {LIMIT "duration: 1h", FREEZE "until: " SOON, SOON},
+    {HOLD "allowWindows: ['0 13 * * * for 1h']", HOLD "duration: 1h", SOON},
+    {HOLD "allowWindows: ['0 13 * * * for 1h']", FREEZE "until: " LATER, "2027-01-09T13:00:00Z"},
+};
+
+START_TEST(a_hold_ends_when_it_was_forecast_to_and_does_not_wait)
+{
+    const struct pod *pod = begin();
+    millis ends = timelines[_i].ends ? time_of(timelines[_i].ends) : NEVER;
+
+    put_policy("a", timelines[_i].first);
+    put_policy("b", timelines[_i].second);
+    ck_assert_int_eq(pod_held_until(&cluster.ledger, pod), ends);
+    while (ledger_next_change(&cluster.ledger) < ends) {
+        ledger_advance(&cluster.ledger, ledger_next_change(&cluster.ledger));
+        ck_assert_int_eq(pod->verdict.reason, REASON_WANTED);
+    }
+    ck_assert_int_eq(ledger_next_change(&cluster.ledger), ends);
+    if (ends != NEVER) {
+        ledger_advance(&cluster.ledger, ends);
+        ck_assert(!release_waits(pod));
+    }
+    cluster_free(&cluster);
+}
+END_TEST
+
+/* Each edit has company that has run out, or is about to. That must not hurry the release. */
+START_TEST(an_edit_waits_whatever_else_runs_out)
+{
+    const struct pod *pod = begin();
+
+    put_policy("old", FREEZE "until: 2027-01-01");
+    put_policy("limit", LIMIT "duration: 3h");
+    put_policy("a", "effect: Freeze, namespaceSelector: {matchLabels: {team: ci}}, "
+                    "podSelector: {matchLabels: {app: web}}, until: " LATER);
+    ck_assert_int_eq(pod->verdict.action, ACTION_KEEP);
+    if (_i == 0)
+        cluster_drop(&cluster, &ledger_hold_policies, "{metadata: {name: a}}");
+    if (_i == 1)
+        put_policy("a", FREEZE "until: 2027-01-02");
+    if (_i == 2)
+        put_policy("lift", LIFT "until: " LATER);
+    if (_i == 3)
+        put_namespace("team: other", "");
+    if (_i == 4)
+        put_pod("app: other", HELD);
+    if (_i == 5) {
+        ledger_begin_policies(&cluster.ledger);
+        ledger_sweep_policies(&cluster.ledger);
+    }
+    ck_assert(release_waits(pod));
+    set_time(SOON);
+    ck_assert(release_waits(pod));
+    cluster_free(&cluster);
+}
+END_TEST
+
+START_TEST(nothing_is_released_while_policies_are_unknown)
+{
+    const struct pod *pod = begin();
+
+    ledger_set_policies_known(&cluster.ledger, false);
+    ck_assert_int_eq(pod->verdict.action, ACTION_KEEP);
+    put_policy("lift", LIFT "until: " LATER);
+    ck_assert_int_eq(pod->verdict.action, ACTION_KEEP);
+    ledger_set_policies_known(&cluster.ledger, true);
+    ck_assert(release_waits(pod));
+    cluster_free(&cluster);
+}
+END_TEST
+
+START_TEST(an_owners_value_past_a_limit_is_counted_and_left)
+{
+    begin();
+
+    const struct pod *pod = put_pod("", DO_NOT_DISRUPT_KEY ": 'true'");
+
+    put_policy("limit", LIMIT "duration: 3h");
+    ck_assert_int_eq(pod->namespace->totals.counts[COUNT_OVER_LIMIT], 0);
+    set_time(SOON);
+    ck_assert_int_eq(pod->namespace->totals.counts[COUNT_OVER_LIMIT], 1);
+    ck_assert(pod->verdict.action == ACTION_KEEP && pod->verdict.protected);
+    cluster_free(&cluster);
+}
+END_TEST
+
+START_TEST(finds_a_selector_that_matches_nothing)
+{
+    size_t cost = 0;
+
+    begin();
+    put_policy("a", LIMIT "duration: 9h, podSelector: {matchLabels: {app: wbe}}");
+    put_policy("b", "effect: Hold, namespaceSelector: {matchLabels: {team: ic}}");
+    ck_assert_int_eq(selection_of(&cluster.ledger, cluster.ledger.policies[0], &cost),
+                     SELECTS_NO_POD);
+    ck_assert_int_eq(selection_of(&cluster.ledger, cluster.ledger.policies[1], &cost),
+                     SELECTS_NO_NAMESPACE);
+    put_pod("app: wbe", "");
+    ck_assert_int_eq(selection_of(&cluster.ledger, cluster.ledger.policies[0], &cost),
+                     SELECTS_PODS);
+    cluster_free(&cluster);
+}
+END_TEST
+
+void add_tests(TCase *tests)
+{
+    ADD_TABLE(tests, an_invalid_policy_errs_toward_protection, faults);
+    ADD_TABLE(tests, a_hold_ends_when_it_was_forecast_to_and_does_not_wait, timelines);
+    tcase_add_loop_test(tests, an_edit_waits_whatever_else_runs_out, 0, 6);
+    tcase_add_test(tests, nothing_is_released_while_policies_are_unknown);
+    tcase_add_test(tests, an_owners_value_past_a_limit_is_counted_and_left);
+    tcase_add_test(tests, finds_a_selector_that_matches_nothing);
+}
