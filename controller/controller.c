@@ -20,19 +20,16 @@ static const struct watch_type watch_table[] = {
     {"nodes", &ledger_nodes, .feeds_ledger = true, .set_known = ledger_set_nodes_known},
     {"nodeclaims", &ledger_node_claims, .feeds_ledger = true, .set_known = ledger_set_claims_known,
      .only_for = KEY_OF(KARPENTER)},
+    {"holdpolicies", &ledger_hold_policies, .feeds_ledger = true,
+     .set_known = ledger_set_policies_known, .is_needed = true},
     {0},
 };
 
 /* What it writes. They hear of a change in this order. */
 static const struct reconciler *const reconcilers[] = {
-    &hold_reconciler,
-    &event_reconciler,
-    &namespace_status_reconciler,
-    &cluster_status_reconciler,
-    &withdrawal_reconciler,
-    &retire_reconciler,
-    &event_outbox_reconciler,
-    NULL,
+    &hold_reconciler,           &event_reconciler,        &namespace_status_reconciler,
+    &cluster_status_reconciler, &withdrawal_reconciler,   &retire_reconciler,
+    &policy_status_reconciler,  &event_outbox_reconciler, NULL,
 };
 
 /* The election waits for the first lists, so the Lease never goes to a replica that cannot act. */

@@ -19,6 +19,12 @@ static void review(struct timer *timer)
 
     while (controller_is_leading(controller) &&
            !api_writer_has_work(writer, clock->now + HORIZON)) {
+        if (once->stage == STAGE_STATUSES && controller->state.ledger.policies_unknown) {
+            controller_stop(controller, &(struct error){ERROR_REFUSED,
+                                                        "HoldPolicies cannot be read, so nothing "
+                                                        "was released; the log above says why"});
+            return;
+        }
         if (++once->stage == STAGE_COUNT) {
             error_format(&err, ERROR_REFUSED, "%u %s failed; the log above says why",
                          writer->given_up, writer->given_up == 1 ? "write" : "writes");

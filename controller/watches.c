@@ -79,7 +79,7 @@ static void review(struct timer *timer)
     struct watches *watches = OWNER_OF(timer, struct watches, review);
     struct state *state = watches->state;
     millis now = state->clock->now;
-    bool current = true;
+    bool current = true, lacks_permission = false;
 
     ARRAY_EACH (struct watch, watch, watches->all) {
         bool watch_is_current = is_current(watch, now);
@@ -92,11 +92,16 @@ static void review(struct timer *timer)
             state->sees_nodes = watch_is_current;
         if (watch->type->set_known)
             watch->type->set_known(&state->ledger, watch->reflector.synced && !is_denied(watch));
-        else
+        if (watch->type->collection == &ledger_hold_policies)
+            state->policies_served = !watch->reflector.absent;
+        if (watch->type->is_needed && is_denied(watch))
+            lacks_permission = true;
+        else if (watch->type->is_needed || !watch->type->set_known)
             current &= watch_is_current;
     }
     timer_set(state->clock, timer, now + (current ? SECOND : ANXIOUS_INTERVAL));
-    state_set_current(state, current);
+    state_set_current(state, current && !lacks_permission);
+    state_set_lacks_only_policies(state, current && lacks_permission);
     watches->on_reviewed(watches);
     if (!state->synced && has_synced(watches)) {
         log_info("synced");
@@ -128,6 +133,8 @@ static void note_denial(struct watch *watch, const char *verb, const struct erro
     SCOPED(buffer_free) struct buffer message = {0};
 
     buffer_printf(&message, "going on without %s", watch->type->name);
+    if (watch->type->is_needed)
+        buffer_add_text(&message, "; nothing is released, and there is no heartbeat");
     if (watch->denials++ == denials_allowed(watch))
         log_warning(buffer_text(&message), "error",
                     api_error_describe(verb, watch->type->collection->resource->name, err).text);
@@ -215,6 +222,7 @@ void watches_start(struct watches *watches)
             .store = type->feeds_ledger ? (void *)&watches->feed : state,
             .client = client,
             .namespace = type->in_system_namespace ? state->options->system_namespace : NULL,
+            .is_needed = type->is_needed,
             .on_listed = on_listed,
             .on_error = on_error,
         };

@@ -16,6 +16,7 @@ struct watch_type {
     /* Set for a watch that the controller can do without. It is told whether the objects are known.
      */
     void (*set_known)(struct ledger *ledger, bool known);
+    bool is_needed; /* it can hold pods without this watch, but it cannot vouch for an answer */
 };
 
 struct watch {

@@ -1,6 +1,9 @@
 #include "cli/snapshot.h"
 
+#include "cli/batch.h"
 #include "cli/command.h"
+#include "reports/configmap.h"
+#include "reports/status_json.h"
 
 bool snapshot_connect(struct snapshot *snapshot, const struct connection_options *connection,
                       struct error *err)
@@ -12,12 +15,43 @@ bool snapshot_connect(struct snapshot *snapshot, const struct connection_options
            session_version(&snapshot->session, &snapshot->feed.server_minor, err);
 }
 
+/* Whether the namespace's status shows that no HoldPolicy covers it. Its users may read that. */
+static bool is_uncovered(struct snapshot *snapshot, const char *namespace)
+{
+    SCOPED(arena_free) struct arena arena = {0};
+    struct configmap_body body = {0};
+    struct status_json status;
+    struct error ignored;
+
+    if (!session_get(&snapshot->session,
+                     (struct object_ref){&configmap_resource, namespace, STATUS_NAME},
+                     configmap_fields, &body, &arena, &ignored))
+        return false;
+
+    const struct span *json = configmap_value(&body, KEY_JSON);
+
+    return json && status_json_read(*json, &status, &arena, &ignored) &&
+           status.policy.hold_policies.count == 0;
+}
+
+static void read_policies(struct snapshot *snapshot, const char *namespace)
+{
+    struct error err;
+
+    if (session_list(&snapshot->session, &ledger_hold_policies, NULL, &snapshot->feed, &err) ||
+        (namespace && is_uncovered(snapshot, namespace)))
+        return;
+    ledger_set_policies_known(&snapshot->ledger, false);
+    notice("what HoldPolicies ask for is unknown, since %s", err.text);
+}
+
 void snapshot_begin(struct snapshot *snapshot, struct settings_options *options,
                     const char *namespace)
 {
     settings_learn(options, &snapshot->session, namespace);
     snapshot->settings = settings_of(options);
     ledger_advance(&snapshot->ledger, snapshot->session.loop.clock.wall);
+    read_policies(snapshot, namespace);
 }
 
 bool snapshot_read_namespaces(struct snapshot *snapshot, struct error *err)

@@ -15,7 +15,9 @@ struct snapshot {
 MUST_USE bool snapshot_connect(struct snapshot *snapshot,
                                const struct connection_options *connection, struct error *err);
 
-/* Settles the settings, by settings_learn. `options` must outlive the snapshot. */
+/* Settles the settings, by settings_learn, and reads the HoldPolicies. If those cannot be read it
+ * says so on stderr, and sets the ledger's `policies_unknown`. `options` must outlive the snapshot.
+ */
 void snapshot_begin(struct snapshot *snapshot, struct settings_options *options,
                     const char *namespace);
 

@@ -117,6 +117,8 @@ static void write_json(struct writer *writer, const struct options *options, con
     write_span(writer, "message", buffer_span(&explanation->message));
     write_text(writer, "until",
                explanation->until != NEVER ? time_format(explanation->until).text : NULL);
+    write_text(writer, "holdPolicy",
+               explanation->policy ? buffer_text(&explanation->policy->name) : NULL);
     risks_write_pod(writer, pod);
     write_array(writer, "warnings");
     for (struct span rest = buffer_span(&explanation->warnings), line;
@@ -177,8 +179,7 @@ static int print_explanation(struct options *options, struct snapshot *snapshot,
         ledger_find(&snapshot->ledger, span_of(options->namespace));
     const struct pod *pod = TABLE_FIND(&record->pods, struct pod, span_of(options->pod));
     SCOPED(explanation_free)
-    struct explanation explanation =
-        explanation_of(snapshot->ledger.settings, pod, body->meta.annotations);
+    struct explanation explanation = explanation_of(&snapshot->ledger, pod, body->meta.annotations);
     struct writer *document = output_document(&options->output);
 
     if (pod && (pod->verdict.action == ACTION_HOLD || pod->verdict.action == ACTION_RELEASE))

@@ -5,6 +5,7 @@
 #include "cli/output.h"
 #include "cli/snapshot.h"
 #include "commands/commands.h"
+#include "reports/policy_report.h"
 #include "reports/report_parts.h"
 
 /* The command's arguments: a namespace, and edits to its annotations. An edit that removes a key
@@ -126,7 +127,8 @@ static struct outcome simulate_writes(struct ledger *ledger, struct namespace_re
 static void write_json(struct writer *writer, const struct namespace_record *record,
                        const struct outcome *outcome)
 {
-    const struct status_json status = {.policy = status_policy_of(&record->policy)};
+    SCOPED(arena_free) struct arena arena = {0};
+    const struct status_json status = {.policy = policy_report(record, &arena)};
     struct resource_columns columns = columns_choose(&record->totals, RESOURCES_LISTED);
 
     status_json_write(writer, &status, &status.policy);
@@ -141,18 +143,20 @@ static void write_json(struct writer *writer, const struct namespace_record *rec
 static void write_words(struct output *output, const struct namespace_record *record,
                         const struct outcome *outcome)
 {
-    const struct policy *policy = &record->policy;
+    SCOPED(arena_free) struct arena arena = {0};
+    struct status_policy policy = policy_report(record, &arena);
     struct buffer *out = &output->text;
     struct resource_columns columns = columns_choose(&record->totals, SUMMARY_RESOURCES);
     struct text_table table = {0};
 
     buffer_add_text(out, "The policy would be ");
-    output_coloured(output, policy->invalid ? COLOUR_WARNING : COLOUR_BOLD,
-                    policy_state_name(policy_state(policy)));
-    if (policy->next_change != NEVER)
-        buffer_printf(out, " until %s", time_format(policy->next_change).text);
-    buffer_printf(out, ".%s%s\n", policy->message.length > 0 ? " " : "",
-                  buffer_text(&policy->message));
+    output_coloured(output, record->policy.invalid ? COLOUR_WARNING : COLOUR_BOLD,
+                    policy_state_name(namespace_policy_state(record)));
+    if (policy.next_change.set)
+        buffer_printf(out, " until %s", time_format(policy.next_change.at).text);
+    buffer_printf(out, ".%s%.*s\n", policy.message.length > 0 ? " " : "",
+                  SPAN_ARGS(policy.message));
+    policy_describe_all(out, record);
     if (!record->in_scope)
         buffer_add_text(out, "The namespace is outside the controller's --namespaces, so nothing "
                              "would be written.\n");

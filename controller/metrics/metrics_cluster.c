@@ -18,6 +18,7 @@ enum gauge {
     GAUGE_FAILED,
     GAUGE_PINNED,
     GAUGE_INVALID,
+    GAUGE_OVER_LIMIT,
     GAUGE_UNPUBLISHED,
     GAUGE_COUNT
 };
@@ -32,6 +33,8 @@ static const struct {
     [GAUGE_FAILED] = {"holdfast_failed_pods", "Pods whose hold or release is refused or undone."},
     [GAUGE_PINNED] = {"holdfast_namespace_pinned_nodes", "Nodes that the namespace pins."},
     [GAUGE_INVALID] = {"holdfast_invalid_policies", "1 if the namespace's policy is Invalid."},
+    [GAUGE_OVER_LIMIT] = {"holdfast_over_limit_pods",
+                          "Pods that a value of the owner's pins past a limit."},
     [GAUGE_UNPUBLISHED] = {"holdfast_unpublished_statuses",
                            "1 if the namespace's status cannot be written."},
 };
@@ -62,6 +65,7 @@ static struct row row_of(const struct namespace_record *record)
                             [GAUGE_FAILED] = (int64_t) namespace->failing.count,
                             [GAUGE_PINNED] = record->nodes_pinned,
                             [GAUGE_INVALID] = policy_state(&record->policy) == POLICY_INVALID,
+                            [GAUGE_OVER_LIMIT] = counts[COUNT_OVER_LIMIT],
                             [GAUGE_UNPUBLISHED] = namespace_state_is_unpublished(namespace),
                         }};
 }

@@ -2,7 +2,7 @@
  *
  * A frozen watch could hide that a slip has been undone. So before a release, a consistent read
  * must show that the Namespace is exactly the one that the verdict was made from; and the Node too,
- * if the verdict depends on it. */
+ * if the verdict depends on it. The same goes for the HoldPolicies. */
 #pragma once
 
 #include "reconcile/state.h"
@@ -13,6 +13,8 @@ struct release_check {
     const struct api_resource *reading; /* NULL unless a read is under way */
     millis asked;
     bool node_confirmed;
+    bool by_discovery;                  /* the read of the HoldPolicies is */
+    struct confirmation policies;       /* one that was fresh during this turn */
     uint64_t node_version, pod_version; /* the resourceVersions that this holds for */
 };
 
@@ -21,4 +23,4 @@ bool release_needs_read(struct release_check *check, const struct pod *pod, stru
 
 /* Takes the reply to that read. Sets the error if the server has another object than we do. */
 void release_check_reply(struct release_check *check, const struct pod *pod,
-                         const struct meta *meta, struct error *err);
+                         const struct reply *reply, const struct meta *meta, struct error *err);

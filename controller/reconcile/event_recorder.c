@@ -20,7 +20,7 @@ static struct event_state present_state(const struct namespace_state *namespace)
     const struct policy *policy = &namespace->record->policy;
 
     return (struct event_state){
-        .state = policy_state(policy),
+        .state = namespace_policy_state(namespace->record),
         .fault = policy->invalid ? hash_bytes(buffer_span(&policy->message)) : 0,
         .releasing = namespace->releasing.count > 0,
         .failing = namespace->failing.count > 0,
@@ -36,7 +36,8 @@ static millis next_topic(const struct namespace_state *namespace, enum topic *to
     const struct event_recorder *recorder = &namespace->events;
     const struct event_state now = present_state(namespace), *old = &recorder->recorded;
     const bool is_new[TOPIC_COUNT] = {
-        [TOPIC_POLICY] = now.state != old->state || now.fault != old->fault,
+        [TOPIC_POLICY] = !namespace->record->policies_unknown &&
+                         (now.state != old->state || now.fault != old->fault),
         [TOPIC_RELEASING] = now.releasing && !old->releasing,
         [TOPIC_FAILING] = now.failing && !old->failing,
         [TOPIC_INEFFECTIVE] = now.ineffective && !old->ineffective,
@@ -68,14 +69,16 @@ static void touch(struct namespace_state *namespace)
     const struct namespace_record *record = namespace->record;
     struct event_recorder *recorder = &namespace->events;
     struct event_state *recorded = &recorder->recorded;
+    struct rules rules = namespace_rules(record);
+    uint64_t fingerprint = record->fingerprint + rules_revision(&rules);
     enum topic topic;
 
     if (!recorder->started)
         recall(recorder, &namespace->status.stored.event_state, namespace->state->clock->now);
-    else if (recorder->fingerprint != record->fingerprint)
+    else if (recorder->fingerprint != fingerprint)
         recorder->quiet_until[TOPIC_RELEASING] = 0; /* a release for a new reason is no repeat */
     recorder->started = namespace_state_is_published(namespace);
-    recorder->fingerprint = record->fingerprint;
+    recorder->fingerprint = fingerprint;
 
     /* What has ended is worth an Event again if it comes back. A hold that is still to be tried may
      * fail again, so that does not count as an end. */

@@ -88,9 +88,11 @@ static millis due_time(const struct pod_key *pod_key)
                    ? MAX(pod_key->check.release_at, namespace_of(pod_key)->status.contested_until)
                    : NEVER;
 
-    /* At the start, this pod's node is about to be listed. A hold on a guess would only be released
-     * again, after every restart. */
-    if (!synced && pod->namespace->policy.nodes && pod->node && !pod->node->known)
+    /* At the start, the HoldPolicies or this pod's node are about to be listed. A hold on a guess
+     * would only be released again, after every restart. */
+    if (!synced && pod->namespace->policies_unknown)
+        return NEVER;
+    if (!synced && pod->namespace->selects_nodes && pod->node && !pod->node->known)
         return NEVER;
     return 0;
 }
@@ -159,7 +161,7 @@ static void check_reply(struct key *key, const struct meta *meta, struct error *
     struct pod_key *pod_key = pod_key_of(key);
 
     if (pod_key->check.reading)
-        release_check_reply(&pod_key->check, pod_key->note.pod, meta, err);
+        release_check_reply(&pod_key->check, pod_key->note.pod, key->reply, meta, err);
     else if (err->kind == ERROR_NONE)
         pod_patch_check(meta, &pod_key->sent_verdict, err);
 }
@@ -193,7 +195,7 @@ static struct subject subject(const struct key *key)
     const struct verdict *sent = &pod_key_of(key)->sent_verdict;
 
     return (struct subject){pod->namespace->name, "pod", pod->name,
-                            sent->action == ACTION_RELEASE ? reason_text(sent->reason) : NULL};
+                            sent->action == ACTION_RELEASE ? verdict_text(sent) : NULL};
 }
 
 static void add_key(struct state *state, struct pod *pod, bool is_new)

@@ -8,6 +8,12 @@ static struct namespace_state *namespace_of(const struct key *key)
     return OWNER_OF(key, struct namespace_state, status.key);
 }
 
+/* A status does not wait for HoldPolicies that we may not read. It says so, and never says yes. */
+static bool may_publish(const struct state *state)
+{
+    return state->current || state->lacks_only_policies;
+}
+
 /* Taking a yes back is the most urgent write there is, and waits for no interval. Any other status
  * waits while a watch is down, since its figures may be old. */
 static void touch(struct namespace_state *namespace)
@@ -22,7 +28,7 @@ static void touch(struct namespace_state *namespace)
     else if (has_false_yes(namespace))
         key_enqueue(key, PRIORITY_CRITICAL, 0);
     else
-        key_enqueue(key, PRIORITY_LOW, namespace->state->current ? due : NEVER);
+        key_enqueue(key, PRIORITY_LOW, may_publish(namespace->state) ? due : NEVER);
 }
 
 static void render(const struct publisher *status, struct status_data *data, millis updated)
@@ -37,7 +43,7 @@ static struct result reconcile(struct key *key, struct buffer *body)
     struct namespace_state *namespace = namespace_of(key);
     bool urgent = has_false_yes(namespace);
 
-    if (!urgent && !namespace->state->current)
+    if (!urgent && !may_publish(namespace->state))
         return (struct result){.kind = RESULT_DONE};
 
     struct result result =

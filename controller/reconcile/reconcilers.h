@@ -5,7 +5,8 @@
 #include "reconcile/state.h"
 
 extern const struct reconciler hold_reconciler, event_reconciler, namespace_status_reconciler,
-    cluster_status_reconciler, withdrawal_reconciler, retire_reconciler, event_outbox_reconciler;
+    cluster_status_reconciler, withdrawal_reconciler, retire_reconciler, policy_status_reconciler,
+    event_outbox_reconciler;
 
 /* Their store is the struct state. */
 extern const struct collection namespace_statuses, cluster_statuses;

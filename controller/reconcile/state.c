@@ -70,7 +70,7 @@ static void log_policy(const struct namespace_record *record)
     const char *message = policy->message.length > 0 ? buffer_text(&policy->message) : NULL;
 
     log_at(message ? "warning" : "info", "policy", "namespace", record->name, "state",
-           policy_state_name(policy_state(policy)), "message", message);
+           policy_state_name(namespace_policy_state(record)), "message", message);
 }
 
 static void on_namespace_changed(struct ledger_observer *observer, struct namespace_record *record)
@@ -96,6 +96,17 @@ static void on_node_changed(struct ledger_observer *observer, struct node *node)
     TELL_RECONCILERS(state_of(observer), node_changed, state_of(observer), node)
 }
 
+static void on_policy_changed(struct ledger_observer *observer, struct policy_record *record)
+{
+    TELL_RECONCILERS(state_of(observer), policy_changed, state_of(observer), record)
+    set_tick(state_of(observer));
+}
+
+static void on_policy_removed(struct ledger_observer *observer, struct policy_record *record)
+{
+    TELL_RECONCILERS(state_of(observer), policy_removed, record)
+}
+
 void state_start(struct state *state)
 {
     SCOPED(arena_free) struct arena arena = {0};
@@ -103,11 +114,12 @@ void state_start(struct state *state)
 
     state->config_hash = status_config_hash(&config);
     state->withdraw_at = NEVER;
-    state->observer =
-        (struct ledger_observer){on_pod_changed, on_pod_removed, on_namespace_changed,
-                                 on_namespace_removed, .node_changed = on_node_changed};
+    state->observer = (struct ledger_observer){
+        on_pod_changed,  on_pod_removed,    on_namespace_changed, on_namespace_removed,
+        on_node_changed, on_policy_changed, on_policy_removed};
     state->tick.fire = on_tick;
     ledger_init(&state->ledger, &state->options->settings, &state->observer);
+    state->ledger.awaits_first_policies = state->ledger.policies_unknown = true;
     for (const struct reconciler *const *each = state->reconcilers; *each; each++) {
         for (const struct operation *operation = (*each)->operations; operation && operation->name;
              operation++)
@@ -126,12 +138,24 @@ void state_resync(struct state *state)
 void state_set_synced(struct state *state)
 {
     state->synced = true;
+    state->ledger.awaits_first_policies = false;
     TABLE_EACH (struct namespace_record, record, &state->ledger.namespaces) {
-        if (stored_status_shows_edit(&namespace_state_of(state, record)->status.stored,
-                                     &record->policy, state->clock->wall))
-            ledger_note_edit(record, false);
+        const struct stored_status *stored = &namespace_state_of(state, record)->status.stored;
+        bool of_hold_policy = stored_status_shows_hold_policy_edit(stored, record);
+
+        if (of_hold_policy || stored_status_shows_edit(stored, record, state->clock->wall))
+            ledger_note_edit(record, of_hold_policy);
     }
     state_resync(state);
+}
+
+void state_set_lacks_only_policies(struct state *state, bool lacks)
+{
+    bool begins = lacks && !state->lacks_only_policies;
+
+    state->lacks_only_policies = lacks;
+    if (begins)
+        TELL_RECONCILERS(state, sight_regained, state)
 }
 
 void state_set_current(struct state *state, bool current)
@@ -183,9 +207,13 @@ struct namespace_report namespace_state_report(const struct namespace_state *nam
         .releasing = (int64_t) namespace->releasing.count,
     };
 
-    if (namespace->releasing.first)
-        report.release_at =
-            OWNER_OF(namespace->releasing.first, struct pod_note, releasing)->release_at;
+    if (namespace->releasing.first) {
+        const struct pod_note *first =
+            OWNER_OF(namespace->releasing.first, struct pod_note, releasing);
+
+        report.release_at = first->release_at;
+        report.release_policy = pod_hold_policy(first->pod);
+    }
     LIST_EACH (link, namespace->failing) {
         const struct pod_note *note = OWNER_OF(link, struct pod_note, failing);
 

@@ -21,6 +21,8 @@ struct reconciler {
     void (*namespace_changed)(struct namespace_state *namespace);
     void (*namespace_removed)(struct namespace_state *namespace);
     void (*node_changed)(struct state *state, struct node *node);
+    void (*policy_changed)(struct state *state, struct policy_record *record);
+    void (*policy_removed)(struct policy_record *record);
 
     void (*start)(struct state *state);
 
@@ -29,7 +31,8 @@ struct reconciler {
 
     /* `current`, `withdraw_at` or what consumers can read has changed. */
     void (*view_changed)(struct state *state);
-    void (*sight_regained)(struct state *state); /* `current` has become true */
+    void (*sight_regained)(
+        struct state *state); /* `current` or `lacks_only_policies` has become true */
     void (*stop)(struct state *state);
 };
 
@@ -61,17 +64,20 @@ struct event_recorder {
     const char *reason;
 };
 
+/* A consistent read that can confirm releases. */
+struct confirmation {
+    uint64_t version; /* a Namespace's resourceVersion, or the sum of the HoldPolicies' revisions */
+    millis asked, answered;
+};
+
 /* What the reconcilers keep for a namespace. It lives as long as the ledger's record. */
 struct namespace_state {
     struct state *state;
     struct namespace_record *record;
 
     struct lane pod_lane;
-    struct list releasing, failing; /* of struct pod_note; the first is in order of time */
-    struct confirmation {
-        uint64_t resource_version; /* of the Namespace, as a consistent read gave it */
-        millis asked, answered;
-    } confirmation;
+    struct list releasing, failing;   /* of struct pod_note; the first is in order of time */
+    struct confirmation confirmation; /* of the Namespace */
 
     struct publisher status;
     bool yes_under_way; /* a status that says yes has been sent, and the watch has yet to tell */
@@ -139,10 +145,12 @@ struct state {
 
     /* The watches keep these. */
     bool pods_synced;
-    bool sees_nodes;    /* the watch of nodes is bringing changes */
-    bool synced;        /* every first list is complete */
-    bool current;       /* the watches that the run depends on are bringing changes */
-    millis blind_since; /* when `current` last became false */
+    bool sees_nodes;          /* the watch of nodes is bringing changes */
+    bool synced;              /* every first list is complete */
+    bool current;             /* the watches that the run depends on are bringing changes */
+    bool lacks_only_policies; /* they would be, but we may not read the HoldPolicies */
+    bool policies_served;     /* the CRD of HoldPolicies is installed, as far as we know */
+    millis blind_since;       /* when `current` last became false */
 
     millis withdraw_at; /* NEVER, unless the controller is stopping */
 
@@ -154,6 +162,11 @@ struct state {
     struct withdrawal withdrawal;
     uint64_t config_hash; /* of our settings, as they are published */
     struct list pod_keys;
+    struct confirmation policy_confirmation;
+    struct policy_statuses {
+        struct timer review;
+        struct lane lane;
+    } policy_statuses;
     struct retiring retiring;
     struct list waiting_events;
     struct lane event_lane;
@@ -166,6 +179,7 @@ void state_start(struct state *state);
 void state_set_synced(struct state *state);
 void state_resync(struct state *state);
 void state_set_current(struct state *state, bool current);
+void state_set_lacks_only_policies(struct state *state, bool lacks);
 void state_note_view_changed(struct state *state);
 void state_free(struct state *state);
 

@@ -64,7 +64,7 @@ struct key_type {
     struct result (*reconcile)(struct key *key, struct buffer *body);
 
     /* Looks at a reply before the writer does, and may set or clear its error. `meta` is the
-     * object's, and is zeroed after an error. May be NULL. */
+     * object's, and is zeroed after an error. The key's `reply` has the rest. May be NULL. */
     void (*check_reply)(struct key *key, const struct meta *meta, struct error *err);
 
     /* Called when a turn has ended. It may free the key. */
@@ -95,6 +95,8 @@ struct key {
     char *problem;                    /* why the object cannot be written; NULL if it can */
     bool outage_is_no_problem; /* a fault of the server or the network never sets `problem` */
 
+    const struct reply *reply; /* during check_reply */
+
     /* The writer's own. */
     millis wanted_at;
     enum priority priority;
@@ -104,7 +106,7 @@ struct key {
     struct backoff backoff;
     bool superseded;    /* key_reset was called during this turn */
     const char *method; /* this and the rest are of the last request */
-    const struct api_resource *resource;
+    const char *resource;
     const struct operation *operation;
     uint64_t based_on;
 };

@@ -84,10 +84,12 @@ bool turn_send(struct key *key, enum outcome *outcome)
     }
     key->superseded = false;
     key->method = result.request.method;
-    key->resource = result.request.object.resource;
+    key->resource =
+        result.request.object.resource ? result.request.object.resource->name : result.request.path;
     key->operation = result.operation;
     key->based_on = *key->resource_version;
-    result.request.accept = ACCEPT_METADATA;
+    if (!result.request.accept)
+        result.request.accept = ACCEPT_METADATA;
     client_send(key->writer->client, &key->call, &result.request);
     return true;
 }
@@ -111,7 +113,7 @@ static enum outcome on_failure(struct key *key, const struct error *err, const s
     if (key->outage_is_no_problem && reply->error.kind == ERROR_TRANSIENT)
         is_problem = false;
     if (api_error_is_general(err) || (is_problem && !key->operation->failed))
-        error_log_add(writer->errors, verb_of(key), key->resource->name, err);
+        error_log_add(writer->errors, verb_of(key), key->resource, err);
     else if (is_problem)
         turn_report_problem(key, key->operation, err->text);
     if (is_problem || gives_up)
@@ -131,7 +133,7 @@ static void on_stored(struct key *key, uint64_t resource_version)
         turn_set_problem(key, NULL);
     }
     backoff_await_echo(&key->backoff, writer->client->clock, resource_version);
-    error_log_note_success(writer->errors, verb_of(key), key->resource->name);
+    error_log_note_success(writer->errors, verb_of(key), key->resource);
     counter_of(&writer->counters, key->operation->name)->writes +=
         resource_version != 0 && !sent(key, "DELETE");
     log_write_of(key, key->operation->stored);
@@ -149,8 +151,10 @@ bool turn_read_reply(struct key *key, const struct reply *reply, enum outcome *o
     /* A create that conflicts is our own request, sent twice; or its namespace is being deleted. */
     if (sent(key, "POST") && reply->status != 0 && api_error_is_conflict(&err))
         err.kind = ERROR_NONE;
+    key->reply = reply;
     if (key->type->check_reply)
         key->type->check_reply(key, &meta, &err);
+    key->reply = NULL;
 
     if (api_error_is_throttling(reply))
         workqueue_throttle(&key->writer->queue, reply->retry_after);

@@ -21,7 +21,7 @@ static const struct field reply_fields[] = {
 
 void discovery_send(const struct client *client, struct call *call)
 {
-    client_send(client, call, &(struct request){"GET", .path = "/apis"});
+    client_send(client, call, &(struct request){"GET", .path = DISCOVERY_PATH});
 }
 
 bool discovery_read(const struct reply *reply, const struct api_resource *resource, bool *served,

@@ -4,6 +4,8 @@
 
 #include "kube/transport.h"
 
+#define DISCOVERY_PATH "/apis"
+
 void discovery_send(const struct client *client, struct call *call);
 
 /* Finds out from the reply whether the resource's group and version are served. */

@@ -29,6 +29,10 @@
  * refusal is likely to last. */
 #define DENIED_INTERVAL (5 * MINUTE)
 
+/* The same for one that is needed. An upgrade may install its CRD just before its RBAC. */
+#define NEEDED_FIRST SECOND
+#define NEEDED_LIMIT MINUTE
+
 /* Pages bound what the API server holds in memory for a list from etcd. */
 enum { PAGE_SIZE = 1000 };
 
@@ -247,6 +251,19 @@ static void note_absent(struct reflector *reflector)
     finish_list(reflector);
 }
 
+/* The server checks the permission first, so only discovery can show that the CRD has gone. */
+static void on_denial(struct reflector *reflector, const struct error *err)
+{
+    millis delay = DENIED_INTERVAL;
+
+    if (reflector->is_needed)
+        delay = clock_backoff(reflector->client->clock, reflector->failures + 1, NEEDED_FIRST,
+                              NEEDED_LIMIT);
+    on_failure(reflector, err, delay);
+    buffer_clear(&reflector->next_page);
+    go(reflector, STEP_DISCOVER, delay);
+}
+
 static void on_discovery(struct call *call, const struct reply *reply)
 {
     struct reflector *reflector = reflector_of(call);
@@ -299,7 +316,7 @@ static void on_reply(struct call *call, const struct reply *reply)
     if (reply->status == 404 && reflector->collection->resource->custom)
         note_absent(reflector);
     else if (reply->status == 403 && reflector->collection->resource->custom)
-        on_failure(reflector, &err, DENIED_INTERVAL);
+        on_denial(reflector, &err);
     else if (err.kind != ERROR_NONE || !check_end(reflector, &err))
         on_failure(reflector, &err, reply->retry_after);
     else if (reflector->step == STEP_LIST)

@@ -38,6 +38,7 @@ struct reflector {
     const struct client *client;
     const char *namespace; /* NULL for all */
     bool from_cache; /* a list may lag as a watch may, though never behind what we have seen */
+    bool is_needed;  /* after a refusal of its custom resource, ask again soon */
     void (*on_item)(struct reflector *reflector); /* for showing progress; may be NULL */
     void (*on_listed)(struct reflector *reflector);
 

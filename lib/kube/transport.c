@@ -34,6 +34,8 @@ void client_send(const struct client *client, struct call *call, const struct re
     assert(!call->exchange);
     if (resource) {
         add_path(&path, &request->object);
+        if (request->subresource)
+            buffer_printf(&path, "/%s", request->subresource);
         if (request->query)
             buffer_printf(&path, "?%s", request->query);
         complete.path = buffer_text(&path);

@@ -24,6 +24,7 @@ struct request {
     const char *accept;  /* NULL for the client's format */
     millis idle_timeout; /* the longest silence, which is how a frozen server is detected */
     bool bulk;           /* the reply may be long, and a short delay in reading it does no harm */
+    const char *subresource; /* of the object, such as "status"; may be NULL */
 };
 
 struct reply {

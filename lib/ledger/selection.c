@@ -5,8 +5,7 @@ static bool may_select_nothing(const struct policy *policy)
     return policy->on && !policy->expired && policy_has_selectors(policy);
 }
 
-bool selects_no_pod(const struct ledger *ledger, const struct namespace_record *record,
-                    const struct policy *policy)
+bool selects_no_pod(const struct namespace_record *record, const struct policy *policy)
 {
     SCOPED(buffer_free) struct buffer labels = {0}, node_buffer = {0};
 
@@ -15,8 +14,10 @@ bool selects_no_pod(const struct ledger *ledger, const struct namespace_record *
     TABLE_EACH (const struct pod, pod, &record->pods) {
         struct selector_inputs inputs =
             selector_inputs_load(&pod->inputs, policy->pods ? &labels : NULL);
-        struct pod_site site = node_site(ledger, pod->node, policy->nodes ? &node_buffer : NULL);
+        struct pod_site site = {.is_known = pod->node && pod->node->known};
 
+        if (site.is_known && policy->nodes)
+            site.labels = node_labels(pod->node, &node_buffer);
         if (policy_may_select(policy, &pod->facts, &inputs, &site))
             return false;
     }
@@ -36,7 +37,7 @@ enum selection selection_of(const struct ledger *ledger, const struct policy_rec
         if (record->pods.count == 0 || !namespace_is_covered_by(record, &policy->policy))
             continue;
         *cost += record->pods.count;
-        if (!selects_no_pod(ledger, record, &policy->policy.policy))
+        if (!selects_no_pod(record, &policy->policy.policy))
             return SELECTS_PODS;
         selection = SELECTS_NO_POD;
     }

@@ -6,8 +6,7 @@
 /* Whether the policy is on and has not expired, the namespace has pods, and the policy selects none
  * of them. This looks through the pods until it finds one, so it is for reports and not for events.
  */
-bool selects_no_pod(const struct ledger *ledger, const struct namespace_record *record,
-                    const struct policy *policy);
+bool selects_no_pod(const struct namespace_record *record, const struct policy *policy);
 
 enum selection {
     SELECTS_PODS, /* or there are none to select */

@@ -5,6 +5,9 @@
 #include "policy/hold_policy.h"
 #include "wire/meta.h"
 
+#define HOLD_POLICY_KIND "HoldPolicy"
+#define HOLD_POLICY_API_VERSION "holdfast.sh/v1"
+
 extern const struct api_resource hold_policy_resource;
 
 /* In these structs, `unknown` is the name of a field that does not belong there, if there is one.

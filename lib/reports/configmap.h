@@ -1,7 +1,7 @@
 /* The status ConfigMaps as objects: what we remember of a stored one, and how we write one. */
 #pragma once
 
-#include "policy/policy.h"
+#include "ledger/ledger.h"
 #include "wire/meta.h"
 
 extern const struct api_resource configmap_resource;
@@ -63,6 +63,7 @@ struct stored_status {
     uint64_t hashes[STATUS_KEY_COUNT];
     struct event_state event_state;
     uint64_t value_hash; /* of policy.value */
+    uint64_t rules_hash; /* of rulesRevision; 0 if there is none */
     struct moment next_change;
 };
 
@@ -75,8 +76,12 @@ bool stored_status_matches(const struct stored_status *stored, const struct stat
 /* Whether the policy has been edited since this status was written, or releases were waiting out
  * their delay then. If so, a hold that is now past its time limit may be so because of a mistaken
  * edit, and must wait out the release delay. */
-bool stored_status_shows_edit(const struct stored_status *stored, const struct policy *policy,
-                              millis now);
+bool stored_status_shows_edit(const struct stored_status *stored,
+                              const struct namespace_record *record, millis now);
+
+/* The same for a namespace in which a HoldPolicy has a say, or had one then. */
+bool stored_status_shows_hold_policy_edit(const struct stored_status *stored,
+                                          const struct namespace_record *record);
 
 #define APPLY_CONTENT_TYPE "application/apply-patch+yaml"
 #define APPLY_QUERY "fieldManager=holdfast&force=true"

@@ -4,13 +4,15 @@
 #include <string.h>
 
 #include "base/quote.h"
+#include "objects/hold_policy.h"
+#include "reports/policy_report.h"
 #include "reports/report_parts.h"
 
 const struct api_resource event_resource = {"", "v1", "events", .custom = false};
 
 enum { MESSAGE_LIMIT = 1024 }; /* of the events.k8s.io API */
 
-static struct event describe_policy(const struct policy *policy)
+static struct event describe_policy(const struct namespace_record *record)
 {
     static const struct {
         const char *reason, *message;
@@ -23,14 +25,22 @@ static struct event describe_policy(const struct policy *policy)
         [POLICY_EXPIRED] = {"PolicyExpired", "The policy has expired: pods are no longer held."},
         [POLICY_INVALID] = {"PolicyInvalid", "The policy is Invalid, and releases nothing."},
     };
-    struct event event = {states[policy_state(policy)].reason, .warning = policy->invalid};
+    const struct policy *policy = &record->policy;
+    struct rules rules = namespace_rules(record);
+    enum policy_state state = rules_state(&rules);
+    millis next_change = rules_next_change(&rules);
+    struct event event = {states[state].reason, .warning = policy->invalid};
 
-    buffer_add_text(&event.message, states[policy_state(policy)].message);
+    buffer_add_text(&event.message, states[state].message);
     if (policy->invalid)
         buffer_printf(&event.message, " %s", buffer_text(&policy->message));
-    else if (policy->next_change != NEVER)
-        buffer_printf(&event.message, " Its next change is at %s.",
-                      time_format(policy->next_change).text);
+    else if (next_change != NEVER)
+        buffer_printf(&event.message, " Its next change is at %s.", time_format(next_change).text);
+    for (size_t i = 0; i < rules.count && !policy->invalid; i++) {
+        buffer_add_text(&event.message, i == 0 ? " The namespace is covered by " : ", ");
+        policy_describe(&event.message, rules.policies[i]);
+        buffer_add_text(&event.message, i + 1 == rules.count ? "." : "");
+    }
     return event;
 }
 
@@ -40,6 +50,11 @@ static struct event describe_releasing(const struct namespace_report *report)
 
     buffer_printf(&event.message, "%s will be released from %s, unless the change is undone.",
                   COUNTED(report->releasing, "pod"), time_format(report->release_at).text);
+    if (report->release_policy) {
+        buffer_add_text(&event.message, " The first is decided by ");
+        policy_describe(&event.message, report->release_policy);
+        buffer_add_byte(&event.message, '.');
+    }
     return event;
 }
 
@@ -95,7 +110,7 @@ struct event event_describe(enum topic topic, const struct namespace_report *rep
 {
     switch (topic) {
     case TOPIC_POLICY:
-        return describe_policy(&report->namespace->policy);
+        return describe_policy(report->namespace);
     case TOPIC_RELEASING:
         return describe_releasing(report);
     case TOPIC_FAILING:
@@ -127,6 +142,16 @@ struct event event_describe_node(const struct retire_verdict *verdict)
     return event;
 }
 
+struct event event_describe_invalid(const struct hold_policy *policy)
+{
+    struct event event = {"HoldPolicyInvalid", .warning = true};
+
+    buffer_printf(&event.message, "The policy is invalid, and %s nothing. %s",
+                  effect_protects(policy->effect) ? "releases" : "does",
+                  buffer_text(&policy->policy.message));
+    return event;
+}
+
 void event_write(struct buffer *out, const struct event *event, const struct event_subject *subject,
                  millis now)
 {
@@ -145,7 +170,8 @@ void event_write(struct buffer *out, const struct event *event, const struct eve
     write_text(&writer, "name", buffer_text(&name));
     write_object_end(&writer);
     write_object(&writer, "involvedObject");
-    write_text(&writer, "apiVersion", "v1");
+    write_text(&writer, "apiVersion",
+               span_is(span_of(subject->kind), HOLD_POLICY_KIND) ? HOLD_POLICY_API_VERSION : "v1");
     write_text(&writer, "kind", subject->kind);
     write_text(&writer, "name", subject->name);
     if (subject->namespace)

@@ -27,12 +27,15 @@ struct event event_describe(enum topic topic, const struct namespace_report *rep
 /* What an Event is about. */
 struct event_subject {
     const char *kind, *name;
-    const char *namespace; /* NULL for a Node, whose Events are kept in `default` */
+    const char *namespace; /* NULL for a Node or a HoldPolicy, whose Events are in `default` */
     const char *uid;       /* may be NULL */
 };
 
 /* The Event about a node that has been closed or reopened. */
 struct event event_describe_node(const struct retire_verdict *verdict);
+
+/* The Event about a HoldPolicy that is invalid. */
+struct event event_describe_invalid(const struct hold_policy *policy);
 
 void event_write(struct buffer *out, const struct event *event, const struct event_subject *subject,
                  millis now);

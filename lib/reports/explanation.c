@@ -1,25 +1,14 @@
 #include "reports/explanation.h"
 
+#include "ledger/pinning.h"
 #include "reports/hints.h"
+#include "reports/policy_report.h"
 #include "reports/risk_report.h"
 
 /* When the pod reaches that age. Gives NEVER if the age is 0, or if the pod has not started. */
 static millis at_age(const struct pod *pod, millis age)
 {
     return age > 0 && pod_started(&pod->facts) != NEVER ? pod_started(&pod->facts) + age : NEVER;
-}
-
-/* When the pod's hold will end. Outside the scope it never does, and under an Invalid policy only
- * --max-hold ends it. */
-static millis end_of_hold(const struct settings *settings, const struct pod *pod)
-{
-    const struct policy *policy = &pod->namespace->policy;
-    millis end = at_age(pod, settings->max_hold);
-
-    if (!pod->namespace->in_scope)
-        return NEVER;
-    return policy->invalid ? end
-                           : MIN(MIN(end, policy->next_change), at_age(pod, policy->duration));
 }
 
 static void set_reason(struct explanation *explanation, const char *reason, const char *message,
@@ -29,39 +18,60 @@ static void set_reason(struct explanation *explanation, const char *reason, cons
     buffer_printf(&explanation->message, "%s%s", message, more);
 }
 
-static void explain_protected(struct explanation *explanation, const struct settings *settings,
+/* Why a hold that is not wanted is not released. */
+static const char *why_kept(const struct pod *pod)
+{
+    struct rules rules = namespace_rules(pod->namespace);
+
+    if (!pod->namespace->in_scope)
+        return reason_text(pod->verdict.reason);
+    if (rules.incomplete)
+        return "it is unknown what HoldPolicies ask for";
+    if (rules.annotations->invalid)
+        return reason_text(REASON_POLICY_INVALID);
+    for (size_t i = 0; i < rules.count; i++) {
+        if (effect_protects(rules.policies[i]->effect) && rules.policies[i]->policy.invalid)
+            return "a HoldPolicy is invalid";
+    }
+    return "its node is unknown";
+}
+
+static void explain_protected(struct explanation *explanation, const struct ledger *ledger,
                               const struct pod *pod)
 {
+    const struct settings *settings = ledger->settings;
     const struct verdict *verdict = &pod->verdict;
     millis own_end = settings->autoscalers & KEY_OF(KARPENTER)
                          ? at_age(pod, pod->facts.annotations.own_duration)
                          : NEVER;
 
     if ((held_keys(&pod->facts.annotations) & settings->autoscalers) == 0) {
-        set_reason(explanation, "OwnValue", "it carries its owner's annotation", "");
+        set_reason(explanation, "OwnValue", "it carries its owner's annotation",
+                   verdict->over_limit ? ", which outlasts a limit" : "");
         explanation->until = own_end;
+        if (!verdict->over_limit)
+            explanation->policy = NULL;
     } else if (verdict->action == ACTION_RELEASE) {
         set_reason(explanation, "Releasing", "its hold is about to be released, because ",
-                   reason_text(verdict->reason));
+                   verdict_text(verdict));
     } else {
-        const char *while_kept = "its node is unknown";
+        millis hold_end = pod_held_until(ledger, pod);
 
-        if (!pod->namespace->in_scope)
-            while_kept = reason_text(verdict->reason);
-        else if (pod->namespace->policy.invalid)
-            while_kept = reason_text(REASON_POLICY_INVALID);
-        if (verdict->reason == REASON_WANTED)
-            set_reason(explanation, "Held", "the namespace's policy holds it", "");
+        if (verdict->reason != REASON_WANTED)
+            set_reason(explanation, "Held", "its hold is kept while ", why_kept(pod));
+        else if (explanation->policy)
+            set_reason(explanation, "Held", "a HoldPolicy holds it", "");
         else
-            set_reason(explanation, "Held", "its hold is kept while ", while_kept);
-        explanation->until = MIN(own_end, end_of_hold(settings, pod));
+            set_reason(explanation, "Held", "the namespace's policy holds it", "");
+        explanation->until = MIN(own_end, hold_end);
     }
 }
 
 static void explain_unprotected(struct explanation *explanation, const struct pod *pod)
 {
     const struct verdict *verdict = &pod->verdict;
-    const struct policy *policy = &pod->namespace->policy;
+    const struct policy *policy =
+        explanation->policy ? &explanation->policy->policy : &pod->namespace->policy;
 
     if (verdict->action == ACTION_HOLD)
         set_reason(explanation, "Waiting",
@@ -70,10 +80,24 @@ static void explain_unprotected(struct explanation *explanation, const struct po
         set_reason(explanation, "OwnValue",
                    "its owner's value opts it out of the hold, and does not protect it", "");
     else
-        set_reason(explanation, reason_name(verdict->reason), reason_text(verdict->reason), "");
+        set_reason(explanation, reason_name(verdict->reason), verdict_text(verdict), "");
     if (verdict->reason == REASON_WINDOW_OPEN &&
         !(policy->ends && policy->next_change == policy->until))
         explanation->until = policy->next_change;
+    if (verdict->reason == REASON_LIFTED)
+        buffer_printf(&explanation->message, " until %s", time_format(policy->until).text);
+}
+
+static void warn_of_invalid_policies(struct buffer *warnings, const struct namespace_record *record)
+{
+    struct rules rules = namespace_rules(record);
+
+    for (size_t i = 0; i < rules.count; i++) {
+        if (rules.policies[i]->policy.invalid)
+            buffer_printf(warnings, "The HoldPolicy %s is invalid: %s\n",
+                          buffer_text(&rules.policies[i]->name),
+                          buffer_text(&rules.policies[i]->policy.message));
+    }
 }
 
 static void add_warnings(struct buffer *warnings, const struct settings *settings,
@@ -84,9 +108,10 @@ static void add_warnings(struct buffer *warnings, const struct settings *setting
     if (pod->namespace->policy.message.length > 0)
         buffer_printf(warnings, "On the namespace: %s\n",
                       buffer_text(&pod->namespace->policy.message));
+    warn_of_invalid_policies(warnings, pod->namespace);
 }
 
-struct explanation explanation_of(const struct settings *settings, const struct pod *pod,
+struct explanation explanation_of(const struct ledger *ledger, const struct pod *pod,
                                   struct array annotations)
 {
     struct explanation explanation = {.protected = pod && pod->verdict.protected, .until = NEVER};
@@ -96,11 +121,16 @@ struct explanation explanation_of(const struct settings *settings, const struct 
                    "");
         return explanation;
     }
+    explanation.policy = pod_hold_policy(pod);
     if (explanation.protected)
-        explain_protected(&explanation, settings, pod);
+        explain_protected(&explanation, ledger, pod);
     else
         explain_unprotected(&explanation, pod);
-    add_warnings(&explanation.warnings, settings, pod, annotations);
+    if (explanation.policy) {
+        buffer_add_text(&explanation.message, "; see ");
+        policy_describe(&explanation.message, explanation.policy);
+    }
+    add_warnings(&explanation.warnings, ledger->settings, pod, annotations);
     return explanation;
 }
 

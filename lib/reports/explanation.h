@@ -8,12 +8,13 @@ struct explanation {
     bool protected;
     const char *reason; /* one word, for programs */
     struct buffer message;
-    millis until;           /* when `protected` is due to change; NEVER if it is not */
-    struct buffer warnings; /* a line each */
+    millis until;                     /* when `protected` is due to change; NEVER if it is not */
+    struct buffer warnings;           /* a line each */
+    const struct hold_policy *policy; /* that decided; may be NULL */
 };
 
 /* `pod` is NULL for one that has finished. `annotations` are its own, an array of struct pair. */
-struct explanation explanation_of(const struct settings *settings, const struct pod *pod,
+struct explanation explanation_of(const struct ledger *ledger, const struct pod *pod,
                                   struct array annotations);
 
 void explanation_free(struct explanation *explanation);

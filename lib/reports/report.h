@@ -28,6 +28,8 @@ struct namespace_report {
     int64_t releasing;
     millis release_at; /* when the first of those pods will be released */
     struct failures failed;
+    const struct hold_policy
+        *release_policy; /* that decided the first of those pods; may be NULL */
 };
 
 struct cluster_report {

@@ -78,7 +78,7 @@ static void write_protecting(struct writer *writer, struct array namespaces)
 
         write_object(writer, NULL);
         write_text(writer, "name", record->name);
-        write_text(writer, "policy", policy_state_name(policy_state(&record->policy)));
+        write_text(writer, "policy", policy_state_name(namespace_policy_state(record)));
         columns_write_share(writer, "protected", &columns, SHARE_PROTECTED);
         write_object_end(writer);
     }

@@ -1,31 +1,36 @@
 #include <inttypes.h>
 
+#include "reports/policy_report.h"
 #include "reports/report_parts.h"
 #include "reports/risk_report.h"
 
 static const struct {
     enum count count;
     const char *key, *words;
+    bool is_always_written; /* in status.json, even if it is 0 */
 } unheld_reasons[] = {
-    {COUNT_OWN_VALUE, "ownValue", "with a value of the owner's"},
-    {COUNT_IGNORED, "ignored", "opted out"},
-    {COUNT_AGED, "aged", "past the time limit"},
-    {COUNT_NOT_SELECTED, "notSelected", "not selected"},
-    {COUNT_WAITING, "waiting", "waiting for a hold"},
+    {COUNT_OWN_VALUE, "ownValue", "with a value of the owner's", true},
+    {COUNT_IGNORED, "ignored", "opted out", true},
+    {COUNT_AGED, "aged", "past the time limit", true},
+    {COUNT_NOT_SELECTED, "notSelected", "not selected", true},
+    {COUNT_WAITING, "waiting", "waiting for a hold", true},
+    {COUNT_STUCK, "stuck", "stuck", false},
+    {COUNT_LIFTED, "lifted", "under a Lift", false},
 };
 
 static int64_t unheld(const struct namespace_record *record, enum count count)
 {
-    return policy_state(&record->policy) == POLICY_HOLDING ? record->totals.counts[count] : 0;
+    return namespace_policy_state(record) == POLICY_HOLDING ? record->totals.counts[count] : 0;
 }
 
 bool is_safe_to_disrupt(const struct namespace_record *record)
 {
     return record->totals.counts[COUNT_PINNING] == 0 && record->totals.counts[COUNT_TO_HOLD] == 0 &&
-           policy_state(&record->policy) != POLICY_INVALID;
+           !record->policy.invalid && !record->policies_unknown;
 }
 
-static void write_json(struct buffer *out, const struct namespace_report *report, millis updated)
+static void write_json(struct buffer *out, const struct namespace_report *report,
+                       const struct status_policy *policy, millis updated)
 {
     const struct namespace_record *record = report->namespace;
     SCOPED(arena_free) struct arena arena = {0};
@@ -34,7 +39,9 @@ static void write_json(struct buffer *out, const struct namespace_report *report
     const struct status_json status = {
         .version = STATUS_JSON_VERSION,
         .updated = {true, updated},
-        .policy = status_policy_of(&record->policy),
+        .policy = *policy,
+        .rules_revision = policy_report_revision(record, report->releasing > 0, &arena),
+        .over_limit = record->totals.counts[COUNT_OVER_LIMIT],
         .releasing = {report->releasing, {report->releasing > 0, report->release_at}},
         .failed = report_failures(&report->failed),
         .ineffective.count = record->totals.counts[COUNT_INEFFECTIVE],
@@ -51,9 +58,15 @@ static void write_json(struct buffer *out, const struct namespace_report *report
     columns_write_shares(&writer, &columns);
     columns_write_breakdown(&writer, &columns);
     write_object(&writer, "unheld");
-    for (size_t i = 0; i < COUNT_OF(unheld_reasons); i++)
-        write_integer(&writer, unheld_reasons[i].key, unheld(record, unheld_reasons[i].count));
+    for (size_t i = 0; i < COUNT_OF(unheld_reasons); i++) {
+        int64_t count = unheld(record, unheld_reasons[i].count);
+
+        if (count > 0 || unheld_reasons[i].is_always_written)
+            write_integer(&writer, unheld_reasons[i].key, count);
+    }
     write_object_end(&writer);
+    if (status.over_limit > 0)
+        status_json_write(&writer, &status, &status.over_limit);
     status_json_write(&writer, &status, &status.releasing);
     status_json_write(&writer, &status, &status.failed);
     if (status.ineffective.count > 0)
@@ -62,6 +75,8 @@ static void write_json(struct buffer *out, const struct namespace_report *report
     risks_write_totals(&writer, &record->totals);
     report_write_oversized(&writer, &record->totals);
     status_json_write(&writer, &status, &status.nodes_unreadable);
+    if (status.rules_revision.length > 0)
+        status_json_write(&writer, &status, &status.rules_revision);
     status_json_write(&writer, &status, &status.config);
     status_json_write(&writer, &status, &status.truncated);
     write_object_end(&writer);
@@ -116,6 +131,9 @@ static void add_notes(struct buffer *notes, const struct namespace_report *repor
     }
     if (notes->length > 0)
         buffer_add_text(notes, ".\n");
+    if (record->totals.counts[COUNT_OVER_LIMIT] > 0)
+        buffer_printf(notes, "Past a limit, and still pinned by a value of the owner's: %s.\n",
+                      COUNTED(record->totals.counts[COUNT_OVER_LIMIT], "pod"));
     if (report->releasing > 0)
         buffer_printf(notes, "Releasing %s from %s.\n", COUNTED(report->releasing, "pod"),
                       time_format(report->release_at).text);
@@ -140,7 +158,8 @@ static const char *next_change_words(const struct policy *policy)
     return policy->window_open ? "The window closes" : "The next window opens";
 }
 
-static void write_summary(struct buffer *out, const struct namespace_report *report)
+static void write_summary(struct buffer *out, const struct namespace_report *report,
+                          const struct status_policy *policy)
 {
     const struct namespace_record *record = report->namespace;
     SCOPED(buffer_free) struct buffer notes = {0};
@@ -148,15 +167,16 @@ static void write_summary(struct buffer *out, const struct namespace_report *rep
     struct text_table table = {0};
 
     buffer_printf(out, "%s: %" PRId64 " of %s protected; %ssafe to disrupt.\n",
-                  policy_state_name(policy_state(&record->policy)),
+                  policy_state_name(namespace_policy_state(record)),
                   record->totals.counts[COUNT_PROTECTED],
                   COUNTED(record->totals.counts[COUNT_PODS], "pod"),
                   is_safe_to_disrupt(record) ? "" : "not ");
-    if (record->policy.message.length > 0)
-        buffer_printf(out, "%s\n", buffer_text(&record->policy.message));
+    if (policy->message.length > 0)
+        buffer_printf(out, "%.*s\n", SPAN_ARGS(policy->message));
     if (record->policy.next_change != NEVER)
         buffer_printf(out, "%s at %s.\n", next_change_words(&record->policy),
                       time_format(record->policy.next_change).text);
+    policy_describe_all(out, record);
     if (record->totals.counts[COUNT_PODS] == 0)
         return;
 
@@ -176,11 +196,13 @@ void report_namespace(struct status_data *data, const struct namespace_report *r
                       millis updated)
 {
     const struct namespace_record *record = report->namespace;
+    SCOPED(arena_free) struct arena arena = {0};
+    struct status_policy policy = policy_report(record, &arena);
 
-    buffer_add_text(&data->values[KEY_POLICY], policy_state_name(policy_state(&record->policy)));
+    buffer_add(&data->values[KEY_POLICY], policy.state);
     buffer_add_text(&data->values[KEY_SAFE_TO_DISRUPT],
                     is_safe_to_disrupt(record) ? "true" : "false");
     report_plain_keys(data, &record->totals);
-    write_summary(&data->values[KEY_SUMMARY], report);
-    write_json(&data->values[KEY_JSON], report, updated);
+    write_summary(&data->values[KEY_SUMMARY], report, &policy);
+    write_json(&data->values[KEY_JSON], report, &policy, updated);
 }

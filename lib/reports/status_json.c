@@ -10,6 +10,9 @@ static const struct field policy_fields[] = {
     FIELD_TEXT("value", 0, struct status_policy, value),
     FIELD_TEXT("message", 0, struct status_policy, message),
     FIELD_TIME("nextChange", 0, struct status_policy, next_change),
+    FIELD_FLAG("selectsNothing", 0, struct status_policy, selects_nothing),
+    FIELD_TEXTS("holdPolicies", 0, struct status_policy, hold_policies),
+    FIELD_TEXTS("unmatchedHoldPolicies", 0, struct status_policy, unmatched),
     {0},
 };
 
@@ -59,6 +62,8 @@ static const struct field members[] = {
     FIELD_INTEGER("version", 0, struct status_json, version),
     FIELD_TIME("updated", 0, struct status_json, updated),
     FIELD_OBJECT("policy", 0, struct status_json, policy, policy_fields),
+    FIELD_TEXT("rulesRevision", 0, struct status_json, rules_revision),
+    FIELD_INTEGER("overLimit", 0, struct status_json, over_limit),
     FIELD_OBJECT("releasing", 0, struct status_json, releasing, pods_fields),
     FIELD_OBJECT("failed", 0, struct status_json, failed, failed_fields),
     FIELD_OBJECT("ineffective", 0, struct status_json, ineffective, pods_fields),
@@ -127,16 +132,6 @@ bool status_json_read(struct span text, struct status_json *status, struct arena
 {
     *status = (struct status_json){0};
     return json_read(text, members, status, arena, err);
-}
-
-struct status_policy status_policy_of(const struct policy *policy)
-{
-    return (struct status_policy){
-        .state = span_of(policy_state_name(policy_state(policy))),
-        .value = buffer_span(&policy->value),
-        .message = buffer_span(&policy->message),
-        .next_change = {policy->next_change != NEVER, policy->next_change},
-    };
 }
 
 struct status_config status_config_of(const struct settings *settings, struct arena *arena)

@@ -16,14 +16,19 @@ struct failure_example {
 };
 
 /* A namespace's status has all of these but `unpublished` and `retire`. The cluster's has no
- * `policy`, `releasing`, `failed` or `ineffective`. */
+ * `policy`, `rules_revision`, `over_limit`, `releasing`, `failed` or `ineffective`. */
 struct status_json {
     int64_t version;
     struct moment updated;
     struct status_policy {
         struct span state, value, message;
         struct moment next_change;
+        bool selects_nothing;       /* the annotations select none of the namespace's pods */
+        struct array hold_policies; /* of struct span: those that cover the namespace */
+        struct array unmatched;     /* those of them that select none of its pods */
     } policy;
+    struct span rules_revision;
+    int64_t over_limit;
     struct status_pods {
         int64_t count;
         struct moment at; /* for `releasing`, when the first pod is released */
@@ -52,8 +57,7 @@ void status_json_write(struct writer *writer, const struct status_json *status, 
 MUST_USE bool status_json_read(struct span text, struct status_json *status, struct arena *arena,
                                struct error *err);
 
-/* The published forms of a policy and of the controller's settings. Both borrow their text. */
-struct status_policy status_policy_of(const struct policy *policy);
+/* The published form of the controller's settings. It borrows their text. */
 struct status_config status_config_of(const struct settings *settings, struct arena *arena);
 
 /* The autoscalers that `config` names. Gives 0 if it names none, or one that we do not know. */

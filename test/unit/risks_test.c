@@ -100,7 +100,7 @@ START_TEST(hints_at_what_misleads)
 
     SCOPED(explanation_free)
     struct explanation explanation =
-        explanation_of(&cluster.settings, cluster_pod(&cluster, "ci", "p"), meta.annotations);
+        explanation_of(&cluster.ledger, cluster_pod(&cluster, "ci", "p"), meta.annotations);
     struct span warnings = buffer_span(&explanation.warnings);
 
     ck_assert_str_eq(explanation.reason, hints[_i].reason);

@@ -1,0 +1,176 @@
+/* Keeps the status of each HoldPolicy up to date. Its counts move with every pod, so a timer looks
+ * at them, and pods' events cost nothing here. */
+#include <stdlib.h>
+
+#include "base/alloc.h"
+#include "log/log.h"
+#include "objects/hold_policy.h"
+#include "reconcile/event_outbox.h"
+#include "reconcile/reconcilers.h"
+#include "reports/policy_status.h"
+
+#define REVIEW_INTERVAL SECOND
+
+/* Finding that a policy selects nothing means looking at all its pods. One review stops after this
+ * many, and each pod puts that policy's next search off by a millisecond. */
+enum { PODS_PER_REVIEW = 50000 };
+
+static const struct operation operations[] = {
+    {"policy", NULL, "would write the status", "cannot write the status", NULL},
+    {0},
+};
+
+struct policy_key {
+    struct key key;
+    struct state *state;
+    const struct policy_record *record;
+    uint64_t resource_version, revision;
+    enum selection selection;
+    millis search_at; /* 0 until `selection` has been found for this revision */
+    millis quiet_until;
+    bool reports_fault; /* the status under way is the first to say that this revision is invalid */
+};
+
+static struct policy_key *policy_key_of(const struct key *key)
+{
+    return OWNER_OF(key, struct policy_key, key);
+}
+
+static bool is_ready(const struct state *state)
+{
+    return state->synced && state->current && !state->ledger.lists_policies;
+}
+
+static bool needs_write(const struct policy_key *policy_key)
+{
+    return is_ready(policy_key->state) && policy_key->search_at != 0 &&
+           !policy_status_is_stored(policy_key->record, policy_key->selection);
+}
+
+static void review_all(struct state *state)
+{
+    const struct ledger *ledger = &state->ledger;
+    millis now = state->clock->now;
+    size_t total_cost = 0;
+
+    for (size_t i = 0; i < ledger->policy_count && is_ready(state); i++) {
+        struct policy_key *policy_key = ledger->policies[i]->owner;
+        size_t cost = 0;
+
+        if (now >= policy_key->search_at && total_cost < PODS_PER_REVIEW) {
+            policy_key->selection = selection_of(ledger, policy_key->record, &cost);
+            policy_key->search_at = now + 1 + (millis)cost;
+            total_cost += cost;
+        }
+        key_enqueue(&policy_key->key, PRIORITY_LOW,
+                    needs_write(policy_key) ? policy_key->quiet_until : NEVER);
+    }
+    timer_set(state->clock, &state->policy_statuses.review,
+              ledger->policy_count > 0 ? now + REVIEW_INTERVAL : NEVER);
+}
+
+static void on_timer(struct timer *timer)
+{
+    review_all(OWNER_OF(timer, struct state, policy_statuses.review));
+}
+
+static struct result reconcile(struct key *key, struct buffer *body)
+{
+    struct policy_key *policy_key = policy_key_of(key);
+    const struct policy_record *record = policy_key->record;
+
+    if (!needs_write(policy_key))
+        return (struct result){.kind = RESULT_DONE};
+    policy_key->reports_fault = record->policy.policy.invalid &&
+                                record->status.observed_generation != record->policy.generation;
+    policy_status_write(body, record, policy_key->selection, policy_key->state->clock->wall);
+    return (struct result){
+        RESULT_SEND, .operation = operations,
+        .request = {"PATCH",
+                    {&hold_policy_resource, NULL, buffer_text(&record->policy.name)},
+                    .subresource = "status",
+                    .content_type = MERGE_PATCH_TYPE,
+                    .body = buffer_span(body)}};
+}
+
+static void on_turn_ended(struct key *key, enum outcome outcome)
+{
+    struct policy_key *policy_key = policy_key_of(key);
+    struct state *state = policy_key->state;
+    const struct policy_record *record = policy_key->record;
+
+    if (outcome == OUTCOME_NONE)
+        return;
+    policy_key->quiet_until =
+        outcome == OUTCOME_STORED ? state->clock->now + state->options->status_interval : NEVER;
+    key_enqueue(key, PRIORITY_LOW, NEVER);
+    if (outcome == OUTCOME_STORED && policy_key->reports_fault)
+        event_outbox_add(state, event_describe_invalid(&record->policy),
+                         &(struct event_subject){HOLD_POLICY_KIND,
+                                                 buffer_text(&record->policy.name), NULL,
+                                                 uid_format(&record->status.uid).text});
+}
+
+static struct subject subject(const struct key *key)
+{
+    return (struct subject){NULL, "holdpolicy",
+                            buffer_text(&policy_key_of(key)->record->policy.name), NULL};
+}
+
+static void log_policy(const struct hold_policy *policy)
+{
+    const char *message = policy->policy.invalid ? buffer_text(&policy->policy.message) : NULL;
+
+    log_at(message ? "warning" : "info", "hold policy", "name", buffer_text(&policy->name),
+           "effect", effect_name(policy->effect), "message", message);
+}
+
+static void on_policy_changed(struct state *state, struct policy_record *record)
+{
+    static const struct key_type type = {STAGE_STATUSES, 0,    reconcile, NULL,
+                                         on_turn_ended,  NULL, subject};
+    struct policy_key *policy_key = record->owner;
+
+    if (!policy_key) {
+        policy_key = record->owner = must_alloc(sizeof *policy_key);
+        policy_key->state = state;
+        key_init(&policy_key->key, &type, state->writer, &state->policy_statuses.lane,
+                 &policy_key->resource_version);
+    }
+    policy_key->record = record;
+    policy_key->resource_version = record->status.resource_version;
+    if (policy_key->revision == record->policy.revision)
+        return;
+    policy_key->revision = record->policy.revision;
+    policy_key->search_at = 0;
+    policy_key->reports_fault = false;
+    log_policy(&record->policy);
+    timer_set(state->clock, &state->policy_statuses.review, 0);
+}
+
+static void on_policy_removed(struct policy_record *record)
+{
+    struct policy_key *policy_key = record->owner;
+
+    key_free(&policy_key->key);
+    free(policy_key);
+}
+
+static void start(struct state *state)
+{
+    state->policy_statuses.review.fire = on_timer;
+}
+
+static void stop(struct state *state)
+{
+    timer_set(state->clock, &state->policy_statuses.review, NEVER);
+}
+
+const struct reconciler policy_status_reconciler = {
+    operations,
+    .policy_changed = on_policy_changed,
+    .policy_removed = on_policy_removed,
+    .start = start,
+    .resync = review_all,
+    .stop = stop,
+};

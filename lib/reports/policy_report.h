@@ -1,0 +1,21 @@
+/* What the reports say of a namespace's annotations and of HoldPolicies. */
+#pragma once
+
+#include "ledger/ledger.h"
+#include "reports/status_json.h"
+
+#define POLICIES_UNREADABLE "HoldPolicies cannot be read, so nothing is released."
+
+/* The member `policy` of a namespace's status. It borrows from the ledger and the arena. */
+struct status_policy policy_report(const struct namespace_record *record, struct arena *arena);
+
+/* The member `rulesRevision`, by which a restarted controller sees that the namespace's rules were
+ * edited. It is empty where no HoldPolicy has had a say. */
+struct span policy_report_revision(const struct namespace_record *record, bool is_releasing,
+                                   struct arena *arena);
+
+/* Appends `the Freeze black-friday ("no deploys")`. */
+void policy_describe(struct buffer *out, const struct hold_policy *policy);
+
+/* Appends a line for each HoldPolicy that covers the namespace. */
+void policy_describe_all(struct buffer *out, const struct namespace_record *record);
