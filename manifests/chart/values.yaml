@@ -27,7 +27,8 @@ retireBudget: ""  # a number of nodes, or a share of the pool such as 10%
 retireDelay: ""
 retireTimeout: ""
 
-# Whether `helm uninstall` takes off every hold and taint, and deletes the status ConfigMaps.
+# Whether `helm uninstall` takes off every hold and taint, and deletes the status ConfigMaps and
+# the HoldPolicies.
 releaseOnUninstall: true
 
 replicas: 2

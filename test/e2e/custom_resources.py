@@ -2,6 +2,7 @@
 
 from contextlib import contextmanager
 
+from checkout import MANIFESTS, objects_in
 from farm import in_seconds
 from waiting import until
 
@@ -9,21 +10,33 @@ CRDS = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions"
 
 
 @contextmanager
-def crd(api, group, kind):
-    """Installs a cluster-scoped v1 resource that takes any content. Gives its collection's path."""
-    plural = f"{kind.lower()}s"
-    schema = {"type": "object", "x-kubernetes-preserve-unknown-fields": True}
-    version = {"name": "v1", "served": True, "storage": True, "schema": {"openAPIV3Schema": schema}}
-    names = {"kind": kind, "plural": plural}
-    spec = {"group": group, "scope": "Cluster", "names": names, "versions": [version]}
-    api.create(CRDS, {"metadata": {"name": f"{plural}.{group}"}, "spec": spec})
+def installed(api, definition):
+    """Gives the path of the collection that a cluster-scoped v1 CRD defines."""
+    group, plural = definition["spec"]["group"], definition["spec"]["names"]["plural"]
     path = f"/apis/{group}/v1/{plural}"
+    api.create(CRDS, definition)
     try:
         until(lambda: api.get(path) is not None)
         yield path
     finally:
         api.delete(f"{CRDS}/{plural}.{group}")
         until(lambda: api.get(f"{CRDS}/{plural}.{group}"), None)
+
+
+def hold_policy_crd(api):
+    """Installs the shipped CRD, for a `with` statement."""
+    (definition,) = objects_in((MANIFESTS / "chart/files/hold-policy-crd.yaml").read_text())
+    return installed(api, definition)
+
+
+def crd(api, group, kind):
+    """Installs a cluster-scoped v1 resource that takes any content, for a `with` statement."""
+    plural = f"{kind.lower()}s"
+    schema = {"type": "object", "x-kubernetes-preserve-unknown-fields": True}
+    version = {"name": "v1", "served": True, "storage": True, "schema": {"openAPIV3Schema": schema}}
+    names = {"kind": kind, "plural": plural}
+    spec = {"group": group, "scope": "Cluster", "names": names, "versions": [version]}
+    return installed(api, {"metadata": {"name": f"{plural}.{group}"}, "spec": spec})
 
 
 def set_drifted(api, claims, node, seconds_ago):

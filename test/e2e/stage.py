@@ -8,7 +8,9 @@ from kubelet import Kubelet
 from process import Process
 from shipped import SYSTEM, tool
 
-CONTROLLERS = "deployment,replicaset,job,disruption,garbagecollector,namespace"
+CONTROLLERS = (
+    "deployment,replicaset,job,disruption,garbagecollector,namespace,clusterrole-aggregation"
+)
 TYPE_CHECKER = "validatingadmissionpolicy-status-controller"
 
 

@@ -109,7 +109,8 @@ def test_holds_can_outlive_a_reinstall_and_a_failed_hook_keeps_no_rights(stage):
     pod = stage.api.get(f"{ci.path}/pods/build")["metadata"]["resourceVersion"]
     stage.helm("uninstall", "holdfast")
     kept = {"Pod/build", "ConfigMap/holdfast-status", "ConfigMap/holdfast-cluster"}
-    until(stage.traces, {f"Namespace/{SYSTEM}", *kept})
+    policies = {"CustomResourceDefinition/holdpolicies.holdfast.sh", "APIService/v1.holdfast.sh"}
+    until(stage.traces, {f"Namespace/{SYSTEM}", *kept, *policies})
 
     install(stage, {})
     ci.add_pod("later")

@@ -10,6 +10,7 @@ from policy_probes import ADMISSION, holds_at_creation, is_confined, mutating_ap
 from shipped import SYSTEM, overlay
 
 ACCOUNT = f"system:serviceaccount:{SYSTEM}:holdfast"
+POLICIES = "holdpolicies.holdfast.sh"
 LEASE = f"/apis/coordination.k8s.io/v1/namespaces/{SYSTEM}/leases/holdfast"
 
 
@@ -65,8 +66,22 @@ def check_least_privilege(stage):
         ("patch", "pods/ephemeralcontainers", "ci"),
         ("patch", "namespaces", ""),
         ("patch", "nodes", ""),
+        ("create", POLICIES, ""),
+        ("patch", POLICIES, ""),
+        ("delete", POLICIES, ""),
     ]:
         assert not may(stage, ACCOUNT, *request), request
+
+
+def check_who_may_use_policies(stage):
+    """Even bound in the whole cluster, the roles that tenants get cannot write them."""
+    for role in ("admin", "edit", "holdfast-reader"):
+        stage.kubectl("create", "clusterrolebinding", role, "--clusterrole", role, "--user", role)
+    until(lambda: all(may(stage, role, "create", "pods", "ci") for role in ("admin", "edit")))
+    until(lambda: may(stage, "holdfast-reader", "list", POLICIES, ""))
+    for role in ("admin", "edit", "holdfast-reader"):
+        for verb in ("create", "update", "patch", "delete"):
+            assert not may(stage, role, verb, POLICIES, ""), (role, verb)
 
 
 def check_reader(stage):
@@ -124,6 +139,7 @@ def test_the_base_does_the_main_jobs_with_its_own_rights_alone(stage):
     assert stage.refusals() == []
     check_least_privilege(stage)
     check_reader(stage)
+    check_who_may_use_policies(stage)
 
 
 @pytest.mark.slow

@@ -1,4 +1,4 @@
-# For those who read the status and the heartbeat. It is bound to no one.
+# For those who read the status, the heartbeat and the policies. It is bound to no one.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
@@ -8,4 +8,7 @@ rules:
 - apiGroups: [""]
   resources: [configmaps]
   resourceNames: [holdfast-status, holdfast-cluster]
+  verbs: [get, list, watch]
+- apiGroups: [holdfast.sh]
+  resources: [holdpolicies]
   verbs: [get, list, watch]
