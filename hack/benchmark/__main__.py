@@ -9,7 +9,7 @@ from pathlib import Path
 
 from control_plane import ControlPlane
 
-from . import churn, holds, idle, retiring, scale, start
+from . import churn, holds, idle, policies, retiring, scale, start
 from .dataset import Dataset
 from .programs import PATIENCE, Programs, executable
 
@@ -21,8 +21,9 @@ PARTS = {
     "holds": holds.measure,
     "churn": churn.measure,
     "retiring": retiring.measure,
+    "policies": policies.measure,
 }
-BY_DEFAULT = set(PARTS) - {"retiring"}
+BY_DEFAULT = set(PARTS) - {"retiring", "policies"}
 
 # The peer only reports, so quotas are not enforced. No node controller runs to take the
 # not-ready taint off.

@@ -50,7 +50,7 @@ class Mould:
     def cast(self, pod: Pod) -> bytes:
         return (
             self.content.replace(NUMBER.encode(), b"%07d" % pod.number)
-            .replace(b"-" + NAMESPACE.encode(), b"-%03d" % pod.namespace)
+            .replace(b"-" + NAMESPACE.encode(), b"-" + objects.namespace_code(pod.namespace).encode())
             .replace(NODE.encode(), b"%04d" % pod.node)
             .replace(b"%dm" % MILLICORES, b"%dm" % pod.millicores)
             .replace(self.uid, str(uuid.UUID(int=pod.number, version=4)).encode())
@@ -100,9 +100,9 @@ class Dataset:
             status = {"status": objects.running(pod["spec"])}
             self.json_size = len(self.api.merge(f"{pods}/{name}/status", status))
             self.held = Mould(self.etcd.stored(key), uid)
-            if not held:
-                self.unheld = self.held
             self.served = Mould(self.api.call("GET", f"{pods}/{name}", accept=PROTOBUF), uid)
+            if not held:
+                self.unheld, self.served_unheld = self.held, self.served
             self.api.delete(f"{pods}/{name}")
         self.api.delete(f"/api/v1/namespaces/{namespace}")
 

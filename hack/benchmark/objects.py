@@ -1,5 +1,6 @@
 """A build pod and a node, as large as they are in real clusters, and a NodeClaim."""
 
+from string import ascii_lowercase
 from typing import Any
 
 KEY = "karpenter.sh/do-not-disrupt"
@@ -21,8 +22,15 @@ CLAIM_CRD = {
 }
 
 
+def namespace_code(number: int | str) -> str:
+    """Always three characters, so that it fits into a recorded pod."""
+    if isinstance(number, str) or number < 1000:
+        return f"{number:0>3}"
+    return "".join(ascii_lowercase[number // 26**place % 26] for place in (2, 1, 0))
+
+
 def namespace_name(number: int | str) -> str:
-    return f"team-{number:0>3}"
+    return f"team-{namespace_code(number)}"
 
 
 def node_name(number: int | str) -> str:
