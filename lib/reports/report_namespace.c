@@ -41,7 +41,7 @@ static void write_json(struct buffer *out, const struct namespace_report *report
         .updated = {true, updated},
         .policy = *policy,
         .rules_revision = policy_report_revision(record, report->releasing > 0, &arena),
-        .over_limit = record->totals.counts[COUNT_OVER_LIMIT],
+        .over_limit.count = record->totals.counts[COUNT_OVER_LIMIT],
         .releasing = {report->releasing, {report->releasing > 0, report->release_at}},
         .failed = report_failures(&report->failed),
         .ineffective.count = record->totals.counts[COUNT_INEFFECTIVE],
@@ -65,7 +65,7 @@ static void write_json(struct buffer *out, const struct namespace_report *report
             write_integer(&writer, unheld_reasons[i].key, count);
     }
     write_object_end(&writer);
-    if (status.over_limit > 0)
+    if (status.over_limit.count > 0)
         status_json_write(&writer, &status, &status.over_limit);
     status_json_write(&writer, &status, &status.releasing);
     status_json_write(&writer, &status, &status.failed);

@@ -28,11 +28,10 @@ struct status_json {
         struct array unmatched;     /* those of them that select none of its pods */
     } policy;
     struct span rules_revision;
-    int64_t over_limit;
     struct status_pods {
         int64_t count;
         struct moment at; /* for `releasing`, when the first pod is released */
-    } releasing, ineffective;
+    } releasing, ineffective, over_limit;
     struct status_failures {
         int64_t count;
         struct array examples; /* of struct failure_example */

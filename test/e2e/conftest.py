@@ -7,7 +7,9 @@ from contextlib import ExitStack, contextmanager
 import pytest
 from checkout import DATA, asset
 from control_plane import RULES, ControlPlane
+from custom_resources import hold_policy_crd
 from farm import Farm
+from hold_policies import Policies
 from process import Process
 from stage import Stage
 
@@ -48,6 +50,13 @@ def farm(api, tmp_path):
     opened = Farm(api, tmp_path)
     yield opened
     opened.close()
+
+
+@pytest.fixture
+def policies(farm):
+    """The shipped CRD of HoldPolicies is installed for the length of the test."""
+    with hold_policy_crd(farm.api):
+        yield Policies(farm.api)
 
 
 @pytest.fixture

@@ -29,9 +29,9 @@ def hold_policy_crd(api):
     return installed(api, definition)
 
 
-def crd(api, group, kind):
+def crd(api, group, kind, plural=None):
     """Installs a cluster-scoped v1 resource that takes any content, for a `with` statement."""
-    plural = f"{kind.lower()}s"
+    plural = plural or f"{kind.lower()}s"
     schema = {"type": "object", "x-kubernetes-preserve-unknown-fields": True}
     version = {"name": "v1", "served": True, "storage": True, "schema": {"openAPIV3Schema": schema}}
     names = {"kind": kind, "plural": plural}

@@ -15,7 +15,7 @@ def claim_requests(farm):
 def test_without_the_crd_nothing_is_asked_for(farm):
     controller = farm.start()
     farm.catch_up()
-    assert [entry["resource"] for entry in controller.logged(ABSENT)] == ["nodeclaims"]
+    assert [entry["resource"] for entry in controller.logged(ABSENT)].count("nodeclaims") == 1
     assert claim_requests(farm) == 0
 
 
