@@ -17,11 +17,12 @@ add_executable(follow programs/follow.c)
 target_link_libraries(follow PRIVATE cli)
 add_library(mock_dns MODULE programs/mock_dns.c)
 
-add_library(sim OBJECT sim/answers.c sim/chaos.c sim/consumer.c sim/mutants.c sim/network.c
-                       sim/oracle.c sim/protobuf.c sim/recount.c sim/replica.c sim/server.c
-                       sim/sim.c sim/truth.c sim/users.c sim/watch.c sim/webhook.c sim/world.c)
+file(GLOB sim_sources CONFIGURE_DEPENDS sim/*.c)
+list(FILTER sim_sources EXCLUDE REGEX "(/main|/scene|_test)\\.c$")
+add_library(sim OBJECT ${sim_sources})
 target_link_libraries(sim PUBLIC controller PkgConfig::YAJL)
-foreach(function controller_stop key_enqueue ledger_sweep_pods report_cluster state_set_current)
+foreach(function controller_stop key_enqueue ledger_sweep_pods report_cluster retire_decide
+                 state_set_current taint_patch_write)
   target_link_options(sim PUBLIC -Wl,--wrap=${function})
 endforeach()
 
@@ -49,6 +50,11 @@ add_mutant(isolation "while a write of a pod hung")
 add_mutant(sight "while a watch of the leader's was down")
 add_mutant(listing "that was in plain sight")
 add_mutant(withdrawal "after a clean stop")
+add_mutant(version_test "a taint that is someone else's")
+add_mutant(memory "overspent the budget")
+add_mutant(timeout "closed past the timeout")
+add_mutant(pending "waits beside a closed node")
+add_mutant(patience "that was to be left open")
 
 # Without HOLDFAST_FUZZ the targets are only compiled, so that warnings and the linter cover them.
 add_library(fuzz_support OBJECT fuzz/fuzz.c fuzz/stream.c)

@@ -48,6 +48,8 @@ static void install_webhook(struct sim *sim)
 
     webhook->kind = (enum webhook_kind)roll(world, WEBHOOK_KINDS);
     webhook->resource = chance(world, 40) ? R_PODS : R_CONFIGMAPS;
+    if (sim->farm.exists && chance(world, 40))
+        webhook->resource = R_NODES;
     webhook->namespace = EVERYWHERE + (int)roll(world, NAMESPACES - EVERYWHERE);
     webhook->sees_deletions = chance(world, 30);
     webhook->until = world->clock.now + roll(world, 40000);
@@ -149,10 +151,32 @@ static void tempt_a_false_yes(struct sim *sim)
     }
 }
 
-static const struct {
-    unsigned weight;
+/* Several nodes fall due at once, and something goes wrong just as the first is closed. */
+static void tempt_overspending(struct sim *sim)
+{
+    static void (*const troubles[])(struct sim *) = {hit_replica, hit_replica, blind_replica,
+                                                     install_webhook, hit_server};
+
+    for (int i = 0; i < NODES; i++)
+        drift(sim);
+    if (chance(&sim->world, 30))
+        network_freeze(sim, R_NODES);
+    sim_run(sim, roll(&sim->world, 1500));
+    troubles[roll(&sim->world, COUNT_OF(troubles))](sim);
+    drift(sim);
+}
+
+struct happening {
+    unsigned weight; /* 0 ends a table */
     void (*happen)(struct sim *sim);
-} events[] = {
+};
+
+static const struct happening farm_events[] = {
+    {8, submit_build},       {5, drift}, {5, edit_taints}, {3, race_for_taints},
+    {3, tempt_overspending}, {0},
+};
+
+static const struct happening common_events[] = {
     {20, edit_pod},          {6, edit_node},
     {2, hide_a_relabelling}, {15, replace_pod},
     {15, edit_namespace},    {10, race_the_controller},
@@ -162,19 +186,18 @@ static const struct {
     {1, restore_backup},     {3, relabel_namespace},
     {16, tempt_a_false_yes}, {3, forge_a_yes},
     {2, blind_replica},      {3, install_webhook},
-    {1, throttle},
+    {1, throttle},           {0},
 };
 
-static void happen(struct sim *sim)
+static void happen(struct sim *sim, const struct happening *events)
 {
     unsigned total = 0;
-    size_t i = 0;
 
-    for (size_t each = 0; each < COUNT_OF(events); each++)
-        total += events[each].weight;
-    for (unsigned point = roll(&sim->world, total); point >= events[i].weight; i++)
-        point -= events[i].weight;
-    events[i].happen(sim);
+    for (const struct happening *each = events; each->weight != 0; each++)
+        total += each->weight;
+    for (unsigned point = roll(&sim->world, total); point >= events->weight; events++)
+        point -= events->weight;
+    events->happen(sim);
 }
 
 void chaos_populate(struct sim *sim)
@@ -203,7 +226,7 @@ void chaos_run(struct sim *sim, millis duration)
 
     for (millis end = world->clock.now + duration;
          world->clock.now < end && sim->violation.length == 0;) {
-        happen(sim);
+        happen(sim, sim->farm.exists && chance(world, 40) ? farm_events : common_events);
         sim_run(sim, roll(world, pause));
     }
     for (size_t i = 0; i < COUNT_OF(chances); i++)

@@ -20,13 +20,24 @@
 #define AFTERMATH (45 * SECOND)
 #define QUIET (10 * SECOND)
 
+/* A replica that may not read NodeClaims asks again only after five minutes. */
+static millis recovery_time(const struct sim *sim)
+{
+    for (int i = 0; i < sim->replica_count; i++) {
+        if (sim->replicas[i].mishaps.was_denied_claims)
+            return RECOVERY + 5 * MINUTE;
+    }
+    return RECOVERY;
+}
+
 /* The cluster must become right, and then stay right with no further write. */
 static void check_recovery(struct sim *sim)
 {
     const char *difference = NULL;
 
     sim_run(sim, AFTERMATH);
-    for (millis waited = 0; waited < RECOVERY && sim->violation.length == 0; waited += QUIET) {
+    for (millis waited = 0; waited < recovery_time(sim) && sim->violation.length == 0;
+         waited += QUIET) {
         unsigned writes = sim->writes;
         const char *before = oracle_find_difference(sim);
 
@@ -53,6 +64,8 @@ static bool run_seed(uint64_t seed, bool verbose, const char *finding, struct ta
     sim.has_scope = chance(&sim.world, 30);
     sim.format = chance(&sim.world, 40) ? WIRE_PROTOBUF : WIRE_JSON;
     sim.tally = *tally;
+    if (chance(&sim.world, 40))
+        farm_start(&sim);
     chaos_populate(&sim);
     for (int i = 0; i < sim.replica_count; i++)
         replica_start(&sim.replicas[i]);
@@ -93,5 +106,7 @@ int main(int argc, char **argv)
            "%lu more were excused for a while\nheartbeats that had to list a namespace: %lu\n",
            tally.in_time[BY_STATUS], tally.in_time[BY_LISTING], tally.in_time[BY_WITHDRAWAL],
            tally.excused, tally.heartbeats);
+    printf("nodes: %lu closed, %lu reopened, %lu removed while closed\n", tally.closed,
+           tally.reopened, tally.removed);
     return EXIT_SUCCESS;
 }

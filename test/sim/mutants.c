@@ -1,15 +1,18 @@
 /* Faults that are planted in the controller, from outside. The linker sends its calls of each
- * wrapped function here. MUTATE_OWNERSHIP is in server.c, which then passes over a patch's tests.
+ * wrapped function here. MUTATE_OWNERSHIP is in patches.c, which then passes over a patch's tests.
  */
 #include <inttypes.h>
+#include <string.h>
 
+#include "objects/taint_patch.h"
+#include "policy/retire.h"
 #include "sim.h"
 
 enum mutation mutation;
 
 const char *const mutation_names[MUTATION_COUNT] = {
-    "",          "ownership", "sweep",   "confirmation", "urgency",
-    "isolation", "sight",     "listing", "withdrawal"};
+    "",        "ownership",  "sweep",        "confirmation", "urgency", "isolation", "sight",
+    "listing", "withdrawal", "version_test", "memory",       "timeout", "pending",   "patience"};
 
 #define WRAP(function, ...)                                            \
     void real_##function(__VA_ARGS__) __asm__("__real_" #function);    \
@@ -86,4 +89,34 @@ WRAP(controller_stop, struct controller *controller, const struct error *err)
     if (mutation == MUTATE_WITHDRAWAL)
         replica_of(controller->state.clock)->options.reconcile.keep_heartbeat = true;
     real_controller_stop(controller, err);
+}
+
+/* A patch of taints that does not test the Node's version. */
+WRAP(taint_patch_write, struct buffer *out, const struct node_facts *node,
+     uint64_t resource_version, struct span taints, const struct taint_change *change)
+{
+    SCOPED(buffer_free) struct buffer whole = {0};
+
+    real_taint_patch_write(&whole, node, resource_version, taints, change);
+    if (mutation == MUTATE_VERSION_TEST)
+        buffer_printf(out, "[%s", strstr(buffer_text(&whole), "},") + 2);
+    else
+        buffer_add(out, buffer_span(&whole));
+}
+
+/* The decision forgets the closings that the watch has not shown yet; or when a node was closed; or
+ * the pods that wait; or that a node is to be left alone. */
+WRAP(retire_decide, const struct settings *settings, struct node_pool_view *pool, millis now)
+{
+    ARRAY_EACH (struct pool_node, node, pool->nodes) {
+        if (mutation == MUTATE_MEMORY)
+            node->memory.closing = false;
+        if (mutation == MUTATE_TIMEOUT)
+            node->closed_since = NEVER;
+        if (mutation == MUTATE_PATIENCE)
+            node->retire_after = 0;
+    }
+    if (mutation == MUTATE_PENDING)
+        pool->pending.count = 0;
+    real_retire_decide(settings, pool, now);
 }

@@ -138,11 +138,13 @@ static void answer(struct exchange *exchange)
         exchange->status = 200;
         return;
     }
+    sim->is_serving = true;
     exchange->status = server_answer(sim, &exchange->query, &exchange->out);
     if (is_write && chance(world, sim->faults.replay)) {
         buffer_clear(&exchange->out);
         exchange->status = server_answer(sim, &exchange->query, &exchange->out);
     }
+    sim->is_serving = false;
     if (exchange->query.first == SLOT_CLUSTER && world->version != before)
         sim->heartbeat_by = exchange->call ? replica : NULL;
     if (exchange->query.is_collection && exchange->status == 200)
@@ -168,6 +170,7 @@ static void note_mishaps(const struct exchange *exchange, bool failed)
         return;
     if (exchange->status == 429)
         mishaps->throttled_at = now;
+    mishaps->was_denied_claims |= query->resource == R_CLAIMS && exchange->status == 403;
     if (query_is_withdrawal(query))
         mishaps->withdrawal_failed_at = failed && exchange->status != 404 ? now : 0;
     else if (query->body.length > 0)
@@ -293,6 +296,8 @@ static void port_send(struct transport *transport, struct call *call, const stru
         if (query_is_withdrawal(&exchange->query))
             return;
         oracle_check_send(sim, port->replica);
+        if (exchange->query.resource == R_NODES)
+            retirement_check_send(sim, port->replica, &exchange->query);
         if (exchange->query.first == SLOT_CLUSTER)
             answers_check_heartbeat(sim, port->replica, query_content(&exchange->query));
     }

@@ -1,6 +1,7 @@
 /* The first promise, judged at each write from the true state. */
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "sim.h"
 
@@ -26,9 +27,12 @@ void oracle_track(struct sim *sim)
     if (sim->versions[SLOT_CLUSTER] != sim->world.objects[SLOT_CLUSTER].version)
         sim->heartbeat_by = NULL;
     for (int slot = 0; slot < SLOT_COUNT; slot++) {
-        if (sim->versions[slot] != sim->world.objects[slot].version)
-            sim->edited[slot] = sim->world.clock.now;
+        if (sim->versions[slot] == sim->world.objects[slot].version)
+            continue;
+        sim->edited[slot] = sim->world.clock.now;
         sim->versions[slot] = sim->world.objects[slot].version;
+        if (!sim->is_serving)
+            memset(sim->streaks, 0, sizeof sim->streaks);
     }
 }
 

@@ -152,7 +152,7 @@ static bool shows_nodes(const struct sim *sim, int namespace)
     SCOPED(buffer_free) struct buffer text = {0};
     int pinned = 0, alone = 0, on_spot = 0, pending = 0;
 
-    for (int node = SLOT_NODES; node < SLOT_COUNT; node++) {
+    for (int node = SLOT_NODES; node < SLOT_CLAIMS; node++) {
         struct node_recount sums = recount_node(sim, node);
 
         pinned += sums.pinning[namespace] > 0;
@@ -223,5 +223,10 @@ const char *oracle_find_difference(struct sim *sim)
     }
     if (!shows(&sim->world.objects[SLOT_CLUSTER], recount(sim, SLOT_PODS, SLOT_STATUSES)))
         return "the cluster's status differs from a recount";
-    return is_heartbeat_fresh(sim) ? find_node_difference(sim) : "the heartbeat is stale";
+    if (!is_heartbeat_fresh(sim))
+        return "the heartbeat is stale";
+
+    const char *difference = find_node_difference(sim);
+
+    return difference ? difference : retirement_find_difference(sim);
 }

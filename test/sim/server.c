@@ -1,8 +1,6 @@
 /* Only what the controller uses, with the behaviour that the end-to-end tests see on a real one. */
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
-#include <yajl/yajl_tree.h>
 
 #include "reports/configmap.h"
 #include "sim.h"
@@ -43,6 +41,9 @@ struct query query_of(const char *method, struct span path, struct span body)
         query.first = SLOT_LEASE;
     } else if (span_contains(path, CLUSTER_NAME)) {
         query.first = SLOT_CLUSTER;
+    } else if (span_contains(path, "/nodeclaims")) {
+        query.first = SLOT_CLAIMS;
+        count = NODES;
     } else if (span_contains(path, "/nodes")) {
         query.first = SLOT_NODES + (int)number_after(path, "/nodes/m");
         count = NODES;
@@ -84,7 +85,7 @@ int server_fail(struct buffer *out, int status, const char *message)
     return status;
 }
 
-static int succeed(struct buffer *out, const char *json)
+int server_succeed(struct buffer *out, const char *json)
 {
     buffer_add_text(out, json);
     return 200;
@@ -133,83 +134,7 @@ static int list(struct sim *sim, const struct query *query, struct buffer *out)
             separator = ",";
         }
     }
-    return succeed(out, "]}");
-}
-
-static const char *member(yajl_val object, const char *key)
-{
-    yajl_val value = yajl_tree_get(object, (const char *[]){key, NULL}, yajl_t_string);
-
-    return value ? value->u.string : NULL;
-}
-
-static bool is_same(const char *a, const char *b)
-{
-    return a && b ? strcmp(a, b) == 0 : a == b;
-}
-
-static bool is_number(const char *text, uint64_t number)
-{
-    return text && strtoull(text, NULL, 10) == number;
-}
-
-static const char **annotation_at(struct object *pod, struct span path)
-{
-    if (span_contains(path, "holdfast.sh~1managed"))
-        return &pod->marker;
-    return &pod->keys[span_contains(path, "~1safe-to-evict") ? SAFE_TO_EVICT : DO_NOT_DISRUPT]
-                .value;
-}
-
-/* One operation of a JSON patch. False if it fails. */
-static bool operate(struct world *world, struct object *pod, yajl_val operation)
-{
-    const char *op = member(operation, "op"), *path = member(operation, "path"),
-               *value = member(operation, "value");
-    bool is_test = is_same(op, "test");
-
-    if (is_test && mutation == MUTATE_OWNERSHIP)
-        return true;
-    if (is_same(path, "/metadata/uid"))
-        return is_number(value, pod->uid);
-    if (is_same(path, "/metadata/resourceVersion"))
-        return is_number(value, pod->version);
-    if (is_same(path, "/metadata/annotations")) {
-        if (!is_test) {
-            pod->keys[DO_NOT_DISRUPT].value = pod->keys[SAFE_TO_EVICT].value = pod->marker = NULL;
-            pod->ignored = false;
-        }
-        return !pod->keys[DO_NOT_DISRUPT].value && !pod->keys[SAFE_TO_EVICT].value &&
-               !pod->marker && !pod->ignored;
-    }
-
-    const char **target = annotation_at(pod, span_of(path));
-
-    if (is_test)
-        return is_same(*target, value);
-    if (!value && !*target)
-        return false;
-    *target = value ? keep_text(world, span_of(value)) : NULL;
-    return true;
-}
-
-static int patch_pod(struct sim *sim, const struct query *query, struct buffer *out)
-{
-    struct object pod = sim->world.objects[query->first];
-
-    if (pod.version == 0)
-        return server_fail(out, 404, "not found");
-
-    yajl_val patch = yajl_tree_parse(query->body.data, NULL, 0);
-    bool applies = true;
-
-    for (size_t i = 0; applies && i < patch->u.array.len; i++)
-        applies = operate(&sim->world, &pod, patch->u.array.values[i]);
-    yajl_tree_free(patch);
-    if (!applies)
-        return server_fail(out, 422, "a test failed");
-    oracle_check_patch(sim, query, &pod);
-    return succeed(out, world_store(&sim->world, query->first, &pod));
+    return server_succeed(out, "]}");
 }
 
 /* An apply of a ConfigMap, or a PUT of the Lease. */
@@ -224,7 +149,7 @@ static int replace(struct sim *sim, const struct query *query, struct buffer *ou
     if (object.version != 0 && version != object.version)
         return server_fail(out, version == 0 ? 422 : 409, "it has been modified");
     object.body = keep_text(world, query_content(query));
-    return succeed(out, world_store(world, query->first, &object));
+    return server_succeed(out, world_store(world, query->first, &object));
 }
 
 /* The patch that takes the heartbeat out, or the deletion that stands in for it. */
@@ -235,38 +160,48 @@ static int withdraw(struct sim *sim, const struct query *query, struct buffer *o
 
     if (object.version == 0)
         return server_fail(out, 404, "not found");
-    if (is_same(query->method, "DELETE")) {
+    if (strcmp(query->method, "DELETE") == 0) {
         if (resource_version_in(query->body) != object.version)
             return server_fail(out, 409, "it has been modified");
         world_store(&sim->world, query->first, NULL);
-        return succeed(out, "{}");
+        return server_succeed(out, "{}");
     }
 
     const char *beat = strstr(object.body, ",\"heartbeat\":");
 
     if (!beat)
-        return succeed(out, world_at(&sim->world, query->first, sim->world.version)->json);
+        return server_succeed(out, world_at(&sim->world, query->first, sim->world.version)->json);
     buffer_printf(&body, "%.*s}", (int)(beat - object.body), object.body);
     object.body = keep_text(&sim->world, buffer_span(&body));
-    return succeed(out, world_store(&sim->world, query->first, &object));
+    return server_succeed(out, world_store(&sim->world, query->first, &object));
+}
+
+static int discover(const struct sim *sim, struct buffer *out)
+{
+    buffer_add_text(out, "{\"groups\":[{\"name\":\"apps\"}");
+    if (sim->farm.exists)
+        buffer_add_text(out, ",{\"name\":\"karpenter.sh\",\"versions\":[{\"version\":\"v1\"}]}");
+    return server_succeed(out, "]}");
 }
 
 int server_answer(struct sim *sim, const struct query *query, struct buffer *out)
 {
     if (span_is(query->path, "/version"))
-        return succeed(out, "{\"minor\":\"34+\"}");
+        return server_succeed(out, "{\"minor\":\"34+\"}");
     if (span_is(query->path, "/apis"))
-        return succeed(out, "{\"groups\":[]}");
+        return discover(sim, out);
     if (span_contains(query->path, "/events"))
-        return succeed(out, "{}");
+        return server_succeed(out, "{}");
     if (query->is_collection)
         return list(sim, query, out);
     if (query_is_withdrawal(query))
         return withdraw(sim, query, out);
-    if (!is_same(query->method, "GET"))
-        return (query->resource == R_PODS ? patch_pod : replace)(sim, query, out);
+    if (strcmp(query->method, "GET") != 0)
+        return query->resource == R_PODS || query->resource == R_NODES
+                   ? server_patch(sim, query, out)
+                   : replace(sim, query, out);
 
     const struct change *change = world_at(&sim->world, query->first, sim->world.version);
 
-    return change ? succeed(out, change->json) : server_fail(out, 404, "not found");
+    return change ? server_succeed(out, change->json) : server_fail(out, 404, "not found");
 }

@@ -21,6 +21,7 @@ void sim_init(struct sim *sim, uint64_t seed, bool verbose)
         .status_interval = 2 * SECOND,
         .spot = holdfast_selector_parse("spot=1", sizeof "spot=1" - 1, NULL, 0),
         .scope = holdfast_selector_parse(SCOPE, sizeof SCOPE - 1, NULL, 0),
+        .retire = DEFAULT_RETIRE_SETTINGS,
         .format = WIRE_JSON,
         .faults.latency = 10,
     };

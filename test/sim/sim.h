@@ -1,9 +1,12 @@
 /* The real controller against a simulated server and clock. One seed decides everything.
  *
- *     The cluster    world.c (state), server.c (answers), watch.c, webhook.c, protobuf.c
- *     Around it      network.c (delays and losses), replica.c (processes), users.c, chaos.c
+ *     The cluster    world.c (state), server.c (answers), patches.c, watch.c, webhook.c, render.c,
+ *                    protobuf.c
+ *     Around it      network.c (delays and losses), replica.c (processes), farm.c (scheduler and
+ *                    autoscaler), users.c, operators.c, chaos.c
  *     The judges     truth.c (what should be), oracle.c (the first promise), recount.c (the
- *                    second), answers.c with consumer.c (the third), mutants.c (tests them) */
+ *                    second), answers.c with consumer.c (the third), retirement.c (closed nodes),
+ *                    mutants.c (tests them) */
 #pragma once
 
 #include "base/list.h"
@@ -29,6 +32,11 @@ enum mutation {
     MUTATE_SIGHT,
     MUTATE_LISTING,
     MUTATE_WITHDRAWAL,
+    MUTATE_VERSION_TEST,
+    MUTATE_MEMORY,
+    MUTATE_TIMEOUT,
+    MUTATE_PENDING,
+    MUTATE_PATIENCE,
     MUTATION_COUNT,
 };
 extern enum mutation mutation;
@@ -45,6 +53,7 @@ struct mishaps {
     millis withdrawal_failed_at;   /* 0 unless the last one did */
     millis throttled_at, listed_stale_at;
     millis pod_write_hangs_until;
+    bool was_denied_claims;
 };
 
 struct replica {
@@ -65,7 +74,7 @@ struct replica {
 
 enum { ALL_TENANTS = -1, EVERYWHERE = -2 }; /* the second includes the system namespace */
 
-/* Stands in the way of writes of pods or of ConfigMaps. */
+/* Stands in the way of writes of pods, nodes or ConfigMaps. */
 struct webhook {
     enum webhook_kind { WEBHOOK_SLOW, WEBHOOK_TIMES_OUT, WEBHOOK_REFUSES, WEBHOOK_KINDS } kind;
     enum resource resource;
@@ -102,10 +111,24 @@ struct answer {
     enum remedy remedy; /* the first that nothing has stood in the way of */
 };
 
-/* How often the third promise was put to the test. */
+/* A scheduler and an autoscaler, in the runs that retire nodes. */
+struct farm {
+    bool exists;
+    bool launches, removes; /* what the autoscaler's limits and budgets allow */
+    struct timer tick;
+};
+
+/* The closings of a node since the last change that could call for one. */
+struct streak {
+    int closings;
+    millis since;
+};
+
+/* How often the promises were put to the test. */
 struct tally {
     unsigned long in_time[REMEDY_COUNT], excused; /* false yeses that a consumer was told */
     unsigned long heartbeats;                     /* that had to list a namespace */
+    unsigned long closed, reopened, removed; /* nodes, the last by the autoscaler while closed */
 };
 
 struct sim {
@@ -115,6 +138,8 @@ struct sim {
     bool elects;
     millis status_interval;
     bool has_two_autoscalers, has_max_hold, has_scope;
+    struct retire_settings retire;
+    struct farm farm;
     enum wire_format format;
     struct holdfast_selector *spot, *scope;
     struct faults faults;
@@ -125,6 +150,7 @@ struct sim {
     uint64_t versions[SLOT_COUNT];
     millis edited[SLOT_COUNT];
     bool lease_was_tampered;
+    bool is_serving;         /* so a change is a replica's doing */
     unsigned writes;         /* apart from the Lease and the heartbeat */
     struct buffer violation; /* the first */
     struct answer answers[NAMESPACES];
@@ -132,6 +158,7 @@ struct sim {
     millis leads_since;
     bool is_abandoned;                  /* the last leader died or was cut off */
     const struct replica *heartbeat_by; /* NULL if holdfast-cluster is not as a replica wrote it */
+    struct streak streaks[NODES];
     struct tally tally;
 };
 
@@ -192,6 +219,10 @@ uint64_t resource_version_in(struct span json);       /* the first */
 /* Answers anything but a watch. Returns the HTTP status. */
 int server_answer(struct sim *sim, const struct query *query, struct buffer *out);
 int server_fail(struct buffer *out, int status, const char *message);
+int server_succeed(struct buffer *out, const char *json);
+
+/* patches.c: a write of a pod or a node. */
+int server_patch(struct sim *sim, const struct query *query, struct buffer *out);
 
 /* webhook.c */
 bool webhook_applies(const struct sim *sim, const struct query *query);
@@ -207,6 +238,12 @@ void protobuf_add_event(struct buffer *out, enum resource resource, const char *
 /* mutants.c: true if it has answered in the server's place. */
 bool mutant_answers(const struct replica *replica, const struct query *query, struct buffer *out);
 
+/* farm.c: chooses the flags for retiring too. */
+void farm_start(struct sim *sim);
+
+/* Whether the scheduler would bind the pod there, if the node were open. */
+bool farm_fits(const struct sim *sim, const struct object *pod, int node);
+
 /* chaos.c */
 void chaos_populate(struct sim *sim);
 void chaos_run(struct sim *sim, millis duration);
@@ -216,6 +253,12 @@ void violate(struct sim *sim, const char *format, ...) PRINTF(2);
 void oracle_track(struct sim *sim); /* the world has changed */
 void oracle_check_send(struct sim *sim, const struct replica *replica);
 void oracle_check_patch(struct sim *sim, const struct query *query, const struct object *after);
+
+/* retirement.c. The second notes in `after` how long the node must be left open. */
+void retirement_check_send(struct sim *sim, const struct replica *replica,
+                           const struct query *query);
+void retirement_check_patch(struct sim *sim, const struct query *query, struct object *after);
+const char *retirement_find_difference(const struct sim *sim);
 
 /* answers.c: the first is called before and after every step. */
 void answers_check(struct sim *sim);
@@ -246,6 +289,8 @@ int enabled_keys(const struct sim *sim); /* the first so many of enum pod_key */
 /* Whether every enabled autoscaler would leave the pod alone, and whether any would. */
 bool is_protected(const struct sim *sim, int slot);
 bool is_pinning(const struct sim *sim, int slot);
+
+bool is_node_pinned(const struct sim *sim, int node);
 
 /* Whether a pod there pins its node, or waits for a hold. */
 bool is_unsafe(const struct sim *sim, int namespace);

@@ -94,6 +94,15 @@ bool is_pinning(const struct sim *sim, int slot)
     return count_protections(sim, slot) > 0;
 }
 
+bool is_node_pinned(const struct sim *sim, int node)
+{
+    for (int slot = SLOT_PODS; slot < SLOT_STATUSES; slot++) {
+        if (sim->world.objects[slot].node == node && is_pinning(sim, slot))
+            return true;
+    }
+    return false;
+}
+
 static bool waits_for_hold(const struct sim *sim, int slot)
 {
     for (int key = 0; key < enabled_keys(sim); key++) {

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-static int any_pod(struct world *world)
+int any_pod(struct world *world)
 {
     return SLOT_PODS + (int)roll(world, NAMESPACES * PODS_EACH);
 }
@@ -12,12 +12,22 @@ int any_node(struct world *world)
     return SLOT_NODES + (int)roll(world, NODES);
 }
 
+/* Some are old from the start, and some grow old in the run. */
+static struct object new_node(struct world *world)
+{
+    millis age = chance(world, 50) ? 0 : NODE_LIFE + MINUTE - roll(world, 120) * SECOND;
+
+    return (struct object){.pool = chance(world, 20), .created = whole_seconds(world) - age};
+}
+
 void edit_node(struct sim *sim)
 {
     struct world *world = &sim->world;
     int slot = any_node(world);
     struct object node = world->objects[slot];
 
+    if (node.version == 0)
+        node = new_node(world);
     node.is_small = chance(world, 50);
     node.is_spot = chance(world, 30);
     node.cpu = (int)roll(world, 40);
@@ -31,6 +41,8 @@ void create_pod(struct world *world, int slot)
     pod.is_build = chance(world, 60);
     pod.ignored = chance(world, 10);
     pod.daemon = chance(world, 10);
+    pod.is_tolerant = chance(world, 10);
+    pod.is_service = chance(world, 10);
     pod.node = chance(world, 70) ? any_node(world) : 0;
     for (int key = 0; key < POD_KEYS; key++) {
         if (chance(world, 8))
@@ -117,7 +129,7 @@ void edit_pod(struct sim *sim)
     if (pod.node == 0 && chance(world, 50))
         pod.node = any_node(world);
     if (kind == 3 && pod.started == 0)
-        pod.started = world->clock.wall / SECOND * SECOND - roll(world, 40) * SECOND;
+        pod.started = whole_seconds(world) - roll(world, 40) * SECOND;
     if (kind > 4)
         edit_value(world, &pod);
     world_store(world, slot, kind == 4 ? NULL : &pod);

@@ -3,6 +3,7 @@
 
 #include "sim.h"
 
+int any_pod(struct world *world);
 int any_node(struct world *world);
 void edit_node(struct sim *sim);
 void create_pod(struct world *world, int slot);
@@ -15,3 +16,9 @@ void edit_pod(struct sim *sim);
 void race_the_controller(struct sim *sim);
 void forge_a_yes(struct sim *sim);
 void tamper(struct sim *sim);
+
+/* operators.c */
+void submit_build(struct sim *sim);
+void drift(struct sim *sim);
+void edit_taints(struct sim *sim);
+void race_for_taints(struct sim *sim);

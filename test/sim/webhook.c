@@ -10,6 +10,8 @@ bool webhook_applies(const struct sim *sim, const struct query *query)
         return false;
     if (span_is(span_of(query->method), "DELETE") && !webhook->sees_deletions)
         return false;
+    if (query->resource == R_NODES)
+        return true;
     if (query->first == SLOT_CLUSTER)
         return webhook->namespace == EVERYWHERE;
     return webhook->namespace < 0 || webhook->namespace == namespace_of(query->first);

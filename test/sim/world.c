@@ -1,17 +1,25 @@
 #include "world.h"
 
-#include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 
-#include "policy/policy.h"
+#include "render.h"
 #include "reports/configmap.h"
-#include "wire/writer.h"
 
 const struct pod_key_text pod_keys[POD_KEYS] = {
     {"karpenter.sh/do-not-disrupt", "true"},
     {"cluster-autoscaler.kubernetes.io/safe-to-evict", "false"},
+};
+
+const struct taint_text taint_texts[TAINT_KINDS] = {
+    {"example.com/soft", "", "PreferNoSchedule"},
+    {"example.com/hard", "drifted", "NoSchedule"},
+    {"karpenter.sh/disrupted", "", "NoSchedule"},
+    {NULL, "manual", "NoSchedule"},
+    {NULL, "drifted", "NoSchedule"},
+    {NULL, "aged", "NoSchedule"},
+    {NULL, "underused", "NoSchedule"},
 };
 
 unsigned roll(struct world *world, unsigned bound)
@@ -23,6 +31,11 @@ unsigned roll(struct world *world, unsigned bound)
 bool chance(struct world *world, unsigned percent)
 {
     return roll(world, 100) < percent;
+}
+
+millis whole_seconds(const struct world *world)
+{
+    return world->clock.wall / SECOND * SECOND;
 }
 
 void trace(const struct world *world, const char *format, ...)
@@ -46,7 +59,7 @@ const char *keep_text(struct world *world, struct span text)
 enum resource resource_of(int slot)
 {
     if (slot >= SLOT_NODES)
-        return R_NODES;
+        return slot < SLOT_CLAIMS ? R_NODES : R_CLAIMS;
     return slot < SLOT_PODS       ? R_NAMESPACES
            : slot < SLOT_STATUSES ? R_PODS
            : slot < SLOT_LEASE    ? R_CONFIGMAPS
@@ -64,6 +77,8 @@ struct names names_of(int slot)
 
     if (slot < SLOT_PODS)
         return (struct names){.name = {'n', (char)('0' + slot)}};
+    if (slot >= SLOT_CLAIMS)
+        return (struct names){.name = {'c', (char)('0' + slot - SLOT_CLAIMS)}};
     if (slot >= SLOT_NODES)
         return (struct names){.name = {'m', (char)('0' + slot - SLOT_NODES)}};
     if (slot < SLOT_CLUSTER)
@@ -83,79 +98,45 @@ bool marker_lists(const struct object *pod, enum pod_key key)
     return pod->marker && strstr(pod->marker, pod_keys[key].name);
 }
 
-static void write_wish(struct writer *writer, enum wish wish)
+int taint_index(const struct taints *taints, enum taint_kind kind)
 {
-    write_object(writer, "annotations");
-    if (wish != WISH_NONE)
-        write_text(writer, DO_NOT_DISRUPT_KEY,
-                   wish == WISH_DURATION    ? duration_format(POLICY_DURATION).text
-                   : wish == WISH_MALFORMED ? "ture"
-                                            : "true");
-    if (wish == WISH_BUILDS || wish == WISH_MISNARROWED)
-        write_text(writer, PODS_KEY, wish == WISH_BUILDS ? "tier=build" : "tier: build");
-    if (wish == WISH_SMALL_NODES)
-        write_text(writer, NODES_KEY, "cores<=32");
-    if (wish == WISH_WINDOWS)
-        write_text(writer, WINDOW_KEY, WINDOWS);
-    if (wish == WISH_UNTIL)
-        write_text(writer, UNTIL_KEY, time_format(POLICY_UNTIL).text);
-    write_object_end(writer);
+    int index = taints->count - 1;
+
+    while (index >= 0 && taints->kinds[index] != kind)
+        index--;
+    return index;
 }
 
-static void write_pod_metadata(struct writer *writer, const struct object *pod)
+bool has_taint(const struct object *node, enum taint_kind kind)
 {
-    write_object(writer, "annotations");
-    for (int key = 0; key < POD_KEYS; key++) {
-        if (pod->keys[key].value)
-            write_text(writer, pod_keys[key].name, pod->keys[key].value);
-    }
-    if (pod->marker)
-        write_text(writer, MARKER_KEY, pod->marker);
-    if (pod->ignored)
-        write_text(writer, IGNORE_KEY, "true");
-    write_object_end(writer);
-    buffer_printf(
-        writer->out,
-        ",\"labels\":{\"tier\":\"%s\"},\"ownerReferences\":[{\"kind\":\"%s\",\"controller\":true}]",
-        pod->is_build ? "build" : "web", pod->daemon ? "DaemonSet" : "Job");
+    return taint_index(&node->taints, kind) >= 0;
 }
 
-static const char *render(struct world *world, int slot, const struct object *object,
-                          uint64_t version)
+void taint_insert(struct taints *taints, int index, enum taint_kind kind)
 {
-    SCOPED(buffer_free) struct buffer out = {0};
-    struct writer writer = {.out = &out, .has_member = true};
-    enum resource resource = resource_of(slot);
-    struct names names = names_of(slot);
+    for (int i = taints->count++; i > index; i--)
+        taints->kinds[i] = taints->kinds[i - 1];
+    taints->kinds[index] = kind;
+}
 
-    buffer_printf(&out,
-                  "{\"metadata\":{\"name\":\"%s\",\"namespace\":\"%s\",\"uid\":\"%u\","
-                  "\"resourceVersion\":\"%" PRIu64 "\"",
-                  names.name, names.namespace, object->uid, version);
-    if (resource == R_NAMESPACES) {
-        write_wish(&writer, object->wish);
-        buffer_printf(&out, ",\"labels\":{\"excluded\":\"%d\"}}}", object->is_excluded);
-    } else if (resource == R_NODES) {
-        buffer_printf(&out,
-                      ",\"labels\":{\"cores\":\"%d\",\"spot\":\"%d\"}},\"status\":{\"allocatable\":"
-                      "{\"cpu\":\"%d\"}}}",
-                      object->is_small ? 8 : 64, object->is_spot, object->cpu);
-    } else if (resource == R_PODS) {
-        write_pod_metadata(&writer, object);
-        buffer_printf(&out, "},\"spec\":{\"nodeName\":\"%s\",",
-                      object->node != 0 ? names_of(object->node).name : "");
-        if (object->needs_large_node)
-            buffer_add_text(&out, "\"nodeSelector\":{\"cores\":\"64\"},");
-        buffer_printf(&out, "\"containers\":[{\"resources\":{\"requests\":{\"cpu\":\"%d\"}}}]},",
-                      object->cpu);
-        buffer_printf(&out, "\"status\":{\"startTime\":\"%s\"}}",
-                      object->started != 0 ? time_format(object->started).text : "");
-    } else {
-        buffer_printf(&out,
-                      ",\"labels\":{\"" MANAGED_BY_KEY "\":\"" MANAGED_BY_VALUE "\"}},\"%s\":%s}",
-                      resource == R_LEASES ? "spec" : "data", object->body);
+void taint_remove(struct taints *taints, int index)
+{
+    for (taints->count--; index < taints->count; index++)
+        taints->kinds[index] = taints->kinds[index + 1];
+}
+
+enum taint_kind closed_for(const struct object *node)
+{
+    for (int i = 0; i < node->taints.count; i++) {
+        if (node->taints.kinds[i] >= TAINT_MANUAL)
+            return node->taints.kinds[i];
     }
-    return keep_text(world, buffer_span(&out));
+    return TAINT_KINDS;
+}
+
+bool is_closed_by_controller(const struct object *node)
+{
+    return closed_for(node) != TAINT_KINDS && closed_for(node) != TAINT_MANUAL;
 }
 
 const char *world_store(struct world *world, int slot, const struct object *object)
@@ -174,7 +155,7 @@ const char *world_store(struct world *world, int slot, const struct object *obje
     if (!object)
         *stored = (struct object){0};
     change->object = *stored;
-    trace(world, "%s %.330s", object ? "stored" : "deleted", change->json);
+    trace(world, "%s %.520s", object ? "stored" : "deleted", change->json);
     world->on_change(world);
     return change->json;
 }

@@ -5,19 +5,20 @@
 #include "base/buffer.h"
 #include "kube/clock.h"
 
-enum { NAMESPACES = 3, PODS_EACH = 4, NODES = 3 };
+enum { NAMESPACES = 3, PODS_EACH = 4, NODES = 4 };
 
 #define SYSTEM_NAMESPACE "system"
 #define START_OF_TIME ((millis)1800000000 * SECOND) /* on the wall clock */
 #define POLICY_DURATION (40 * SECOND)
 #define POLICY_UNTIL (START_OF_TIME + 50 * SECOND)
 #define MAX_HOLD (50 * SECOND)
+#define NODE_LIFE HOUR /* for --retire aged */
 
 /* The windows open 0, 1 and 10 minutes after the start of time. */
 #define WINDOWS "0,1,10 8 * * * for 30s"
 #define WINDOW_LENGTH (30 * SECOND)
 
-enum resource { R_NAMESPACES, R_PODS, R_CONFIGMAPS, R_NODES, R_LEASES };
+enum resource { R_NAMESPACES, R_PODS, R_CONFIGMAPS, R_NODES, R_CLAIMS, R_LEASES };
 
 /* Every object that can exist has a slot. */
 enum {
@@ -27,7 +28,8 @@ enum {
     SLOT_CLUSTER = SLOT_STATUSES + NAMESPACES,
     SLOT_LEASE,
     SLOT_NODES,
-    SLOT_COUNT = SLOT_NODES + NODES,
+    SLOT_CLAIMS = SLOT_NODES + NODES, /* in the order of their nodes */
+    SLOT_COUNT = SLOT_CLAIMS + NODES,
 };
 
 enum wish {
@@ -54,6 +56,27 @@ struct annotation {
     bool is_owners; /* known only here: who really wrote it */
 };
 
+/* Taints of others, and holdfast's with each of its values. */
+enum taint_kind {
+    TAINT_SOFT, /* PreferNoSchedule */
+    TAINT_HARD,
+    TAINT_DISRUPTED, /* the autoscaler is about to delete the node */
+    TAINT_MANUAL,
+    TAINT_DRIFTED,
+    TAINT_AGED,
+    TAINT_UNDERUSED,
+    TAINT_KINDS,
+};
+extern const struct taint_text {
+    const char *key, *value, *effect; /* with no key, it is the world's `retiring_key` */
+} taint_texts[TAINT_KINDS];
+
+struct taints {
+    int count;
+    enum taint_kind kinds[TAINT_KINDS];
+    millis added; /* of holdfast's; 0 if it does not say */
+};
+
 /* Texts are NULL when absent, and live in the world's arena. */
 struct object {
     uint64_t version; /* 0 if there is no such object */
@@ -66,11 +89,21 @@ struct object {
     int cpu;                        /* requested, or for a node allocatable */
     int node;                       /* its slot; 0 while the pod is pending */
     millis started;                 /* 0 until it has */
+    millis unschedulable_since;     /* 0 unless the scheduler has said so */
     bool needs_large_node;
+    bool is_tolerant; /* of every taint */
+    bool is_service;  /* a ReplicaSet's, with restartPolicy Always */
     struct annotation keys[POD_KEYS];
     const char *marker;
 
     bool is_small, is_spot; /* a node */
+    bool is_annotated;      /* with the autoscaler's own annotation */
+    int pool;
+    millis created, retire_after;
+    millis left_open_until; /* known only here: it must not be closed before then */
+    struct taints taints;
+
+    bool is_drifted; /* a NodeClaim */
 
     const char *body; /* a ConfigMap's data or a Lease's spec, as JSON */
 };
@@ -92,6 +125,7 @@ struct world {
     uint64_t version, stride;
     uint64_t compacted; /* a watch cannot start before this */
     unsigned uids;
+    const char *retiring_key;
     bool verbose;
     void (*on_change)(struct world *world);
 };
@@ -99,6 +133,9 @@ struct world {
 /* A number below `bound`, and an event that has this chance in a hundred. */
 unsigned roll(struct world *world, unsigned bound);
 bool chance(struct world *world, unsigned percent);
+
+/* The wall clock, as an object records it. */
+millis whole_seconds(const struct world *world);
 
 void trace(const struct world *world, const char *format, ...) PRINTF(2);
 
@@ -114,6 +151,16 @@ struct names {
 struct names names_of(int slot);
 
 bool marker_lists(const struct object *pod, enum pod_key key);
+
+/* Where the taint is in the list, or -1. */
+int taint_index(const struct taints *taints, enum taint_kind kind);
+bool has_taint(const struct object *node, enum taint_kind kind);
+void taint_insert(struct taints *taints, int index, enum taint_kind kind);
+void taint_remove(struct taints *taints, int index);
+
+/* Holdfast's taint on the node, or TAINT_KINDS. */
+enum taint_kind closed_for(const struct object *node);
+bool is_closed_by_controller(const struct object *node);
 
 /* Stores an object, or with NULL deletes it. Returns its JSON. */
 const char *world_store(struct world *world, int slot, const struct object *object);

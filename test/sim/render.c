@@ -1,0 +1,160 @@
+#include "render.h"
+
+#include <inttypes.h>
+
+#include "policy/policy.h"
+#include "reports/configmap.h"
+#include "wire/writer.h"
+
+/* Leaves out a time of 0. */
+static void write_moment(struct writer *writer, const char *key, millis wall)
+{
+    if (wall != 0)
+        write_text(writer, key, time_format(wall).text);
+}
+
+static void write_wish(struct writer *writer, enum wish wish)
+{
+    write_object(writer, "annotations");
+    if (wish != WISH_NONE)
+        write_text(writer, DO_NOT_DISRUPT_KEY,
+                   wish == WISH_DURATION    ? duration_format(POLICY_DURATION).text
+                   : wish == WISH_MALFORMED ? "ture"
+                                            : "true");
+    if (wish == WISH_BUILDS || wish == WISH_MISNARROWED)
+        write_text(writer, PODS_KEY, wish == WISH_BUILDS ? "tier=build" : "tier: build");
+    if (wish == WISH_SMALL_NODES)
+        write_text(writer, NODES_KEY, "cores<=32");
+    if (wish == WISH_WINDOWS)
+        write_text(writer, WINDOW_KEY, WINDOWS);
+    if (wish == WISH_UNTIL)
+        write_text(writer, UNTIL_KEY, time_format(POLICY_UNTIL).text);
+    write_object_end(writer);
+}
+
+/* Each of these goes on from the last member of the metadata that all objects have. */
+
+static void write_namespace(struct writer *writer, const struct object *namespace)
+{
+    write_wish(writer, namespace->wish);
+    buffer_printf(writer->out, ",\"labels\":{\"excluded\":\"%d\"}}", namespace->is_excluded);
+}
+
+static void write_pod_metadata(struct writer *writer, const struct object *pod)
+{
+    const char *owner = pod->is_service ? "ReplicaSet" : "Job";
+
+    write_object(writer, "annotations");
+    for (int key = 0; key < POD_KEYS; key++) {
+        if (pod->keys[key].value)
+            write_text(writer, pod_keys[key].name, pod->keys[key].value);
+    }
+    if (pod->marker)
+        write_text(writer, MARKER_KEY, pod->marker);
+    if (pod->ignored)
+        write_text(writer, IGNORE_KEY, "true");
+    write_object_end(writer);
+    buffer_printf(writer->out,
+                  ",\"labels\":{\"tier\":\"%s\"},\"ownerReferences\":[{\"kind\":\"%s\","
+                  "\"controller\":true}]}",
+                  pod->is_build ? "build" : "web", pod->daemon ? "DaemonSet" : owner);
+}
+
+static void write_pod(struct writer *writer, const struct object *pod)
+{
+    struct buffer *out = writer->out;
+
+    write_pod_metadata(writer, pod);
+    buffer_printf(out, ",\"spec\":{\"nodeName\":\"%s\",",
+                  pod->node != 0 ? names_of(pod->node).name : "");
+    if (pod->needs_large_node)
+        buffer_add_text(out, "\"nodeSelector\":{\"cores\":\"64\"},");
+    if (pod->is_tolerant)
+        buffer_add_text(out, "\"tolerations\":[{\"operator\":\"Exists\"}],");
+    if (pod->is_service)
+        buffer_add_text(out, "\"restartPolicy\":\"Always\",");
+    buffer_printf(out, "\"containers\":[{\"resources\":{\"requests\":{\"cpu\":\"%d\"}}}]}",
+                  pod->cpu);
+    write_object(writer, "status");
+    write_text(writer, "startTime", pod->started != 0 ? time_format(pod->started).text : "");
+    if (pod->node == 0 && pod->unschedulable_since != 0)
+        buffer_printf(out,
+                      ",\"conditions\":[{\"type\":\"PodScheduled\",\"status\":\"False\","
+                      "\"reason\":\"Unschedulable\",\"lastTransitionTime\":\"%s\"}]",
+                      time_format(pod->unschedulable_since).text);
+    write_object_end(writer);
+}
+
+static void write_taints(struct writer *writer, const struct taints *taints, const char *own_key)
+{
+    write_array(writer, "taints");
+    for (int i = 0; i < taints->count; i++) {
+        const struct taint_text *text = &taint_texts[taints->kinds[i]];
+
+        write_object(writer, NULL);
+        write_text(writer, "key", text->key ? text->key : own_key);
+        write_text(writer, "value", text->value);
+        write_text(writer, "effect", text->effect);
+        write_moment(writer, "timeAdded", text->key ? 0 : taints->added);
+        write_object_end(writer);
+    }
+    write_array_end(writer);
+}
+
+static void write_node(struct writer *writer, const struct object *node, const char *own_key)
+{
+    write_moment(writer, "creationTimestamp", node->created);
+    if (node->is_annotated || node->retire_after != 0) {
+        write_object(writer, "annotations");
+        if (node->is_annotated)
+            write_text(writer, DO_NOT_DISRUPT_KEY, "true");
+        write_moment(writer, "holdfast.sh/retire-after", node->retire_after);
+        write_object_end(writer);
+    }
+    buffer_printf(
+        writer->out,
+        ",\"labels\":{\"cores\":\"%d\",\"spot\":\"%d\",\"karpenter.sh/nodepool\":\"pool%d\"}}",
+        node->is_small ? 8 : 64, node->is_spot, node->pool);
+    if (node->taints.count > 0) {
+        write_object(writer, "spec");
+        write_taints(writer, &node->taints, own_key);
+        write_object_end(writer);
+    }
+    buffer_printf(writer->out, ",\"status\":{\"allocatable\":{\"cpu\":\"%d\"}}", node->cpu);
+}
+
+static void write_claim(struct writer *writer, int slot, const struct object *claim)
+{
+    write_moment(writer, "creationTimestamp", claim->created);
+    buffer_printf(writer->out,
+                  "},\"status\":{\"nodeName\":\"%s\",\"conditions\":[{\"type\":\"Drifted\","
+                  "\"status\":\"%s\"}]}",
+                  names_of(slot - NODES).name, claim->is_drifted ? "True" : "False");
+}
+
+const char *render(struct world *world, int slot, const struct object *object, uint64_t version)
+{
+    SCOPED(buffer_free) struct buffer out = {0};
+    struct writer writer = {.out = &out, .has_member = true};
+    enum resource resource = resource_of(slot);
+    struct names names = names_of(slot);
+
+    buffer_printf(&out,
+                  "{\"metadata\":{\"name\":\"%s\",\"namespace\":\"%s\",\"uid\":\"%u\","
+                  "\"resourceVersion\":\"%" PRIu64 "\"",
+                  names.name, names.namespace, object->uid, version);
+    if (resource == R_NAMESPACES)
+        write_namespace(&writer, object);
+    else if (resource == R_PODS)
+        write_pod(&writer, object);
+    else if (resource == R_NODES)
+        write_node(&writer, object, world->retiring_key);
+    else if (resource == R_CLAIMS)
+        write_claim(&writer, slot, object);
+    else
+        buffer_printf(&out,
+                      ",\"labels\":{\"" MANAGED_BY_KEY "\":\"" MANAGED_BY_VALUE "\"}},\"%s\":%s",
+                      resource == R_LEASES ? "spec" : "data", object->body);
+    buffer_add_byte(&out, '}');
+    return keep_text(world, buffer_span(&out));
+}
