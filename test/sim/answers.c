@@ -181,6 +181,20 @@ static void check_told(struct sim *sim, int namespace, bool is_told)
                 (int)(now - answer->told_since), circumstance(sim, answer->remedy));
 }
 
+/* Every time limit is a whole second, so the answer stands until then, or until a change. */
+static bool is_false_yes(struct sim *sim, int namespace)
+{
+    struct answer *answer = &sim->answers[namespace];
+
+    if (answer->judged_changes != sim->changes ||
+        answer->judged_second != whole_seconds(&sim->world))
+        answer->is_wrong = is_unsafe(sim, namespace) && is_in_scope(sim, namespace) &&
+                           consumer_sees_true(sim->world.objects[SLOT_STATUSES + namespace].body);
+    answer->judged_changes = sim->changes;
+    answer->judged_second = whole_seconds(&sim->world);
+    return answer->is_wrong;
+}
+
 void answers_check(struct sim *sim)
 {
     /* The promise is not made for two replicas that write at once. */
@@ -188,8 +202,7 @@ void answers_check(struct sim *sim)
 
     for (int namespace = 0; namespace < NAMESPACES; namespace ++) {
         millis *wrong_since = sim->answers[namespace].wrong_since;
-        bool is_wrong = consumer_sees_true(sim->world.objects[SLOT_STATUSES + namespace].body) &&
-                        is_in_scope(sim, namespace) && is_unsafe(sim, namespace);
+        bool is_wrong = is_false_yes(sim, namespace);
 
         for (int i = 0; i < sim->replica_count; i++) {
             if (!is_wrong)

@@ -292,7 +292,8 @@ static void port_send(struct transport *transport, struct call *call, const stru
               port->replica->clock.now + request->idle_timeout);
 
     if (request->body.length > 0 && exchange->query.resource != R_LEASES) {
-        sim->writes += exchange->query.first != SLOT_CLUSTER;
+        sim->writes +=
+            exchange->query.first != SLOT_CLUSTER && !retirement_may_go_on(sim, &exchange->query);
         if (query_is_withdrawal(&exchange->query))
             return;
         oracle_check_send(sim, port->replica);

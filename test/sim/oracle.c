@@ -22,18 +22,14 @@ void violate(struct sim *sim, const char *format, ...)
         buffer_add_text(&sim->violation, text);
 }
 
-void oracle_track(struct sim *sim)
+void oracle_track(struct sim *sim, int slot)
 {
-    if (sim->versions[SLOT_CLUSTER] != sim->world.objects[SLOT_CLUSTER].version)
+    sim->changes++;
+    sim->edited[slot] = sim->world.clock.now;
+    if (slot == SLOT_CLUSTER)
         sim->heartbeat_by = NULL;
-    for (int slot = 0; slot < SLOT_COUNT; slot++) {
-        if (sim->versions[slot] == sim->world.objects[slot].version)
-            continue;
-        sim->edited[slot] = sim->world.clock.now;
-        sim->versions[slot] = sim->world.objects[slot].version;
-        if (!sim->is_serving)
-            memset(sim->streaks, 0, sizeof sim->streaks);
-    }
+    if (!sim->is_serving)
+        memset(sim->streaks, 0, sizeof sim->streaks);
 }
 
 void oracle_check_send(struct sim *sim, const struct replica *replica)

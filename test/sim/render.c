@@ -132,6 +132,13 @@ static void write_claim(struct writer *writer, int slot, const struct object *cl
                   names_of(slot - NODES).name, claim->is_drifted ? "True" : "False");
 }
 
+static void write_body(struct buffer *out, enum resource resource, const char *body)
+{
+    buffer_add_text(out, ",\"labels\":{\"" MANAGED_BY_KEY "\":\"" MANAGED_BY_VALUE "\"}},");
+    buffer_add_text(out, resource == R_LEASES ? "\"spec\":" : "\"data\":");
+    buffer_add_text(out, body);
+}
+
 const char *render(struct world *world, int slot, const struct object *object, uint64_t version)
 {
     SCOPED(buffer_free) struct buffer out = {0};
@@ -152,9 +159,7 @@ const char *render(struct world *world, int slot, const struct object *object, u
     else if (resource == R_CLAIMS)
         write_claim(&writer, slot, object);
     else
-        buffer_printf(&out,
-                      ",\"labels\":{\"" MANAGED_BY_KEY "\":\"" MANAGED_BY_VALUE "\"}},\"%s\":%s",
-                      resource == R_LEASES ? "spec" : "data", object->body);
+        write_body(&out, resource, object->body);
     buffer_add_byte(&out, '}');
     return keep_text(world, buffer_span(&out));
 }

@@ -52,7 +52,8 @@ void retirement_check_send(struct sim *sim, const struct replica *replica,
     const struct object *objects = sim->world.objects;
     int pool = objects[query->first].pool, spent = 0;
 
-    if (!span_contains(query->body, "timeAdded") || !has_seen(replica, query->first))
+    if (!span_contains(query->body, "timeAdded") || uses_budget(&objects[query->first]) ||
+        !has_seen(replica, query->first))
         return;
     for (int slot = SLOT_NODES; slot < SLOT_CLAIMS; slot++)
         spent += slot != query->first && objects[slot].pool == pool &&
@@ -94,21 +95,22 @@ static void check_closing(struct sim *sim, int slot, struct object *after)
     const struct retire_triggers *triggers = &sim->retire.triggers;
     const struct object *node = &sim->world.objects[slot];
     enum taint_kind reason = closed_for(after);
+    bool is_new = closed_for(node) == TAINT_KINDS;
 
     if ((reason == TAINT_DRIFTED && !triggers->drifted) ||
         (reason == TAINT_UNDERUSED && triggers->underused == 0) ||
         (reason == TAINT_AGED && !is_aged(sim, node)) || after->taints.added == 0)
         violate(sim, "closed %s for no reason, or with no time", names_of(slot).name);
-    if (node->is_annotated || uses_budget(node))
+    if (has_taint(node, TAINT_DISRUPTED) || (is_new && node->is_annotated))
         violate(sim, "closed %s, which is to be passed over", names_of(slot).name);
-    if (sim->world.clock.wall < node->left_open_until)
+    if (is_new && sim->world.clock.wall < node->left_open_until)
         violate(sim, "closed %s, a node that was to be left open", names_of(slot).name);
-    if (has_one_writer(sim)) {
+    if (is_new && has_one_writer(sim))
         check_budget(sim, slot);
+    if (is_new && (has_one_writer(sim) || sim->is_calm))
         check_streak(sim, slot);
-    }
     after->left_open_until = after->taints.added + sim->retire.timeout - DECISION_AGE;
-    sim->tally.closed++;
+    sim->tally.closed += is_new;
 }
 
 /* Nothing else reopens an aged node that soon, so that was the timeout. */
@@ -128,18 +130,27 @@ void retirement_check_patch(struct sim *sim, const struct query *query, struct o
 {
     const struct object *node = &sim->world.objects[query->first];
     bool keeps_the_rest = node->is_annotated == after->is_annotated;
+    bool is_promoted = closed_for(node) == TAINT_UNDERUSED && !has_taint(after, TAINT_UNDERUSED);
 
     for (enum taint_kind kind = 0; kind <= TAINT_MANUAL; kind++)
         keeps_the_rest &= has_taint(node, kind) == has_taint(after, kind);
     if (!keeps_the_rest)
         violate(sim, "removed an annotation or a taint that is someone else's from %s",
                 names_of(query->first).name);
-    else if (after->taints.count > node->taints.count)
+    else if (is_closed_by_controller(after) && (closed_for(node) == TAINT_KINDS || is_promoted))
         check_closing(sim, query->first, after);
     else if (after->taints.count < node->taints.count)
         note_reopening(sim, query, after);
     else
         violate(sim, "wrote to %s without closing or reopening it", names_of(query->first).name);
+}
+
+/* A node that stays pinned is closed and reopened in turn for ever, a timeout apart. */
+bool retirement_may_go_on(const struct sim *sim, const struct query *query)
+{
+    return sim->retire.timeout < HOUR &&
+           (query->resource == R_NODES || (span_contains(query->path, "/events") &&
+                                           span_contains(query->body, "\"kind\":\"Node\"")));
 }
 
 static bool is_underused(const struct sim *sim, int node)

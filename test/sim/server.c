@@ -130,7 +130,8 @@ static int list(struct sim *sim, const struct query *query, struct buffer *out)
         const struct change *change = world_at(&sim->world, slot, version);
 
         if (change) {
-            buffer_printf(out, "%s%s", separator, change->json);
+            buffer_add_text(out, separator);
+            buffer_add_text(out, change->json);
             separator = ",";
         }
     }
@@ -171,7 +172,8 @@ static int withdraw(struct sim *sim, const struct query *query, struct buffer *o
 
     if (!beat)
         return server_succeed(out, world_at(&sim->world, query->first, sim->world.version)->json);
-    buffer_printf(&body, "%.*s}", (int)(beat - object.body), object.body);
+    buffer_add(&body, (struct span){object.body, (size_t)(beat - object.body)});
+    buffer_add_byte(&body, '}');
     object.body = keep_text(&sim->world, buffer_span(&body));
     return server_succeed(out, world_store(&sim->world, query->first, &object));
 }

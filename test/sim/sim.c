@@ -2,10 +2,10 @@
 
 #include "base/hash.h"
 
-static void on_change(struct world *world)
+static void on_change(struct world *world, int slot)
 {
-    oracle_track(OWNER_OF(world, struct sim, world));
-    network_announce(OWNER_OF(world, struct sim, world));
+    oracle_track(OWNER_OF(world, struct sim, world), slot);
+    network_announce(OWNER_OF(world, struct sim, world), resource_of(slot));
 }
 
 void sim_init(struct sim *sim, uint64_t seed, bool verbose)

@@ -105,7 +105,10 @@ struct reading {
 /* What answers.c keeps about a namespace. Times are 0 while the thing is not so. */
 struct answer {
     struct reading reading;
-    millis wrong_since[REPLICAS]; /* its status is a false yes, as each replica could know */
+    uint64_t judged_changes; /* `is_wrong` is as of this many changes, and this second */
+    millis judged_second;
+    bool is_wrong;                /* its status is a false yes */
+    millis wrong_since[REPLICAS]; /* as each replica could know */
     millis told_since;            /* a consumer is told so, and nothing excuses that */
     bool was_excused, was_blind;
     enum remedy remedy; /* the first that nothing has stood in the way of */
@@ -147,11 +150,12 @@ struct sim {
     unsigned lives; /* of replicas */
 
     /* The oracle's. */
-    uint64_t versions[SLOT_COUNT];
+    uint64_t changes;
     millis edited[SLOT_COUNT];
     bool lease_was_tampered;
+    bool is_calm;            /* the faults are over, and no watch hides anything */
     bool is_serving;         /* so a change is a replica's doing */
-    unsigned writes;         /* apart from the Lease and the heartbeat */
+    unsigned writes;         /* apart from those that never stop, such as the heartbeat */
     struct buffer violation; /* the first */
     struct answer answers[NAMESPACES];
     const struct replica *answerable; /* the last to lead, while its process lives */
@@ -177,8 +181,8 @@ void replica_terminate(struct replica *replica);
 
 /* network.c */
 void port_init(struct port *port, struct replica *replica);
-void network_announce(struct sim *sim); /* the world has changed */
-void network_reset(struct sim *sim);    /* every connection breaks */
+void network_announce(struct sim *sim, enum resource resource); /* one has changed */
+void network_reset(struct sim *sim);                            /* every connection breaks */
 void network_free(struct sim *sim);
 
 /* Delays such a request on its way to the server. False if there is none. */
@@ -250,7 +254,7 @@ void chaos_run(struct sim *sim, millis duration);
 
 /* oracle.c */
 void violate(struct sim *sim, const char *format, ...) PRINTF(2);
-void oracle_track(struct sim *sim); /* the world has changed */
+void oracle_track(struct sim *sim, int slot); /* it has changed */
 void oracle_check_send(struct sim *sim, const struct replica *replica);
 void oracle_check_patch(struct sim *sim, const struct query *query, const struct object *after);
 
@@ -258,6 +262,7 @@ void oracle_check_patch(struct sim *sim, const struct query *query, const struct
 void retirement_check_send(struct sim *sim, const struct replica *replica,
                            const struct query *query);
 void retirement_check_patch(struct sim *sim, const struct query *query, struct object *after);
+bool retirement_may_go_on(const struct sim *sim, const struct query *query);
 const char *retirement_find_difference(const struct sim *sim);
 
 /* answers.c: the first is called before and after every step. */

@@ -8,12 +8,45 @@ bool watch_is_open(const struct exchange *exchange)
     return exchange->call && exchange->arrived && !exchange->complete && !exchange->frozen;
 }
 
-static void add_event(struct exchange *exchange, const char *type, const char *json)
+static void write_event(struct buffer *out, const struct exchange *exchange, const char *type,
+                        const char *json)
 {
-    if (exchange->format == WIRE_PROTOBUF)
-        protobuf_add_event(&exchange->out, exchange->query.resource, type, json);
-    else
-        buffer_printf(&exchange->out, "{\"type\":\"%s\",\"object\":%s}\n", type, json);
+    if (exchange->format == WIRE_PROTOBUF) {
+        protobuf_add_event(out, exchange->query.resource, type, json);
+        return;
+    }
+    buffer_printf(out, "{\"type\":\"%s\",\"object\":", type);
+    buffer_add_text(out, json);
+    buffer_add_text(out, "}\n");
+}
+
+/* All watches of a resource ask for the same format, so the event is made once. */
+static void add_change(struct exchange *exchange, struct change *change)
+{
+    SCOPED(buffer_free) struct buffer event = {0};
+    const char *type = change->created ? "ADDED" : "MODIFIED";
+
+    if (!change->event.data) {
+        write_event(&event, exchange, change->object.version == 0 ? "DELETED" : type, change->json);
+        change->event = arena_copy(&sim_of(exchange)->world.arena, buffer_span(&event));
+    }
+    buffer_add(&exchange->out, change->event);
+}
+
+static bool covers(const struct exchange *exchange, int slot)
+{
+    return slot >= exchange->query.first && slot < exchange->query.end;
+}
+
+/* The index in the history of the first change after that version. */
+static size_t first_after(const struct world *world, uint64_t version)
+{
+    const struct change *history = world->history.items;
+    size_t i = world->history.count;
+
+    while (i > 0 && history[i - 1].version > version)
+        i--;
+    return i;
 }
 
 static void add_bookmark(struct exchange *exchange, uint64_t version)
@@ -21,7 +54,7 @@ static void add_bookmark(struct exchange *exchange, uint64_t version)
     SCOPED(buffer_free) struct buffer json = {0};
 
     buffer_printf(&json, "{\"metadata\":{\"resourceVersion\":\"%" PRIu64 "\"}}", version);
-    add_event(exchange, "BOOKMARK", buffer_text(&json));
+    write_event(&exchange->out, exchange, "BOOKMARK", buffer_text(&json));
 }
 
 void watch_serve(struct exchange *exchange)
@@ -33,19 +66,16 @@ void watch_serve(struct exchange *exchange)
         return;
     }
     if (exchange->lossy_until != 0) {
-        add_event(exchange, "ERROR", "{\"code\":410,\"message\":\"too old\"}");
+        write_event(&exchange->out, exchange, "ERROR", "{\"code\":410,\"message\":\"too old\"}");
         exchange->complete = true;
         exchange_send_back(exchange);
         return;
     }
-    ARRAY_EACH (const struct change, change, world->history) {
-        if (change->version > exchange->cursor && change->slot >= exchange->query.first &&
-            change->slot < exchange->query.end)
-            add_event(exchange,
-                      change->object.version == 0 ? "DELETED"
-                      : change->created           ? "ADDED"
-                                                  : "MODIFIED",
-                      change->json);
+    for (size_t i = first_after(world, exchange->cursor); i < world->history.count; i++) {
+        struct change *change = &ARRAY_AT(struct change, world->history, i);
+
+        if (covers(exchange, change->slot))
+            add_change(exchange, change);
     }
     exchange->complete = world->clock.now >= exchange->ends;
     if (exchange->complete && world->version > exchange->cursor && chance(world, 50))
@@ -68,12 +98,12 @@ void watch_begin(struct exchange *exchange)
     watch_serve(exchange);
 }
 
-void network_announce(struct sim *sim)
+void network_announce(struct sim *sim, enum resource resource)
 {
     LIST_EACH (link, sim->exchanges) {
         struct exchange *exchange = OWNER_OF(link, struct exchange, link);
 
-        if (watch_is_open(exchange))
+        if (watch_is_open(exchange) && exchange->query.resource == resource)
             timer_set(&sim->world.clock, &exchange->at_server, sim->world.clock.now);
     }
 }
@@ -95,7 +125,7 @@ void network_drop_events(struct sim *sim, enum resource resource, millis duratio
         if (watch_is_open(exchange) && exchange->query.resource == resource)
             exchange->lossy_until = sim->world.clock.now + duration;
     }
-    network_announce(sim);
+    network_announce(sim, resource);
 }
 
 void network_break_watch(struct replica *replica, enum resource resource, millis duration)
@@ -113,10 +143,8 @@ void network_break_watch(struct replica *replica, enum resource resource, millis
 
 static bool follows(const struct exchange *exchange, const struct replica *replica, int slot)
 {
-    const struct query *query = &exchange->query;
-
-    return exchange->call && exchange->port->replica == replica && query->is_collection &&
-           slot >= query->first && slot < query->end;
+    return covers(exchange, slot) && exchange->call && exchange->port->replica == replica &&
+           exchange->query.is_collection;
 }
 
 bool network_is_watching(const struct replica *replica, int slot)
@@ -132,10 +160,8 @@ bool network_is_watching(const struct replica *replica, int slot)
 
 static bool has_changed_since(const struct world *world, int slot, uint64_t version)
 {
-    const struct change *history = world->history.items;
-
-    for (size_t i = world->history.count; i-- > 0 && history[i].version > version;) {
-        if (history[i].slot == slot)
+    for (size_t i = first_after(world, version); i < world->history.count; i++) {
+        if (ARRAY_AT(struct change, world->history, i).slot == slot)
             return true;
     }
     return false;

@@ -73,24 +73,21 @@ int namespace_of(int slot)
 
 struct names names_of(int slot)
 {
-    struct names names = {SYSTEM_NAMESPACE, ""};
-
     if (slot < SLOT_PODS)
         return (struct names){.name = {'n', (char)('0' + slot)}};
     if (slot >= SLOT_CLAIMS)
         return (struct names){.name = {'c', (char)('0' + slot - SLOT_CLAIMS)}};
     if (slot >= SLOT_NODES)
         return (struct names){.name = {'m', (char)('0' + slot - SLOT_NODES)}};
-    if (slot < SLOT_CLUSTER)
-        snprintf(names.namespace, sizeof names.namespace, "n%d", namespace_of(slot));
-    if (slot < SLOT_STATUSES)
-        snprintf(names.name, sizeof names.name, "p%d", (slot - SLOT_PODS) % PODS_EACH);
-    else
-        snprintf(names.name, sizeof names.name, "%s",
-                 slot < SLOT_CLUSTER    ? STATUS_NAME
-                 : slot == SLOT_CLUSTER ? CLUSTER_NAME
-                                        : "holdfast");
-    return names;
+    if (slot >= SLOT_CLUSTER)
+        return slot == SLOT_LEASE ? (struct names){SYSTEM_NAMESPACE, "holdfast"}
+                                  : (struct names){SYSTEM_NAMESPACE, CLUSTER_NAME};
+
+    char namespace = (char)('0' + namespace_of(slot));
+
+    if (slot >= SLOT_STATUSES)
+        return (struct names){{'n', namespace}, STATUS_NAME};
+    return (struct names){{'n', namespace}, {'p', (char)('0' + (slot - SLOT_PODS) % PODS_EACH)}};
 }
 
 bool marker_lists(const struct object *pod, enum pod_key key)
@@ -156,7 +153,7 @@ const char *world_store(struct world *world, int slot, const struct object *obje
         *stored = (struct object){0};
     change->object = *stored;
     trace(world, "%s %.520s", object ? "stored" : "deleted", change->json);
-    world->on_change(world);
+    world->on_change(world, slot);
     return change->json;
 }
 
@@ -184,8 +181,10 @@ void world_restore(struct world *world, uint64_t version)
     world->stride = 1;
     for (int slot = 0; slot < SLOT_COUNT; slot++) {
         const struct change *change = world_at(world, slot, world->version);
+        uint64_t lost = world->objects[slot].version;
 
         world->objects[slot] = change ? change->object : (struct object){0};
+        if (world->objects[slot].version != lost)
+            world->on_change(world, slot);
     }
-    world->on_change(world);
 }

@@ -113,7 +113,8 @@ struct change {
     uint64_t version;
     struct object object; /* its version is 0 for a deletion */
     bool created;
-    const char *json; /* for a deletion, the last state */
+    const char *json;  /* for a deletion, the last state */
+    struct span event; /* as a watch sends it; empty until one has */
 };
 
 struct world {
@@ -127,7 +128,7 @@ struct world {
     unsigned uids;
     const char *retiring_key;
     bool verbose;
-    void (*on_change)(struct world *world);
+    void (*on_change)(struct world *world, int slot);
 };
 
 /* A number below `bound`, and an event that has this chance in a hundred. */
