@@ -24,10 +24,12 @@ struct yaml_node *yaml_tree_add(struct yaml_tree *tree, struct yaml_node node)
         *(void **)array_push(&tree->open->children, &tree->arena, sizeof(void *)) = added;
     else
         tree->root = added;
-    if (node.type == YAML_SCALAR)
+    if (node.type == YAML_SCALAR) {
         added->text = arena_copy(&tree->arena, node.text);
-    else if (node.type != YAML_ALIAS)
+    } else if (node.type != YAML_ALIAS) {
+        added->children = (struct array){0};
         tree->open = added;
+    }
     return added;
 }
 
