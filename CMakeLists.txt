@@ -71,6 +71,13 @@ add_layer(objects lib/objects PUBLIC policy wire)
 add_layer(reports lib/reports PUBLIC ledger objects)
 add_layer(manifests lib/manifests PUBLIC reports)
 
+# The table of custom kinds is built in, as a list of bytes that kind_table.c includes.
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS lib/manifests/custom_kinds.yaml)
+file(READ lib/manifests/custom_kinds.yaml custom_kinds HEX)
+string(REGEX REPLACE "(..)" "0x\\1," custom_kinds "${custom_kinds}")
+file(CONFIGURE OUTPUT generated/custom_kinds.inc CONTENT "${custom_kinds}")
+target_include_directories(manifests PRIVATE ${PROJECT_BINARY_DIR}/generated)
+
 add_layer(log controller/log PUBLIC kube PRIVATE Threads::Threads)
 add_layer(writer controller/writer PUBLIC log)
 add_layer(reconcile controller/reconcile PUBLIC writer reports)

@@ -16,7 +16,7 @@ RUN cmake -S /source -B /build -DCMAKE_BUILD_TYPE=Release \
 WORKDIR /image
 RUN ldd usr/bin/holdfast | grep -o '/[^ ]*' >/libraries \
     && xargs -a /libraries cp --parents --dereference -t . /etc/ssl/certs/ca-certificates.crt \
-        /etc/os-release \
+        /etc/os-release /usr/lib/*/gconv/gconv-modules /usr/lib/*/gconv/UTF-16.so \
     && cp --parents -a /usr/share/zoneinfo . \
     && rm -rf usr/share/zoneinfo/right usr/share/zoneinfo/posix usr/share/zoneinfo/localtime \
     && echo 'holdfast:x:65532:65532::/nonexistent:/nonexistent' >etc/passwd \

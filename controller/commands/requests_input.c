@@ -7,18 +7,42 @@
 #include "base/alloc.h"
 #include "base/file.h"
 #include "base/quote.h"
-#include "cli/command.h"
+#include "manifests/manifest_file.h"
+#include "manifests/manifest_guess.h"
+#include "manifests/manifest_links.h"
 
 enum { FILE_LIMIT = 64 << 20 };
 
-static MUST_USE bool add_file(struct manifests *manifests, const char *path, struct error *err)
+static bool is_stdin(const char *path)
+{
+    return strcmp(path, "-") == 0;
+}
+
+static const char *name_of(const char *path)
+{
+    return is_stdin(path) ? "stdin" : path;
+}
+
+static MUST_USE bool read_whole(const char *path, struct buffer *text, struct error *err)
+{
+    if (is_stdin(path))
+        return file_read_stdin(FILE_LIMIT, text, err);
+    return file_read(path, FILE_LIMIT, text, err);
+}
+
+/* A file that the user has named must be a manifest. One that was found in a directory need not. */
+static MUST_USE bool add_file(struct manifests *manifests, const char *path, bool found,
+                              struct error *err)
 {
     SCOPED(buffer_free) struct buffer text = {0};
-    bool piped = strcmp(path, "-") == 0;
 
-    return (piped ? file_read_stdin(FILE_LIMIT, &text, err)
-                  : file_read(path, FILE_LIMIT, &text, err)) &&
-           manifests_add(manifests, piped ? "stdin" : path, buffer_span(&text), err);
+    if (!read_whole(path, &text, err))
+        return false;
+    if (!found || looks_like_manifests(buffer_span(&text)))
+        return manifests_read(manifests, name_of(path), buffer_span(&text), err);
+    ARRAY_ADD(struct span, &manifests->skipped_files, &manifests->arena) =
+        arena_copy(&manifests->arena, span_of(path));
+    return true;
 }
 
 static bool has_manifest_extension(const char *name)
@@ -27,6 +51,13 @@ static bool has_manifest_extension(const char *name)
 
     return span_is_any_case(extension, ".yaml") || span_is_any_case(extension, ".yml") ||
            span_is_any_case(extension, ".json");
+}
+
+static bool is_directory(const char *path)
+{
+    struct stat status;
+
+    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
 }
 
 static int compare_names(const FTSENT **a, const FTSENT **b)
@@ -50,25 +81,30 @@ static MUST_USE bool add_directory(struct manifests *manifests, FTS *walk, bool 
         if (entry->fts_name[0] == '.') {
             fts_set(walk, entry, FTS_SKIP);
         } else if (entry->fts_info == FTS_D && !recursive) {
-            notice("warning: the directory %s is not read; add -R for that", QUOTED(path));
+            warnings_add_short(&manifests->warnings, NULL,
+                               "the directory %s is not read; add -R for that", QUOTED(path));
             fts_set(walk, entry, FTS_SKIP);
+        } else if (entry->fts_info == FTS_SL && is_directory(entry->fts_path)) {
+            warnings_add_short(
+                &manifests->warnings, NULL,
+                "the link to a directory %s is not followed; name it with -f for that",
+                QUOTED(path));
         } else if (entry->fts_info != FTS_D && has_manifest_extension(entry->fts_name)) {
             ++*files;
-            if (!add_file(manifests, entry->fts_path, err))
+            if (!add_file(manifests, entry->fts_path, true, err))
                 return false;
         }
     }
     return true;
 }
 
-bool requests_read_input(struct manifests *manifests, const char *path, bool recursive,
-                         struct error *err)
+static MUST_USE bool add_path(struct manifests *manifests, const char *path, bool recursive,
+                              struct error *err)
 {
-    struct stat status;
     size_t files = 0;
 
-    if (strcmp(path, "-") == 0 || stat(path, &status) != 0 || !S_ISDIR(status.st_mode))
-        return add_file(manifests, path, err);
+    if (is_stdin(path) || !is_directory(path))
+        return add_file(manifests, path, false, err);
 
     FTS *walk = must(fts_open((char *[]){(char *)path, NULL},
                               FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR, compare_names));
@@ -79,4 +115,28 @@ bool requests_read_input(struct manifests *manifests, const char *path, bool rec
         return error_set(err, ERROR_MISSING, "%s has no .yaml, .yml or .json file",
                          QUOTED(span_of(path)));
     return added;
+}
+
+bool requests_read_manifests(struct manifests *manifests, struct array paths, bool recursive,
+                             struct error *err)
+{
+    ARRAY_EACH (const struct span, path, paths) {
+        if (!add_path(manifests, path->data, recursive, err))
+            return false;
+    }
+    manifests_link(manifests);
+    return true;
+}
+
+bool requests_read_kinds(struct kind_table *table, struct array paths, struct error *err)
+{
+    kind_table_init(table);
+    ARRAY_EACH (const struct span, path, paths) {
+        SCOPED(buffer_free) struct buffer text = {0};
+
+        if (!read_whole(path->data, &text, err) ||
+            !kind_table_read(table, name_of(path->data), buffer_span(&text), err))
+            return false;
+    }
+    return true;
 }

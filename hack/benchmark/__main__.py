@@ -9,12 +9,13 @@ from pathlib import Path
 
 from control_plane import ControlPlane
 
-from . import churn, holds, idle, policies, retiring, scale, start
+from . import churn, holds, idle, offline, policies, retiring, scale, start
 from .dataset import Dataset
 from .programs import PATIENCE, Programs, executable
 
 # Those that add pods come last.
 PARTS = {
+    "offline": offline.measure,
     "start": start.measure,
     "idle": idle.measure,
     "scale": scale.measure,

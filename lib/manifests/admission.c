@@ -18,17 +18,11 @@ struct admission_pod {
     struct array containers; /* of struct admission_container */
     struct resources pod_level;
     struct array overhead;
+    const struct scheduling_constraints *from_class;
     unsigned minor;
 };
 
 #define SHOWN(amount) (amount_format((amount)->name, (amount)->value).text)
-
-static void fill_resources(struct resources *resources, const struct resources *from,
-                           struct arena *arena)
-{
-    amounts_fill(&resources->requests, from->requests, arena);
-    amounts_fill(&resources->limits, from->limits, arena);
-}
 
 static void add_containers(struct admission_pod *draft, struct array containers,
                            enum holdfast_role role, bool sidecars)
@@ -39,7 +33,7 @@ static void add_containers(struct admission_pod *draft, struct array containers,
 
         container->role =
             sidecars && span_is(written->restart_policy, "Always") ? HOLDFAST_ROLE_SIDECAR : role;
-        fill_resources(&container->resources, &written->resources, draft->arena);
+        resources_fill(&container->resources, &written->resources, draft->arena);
         amounts_fill(&container->resources.requests, written->resources.limits, draft->arena);
     }
 }
@@ -107,20 +101,6 @@ static void default_pod_level(struct admission_pod *draft)
     amounts_fill(&pod_level->requests, pod_level->limits, draft->arena);
 }
 
-/* The LimitRanges of the workload's namespace, as an array of struct limit_range. */
-static struct array limit_ranges_of(const struct manifests *manifests,
-                                    const struct manifest *workload, struct arena *arena)
-{
-    struct array ranges = {0};
-
-    ARRAY_EACH (const struct manifest, each, manifests->by_role[MANIFEST_LIMIT_RANGE]) {
-        if (!each->replaced && span_equal(each->namespace, workload->namespace))
-            *(struct limit_range *)array_push(&ranges, arena, sizeof each->limit_range) =
-                each->limit_range;
-    }
-    return ranges;
-}
-
 /* Refuses an amount that is above (`sign` 1) or below (-1) the bound for its resource. */
 static MUST_USE bool check_bounds(struct array amounts, struct array bounds, int sign,
                                   const char *bound_name, struct error *err)
@@ -137,17 +117,15 @@ static MUST_USE bool check_bounds(struct array amounts, struct array bounds, int
     return true;
 }
 
-static MUST_USE bool check_ranges(const struct admission_pod *draft, struct array ranges,
-                                  struct error *err)
+static MUST_USE bool check_range(const struct admission_pod *draft, const struct limit_range *range,
+                                 struct error *err)
 {
-    ARRAY_EACH (const struct limit_range, range, ranges) {
-        ARRAY_EACH (const struct admission_container, container, draft->containers) {
-            const struct resources *own = &container->resources;
+    ARRAY_EACH (const struct admission_container, container, draft->containers) {
+        const struct resources *own = &container->resources;
 
-            if (!check_bounds(own->requests, range->min, -1, "LimitRange's min", err) ||
-                !check_bounds(own->limits, range->max, 1, "LimitRange's max", err))
-                return false;
-        }
+        if (!check_bounds(own->requests, range->min, -1, "LimitRange's min", err) ||
+            !check_bounds(own->limits, range->max, 1, "LimitRange's max", err))
+            return false;
     }
     return true;
 }
@@ -217,13 +195,13 @@ static MUST_USE bool check_class(const struct pod_template *template, const stru
     return true;
 }
 
-static MUST_USE bool apply_class(struct admission_pod *draft, const struct manifests *manifests,
-                                 const struct pod_template *template,
-                                 struct scheduling_constraints *constraints,
-                                 struct warnings *warnings, struct error *err)
+static MUST_USE bool apply_class(struct admission_pod *draft, const struct admission *admission,
+                                 const struct pod_template *template, struct error *err)
 {
     struct span name = template->runtime_class;
-    const struct manifest *class = manifests_find(manifests, SPAN("RuntimeClass"), SPAN(""), name);
+    const struct manifest *class =
+        manifests_find(admission->manifests, MANIFEST_RUNTIME_CLASS, SPAN(""),
+                       (struct reference){.kind = SPAN("RuntimeClass"), .name = name});
     const struct amount *overhead = template->overhead.items;
 
     if (name.length == 0)
@@ -231,14 +209,15 @@ static MUST_USE bool apply_class(struct admission_pod *draft, const struct manif
                                         "only a RuntimeClass can give a pod an overhead; set "
                                         "runtimeClassName, or leave this out");
     if (!class) {
-        warnings_add(warnings, place_of(name),
-                     "RuntimeClass %s is not in the input, so its overhead is unknown; %s counted",
-                     QUOTED(name), overhead ? "the pod's own is" : "none is");
+        warnings_add_short(
+            admission->warnings, place_of(name),
+            "RuntimeClass %s is not in the input, so its overhead is unknown; %s counted",
+            QUOTED(name), overhead ? "the pod's own is" : "none is");
         draft->overhead = template->overhead;
         return true;
     }
     draft->overhead = class->runtime_class.overhead;
-    constraints_merge(constraints, &class->runtime_class.constraints, draft->arena);
+    draft->from_class = &class->runtime_class.constraints;
     return check_class(template, class, err);
 }
 
@@ -253,45 +232,45 @@ static const struct holdfast_requests *compute(const struct admission_pod *draft
     return holdfast_pod_compute(pod, draft->minor);
 }
 
-static MUST_USE bool run_admission(struct admission_pod *draft, const struct manifests *manifests,
-                                   const struct manifest *workload,
-                                   struct scheduling_constraints *constraints,
-                                   struct warnings *warnings, struct error *err)
+static MUST_USE bool run_admission(struct admission_pod *draft, const struct admission *admission,
+                                   struct span namespace, const struct pod_template *template,
+                                   struct error *err)
 {
-    struct array ranges = limit_ranges_of(manifests, workload, draft->arena);
+    const struct limit_range *range = limit_ranges_of(&admission->limit_ranges, namespace);
 
     if (draft->minor < MINOR_WITH_LATE_POD_DEFAULTS)
         default_pod_level(draft);
-    ARRAY_EACH (const struct limit_range, range, ranges) {
-        ARRAY_EACH (struct admission_container, container, draft->containers)
-            fill_resources(&container->resources, &range->defaults, draft->arena);
-    }
+    ARRAY_EACH (struct admission_container, container, draft->containers)
+        resources_fill(&container->resources, &range->defaults, draft->arena);
     if (draft->minor >= MINOR_WITH_LATE_POD_DEFAULTS)
         default_pod_level(draft);
-    return apply_class(draft, manifests, &workload->workload.template, constraints, warnings,
-                       err) &&
-           validate_pod(draft, err) && check_ranges(draft, ranges, err);
+    return apply_class(draft, admission, template, err) && validate_pod(draft, err) &&
+           check_range(draft, range, err);
 }
 
-bool admit(struct decode_scratch *scratch, const struct manifests *manifests,
-           const struct manifest *workload, const struct cluster_rules *rules,
-           struct admitted *admitted, struct warnings *warnings, struct error *err)
+bool admit(struct admission *admission, const struct manifest *workload,
+           const struct pod_template *template, struct admitted *admitted, struct error *err)
 {
-    const struct pod_template *template = &workload->workload.template;
-    struct holdfast_pod *pod = decode_scratch_begin(scratch);
-    struct admission_pod draft = {.arena = &scratch->arena, .minor = rules->minor};
-    struct scheduling_constraints constraints = template->constraints;
+    const struct cluster_rules *rules = &admission->rules;
+    struct holdfast_pod *pod = decode_scratch_begin(&admission->scratch);
+    struct admission_pod draft = {.arena = &admission->scratch.arena, .minor = rules->minor};
 
     add_containers(&draft, template->containers, HOLDFAST_ROLE_CONTAINER, false);
     add_containers(&draft, template->init_containers, HOLDFAST_ROLE_INIT, rules->sidecars);
     if (rules->pod_level)
-        fill_resources(&draft.pod_level, &template->resources, draft.arena);
-    if (workload->from_cluster && span_is(span_of(workload->kind), "Pod")) {
+        resources_fill(&draft.pod_level, &template->resources, draft.arena);
+    if (workload->from_cluster && span_is(workload->kind, "Pod")) {
         draft.overhead = template->overhead; /* a Pod from a cluster was admitted already */
-    } else if (!run_admission(&draft, manifests, workload, &constraints, warnings, err)) {
-        error_append(err, " (%s %s)", workload->kind, QUOTED(workload->name));
+    } else if (!run_admission(&draft, admission, workload->namespace, template, err)) {
+        error_append(err, " (%s %s)", workload->kind.data, QUOTED(workload->name));
         return false;
     }
-    *admitted = (struct admitted){compute(&draft, pod), constraints};
+    *admitted = (struct admitted){compute(&draft, pod), draft.from_class};
     return true;
+}
+
+void admission_free(struct admission *admission)
+{
+    limit_ranges_free(&admission->limit_ranges);
+    decode_scratch_free(&admission->scratch);
 }

@@ -3,7 +3,7 @@
  */
 #pragma once
 
-#include "manifests/manifest.h"
+#include "manifests/limit_ranges.h"
 #include "objects/decode_scratch.h"
 
 /* The cluster's version, and the feature gates that change what a pod requests. */
@@ -12,12 +12,23 @@ struct cluster_rules {
     bool sidecars, pod_level;
 };
 
-struct admitted {
-    const struct holdfast_requests *requests;
-    struct scheduling_constraints constraints;
+/* What all the pods of one estimate are admitted with. */
+struct admission {
+    const struct manifests *manifests;
+    struct cluster_rules rules;
+    struct limit_ranges limit_ranges;
+    struct decode_scratch scratch;
+    struct warnings *warnings;
 };
 
-/* The result is valid until `scratch` is used again. */
-MUST_USE bool admit(struct decode_scratch *scratch, const struct manifests *manifests,
-                    const struct manifest *workload, const struct cluster_rules *rules,
-                    struct admitted *admitted, struct warnings *warnings, struct error *err);
+struct admitted {
+    const struct holdfast_requests *requests;        /* valid until the next pod is admitted */
+    const struct scheduling_constraints *from_class; /* what a RuntimeClass adds, or NULL */
+};
+
+/* Admits a pod of the workload. */
+MUST_USE bool admit(struct admission *admission, const struct manifest *workload,
+                    const struct pod_template *template, struct admitted *admitted,
+                    struct error *err);
+
+void admission_free(struct admission *admission);

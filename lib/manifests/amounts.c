@@ -1,6 +1,9 @@
 #include "manifests/amounts.h"
 
 #include <errno.h>
+#include <float.h>
+#include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -8,7 +11,7 @@
 
 #define NO_COMMAS "write a decimal point and no commas, as in 0.5 or 1500"
 
-enum { NAME_LIMIT = 317, NUMBER_SHOWN = 24, UNIT = 1000 };
+enum { NAME_LIMIT = 317, NUMBER_SHOWN = 24, NUMBER_SIZE = 64, UNIT = 1000 };
 
 bool resource_is_huge_pages(struct span name)
 {
@@ -20,10 +23,42 @@ bool resource_is_extended(struct span name)
     return span_contains(name, "/") && !span_contains(name, "kubernetes.io/");
 }
 
-/* kubectl reads an unquoted 1_000, 0x10 or 010 as a YAML 1.1 integer. The last one is octal. */
-static bool read_yaml_integer(struct span text, holdfast_quantity *value)
+/* kubectl reads 0x10, 0o10, 010 and 0b10 as integers, in base 16, 8, 8 and 2. */
+static bool read_yaml_integer(const char *text, holdfast_quantity *value)
 {
-    char digits[32] = {0}, *end;
+    struct span digits = span_of(text);
+    int base = 0;
+    char *end;
+
+    if (span_take_prefix(&digits, "0o"))
+        base = 8;
+    else if (span_take_prefix(&digits, "0b"))
+        base = 2;
+    errno = 0;
+    *value = (holdfast_quantity)strtoll(digits.data, &end, base) * UNIT;
+    return errno == 0 && digits.length > 0 && *end == '\0';
+}
+
+/* kubectl reads any other number as a double, and sends the shortest text for that double. */
+static bool read_yaml_float(const char *text, holdfast_quantity *value)
+{
+    char shortest[NUMBER_SIZE], *end;
+    double number = strtod(text, &end);
+
+    if (end == text || *end != '\0' || strpbrk(text, "xX") || !isfinite(number))
+        return false;
+    for (int digits = DBL_DIG; digits <= DBL_DECIMAL_DIG; digits++) {
+        snprintf(shortest, sizeof shortest, "%.*g", digits, number);
+        if (strtod(shortest, NULL) == number)
+            break;
+    }
+    return holdfast_quantity_parse(shortest, strlen(shortest), value);
+}
+
+/* Reads a value that YAML takes for a number: it has no quotes, and may have underscores. */
+static bool read_yaml_number(struct span text, holdfast_quantity *value)
+{
+    char digits[NUMBER_SIZE] = {0};
     size_t length = 0;
 
     if (place_of(text)->quoted || text.length >= sizeof digits || text.data[0] == '_')
@@ -32,16 +67,14 @@ static bool read_yaml_integer(struct span text, holdfast_quantity *value)
         if (text.data[i] != '_')
             digits[length++] = text.data[i];
     }
-    errno = 0;
-    *value = (holdfast_quantity)strtoll(digits, &end, 0) * UNIT;
-    return errno == 0 && length > 0 && end == digits + length;
+    return read_yaml_integer(digits, value) || read_yaml_float(digits, value);
 }
 
 static MUST_USE bool read_number(struct span text, holdfast_quantity *value)
 {
     struct span trimmed = span_trim(text);
 
-    return read_yaml_integer(text, value) ||
+    return read_yaml_number(text, value) ||
            holdfast_quantity_parse(trimmed.data, trimmed.length, value);
 }
 
@@ -150,7 +183,7 @@ const struct amount *amounts_find(struct array list, struct span name)
 void amounts_add_if_missing(struct array *list, const struct amount *amount, struct arena *arena)
 {
     if (!amounts_find(*list, amount->name))
-        *(struct amount *)array_push(list, arena, sizeof *amount) = *amount;
+        ARRAY_ADD(struct amount, list, arena) = *amount;
 }
 
 void amounts_fill(struct array *list, struct array defaults, struct arena *arena)
@@ -178,12 +211,26 @@ bool count_read(struct span text, int64_t *count, struct error *err)
         return true;
     if (span_contains(text, "{{"))
         return place_error(place_of(text), err, RENDER_FIRST);
-    if (place_of(text)->quoted || !read_number(text, &value) ||
-        !is_part_of_number(text.data[text.length - 1]) || value < 0 || value % UNIT != 0 ||
+    if (!read_yaml_number(text, &value) || value < 0 || value % UNIT != 0 ||
         value / UNIT > INT32_MAX)
         return place_error(place_of(text), err,
                            "%s is not a count; write a whole number from 0 to %d, without quotes",
                            QUOTED(text), INT32_MAX);
     *count = (int64_t)(value / UNIT);
+    return true;
+}
+
+bool count_read_value(const struct yaml_value *value, int64_t *count, struct error *err)
+{
+    struct span text = yaml_text(value);
+    int64_t number;
+
+    if (yaml_is_template(value))
+        return place_error(value->place, err, RENDER_FIRST);
+    if (!text.data)
+        return place_error(value->place, err, "this must be a whole number");
+    if (!place_of(text)->quoted || !span_to_integer(text, &number) || number > INT32_MAX)
+        return count_read(text, count, err);
+    *count = number;
     return true;
 }

@@ -5,6 +5,7 @@
 #include <holdfast/quantity.h>
 
 #include "manifests/warnings.h"
+#include "wire/yaml.h"
 
 enum { AMOUNTS_LIMIT = 100 }; /* resources in one list */
 
@@ -36,3 +37,6 @@ bool resource_is_extended(struct span name);
 
 /* Reads a field such as `replicas`. One that is missing leaves `count` alone. */
 MUST_USE bool count_read(struct span text, int64_t *count, struct error *err);
+
+/* Reads a count that may also be in quotes, as in an annotation. */
+MUST_USE bool count_read_value(const struct yaml_value *value, int64_t *count, struct error *err);

@@ -1,36 +1,35 @@
-/* Which DaemonSets run on the nodes of a Karpenter NodePool, by labels, taints and tolerations. */
+/* What a pod asks of a node: its node selector, its required node affinity and its tolerations. */
 #pragma once
 
+#include "manifests/tolerations.h"
 #include "objects/affinity.h"
-#include "wire/yaml.h"
 
-/* What a pod asks of a node. */
 struct scheduling_constraints {
     struct array node_selector; /* of struct pair */
-    struct array tolerations;
+    struct array tolerations;   /* of struct toleration */
     struct node_affinity affinity;
-};
-
-struct node_pool {
-    struct span name;
-    struct array labels;       /* of struct pair */
-    struct array requirements; /* of struct expression */
-    struct array taints;
+    struct span node_name;
 };
 
 /* Fills just the node selector of a struct scheduling_constraints. */
 extern const struct field node_selector_fields[];
 
-/* These fill a zeroed struct: from what is under `path`, and from a whole NodePool. */
+/* Fills the zeroed constraints from what is under `path`. */
 MUST_USE bool constraints_read(const struct yaml_value *object, const char *path,
                                struct scheduling_constraints *constraints, struct error *err);
-MUST_USE bool node_pool_read(const struct yaml_value *object, struct node_pool *pool,
-                             struct error *err);
 
-/* Adds the node selector and the tolerations of `more`. The arrays of `constraints` are replaced by
- * copies, so a shallow copy can be merged into. */
-void constraints_merge(struct scheduling_constraints *constraints,
-                       const struct scheduling_constraints *more, struct arena *arena);
+/* Checks a requirement, whose operator may be any up to `last`, and gives its key today's name. */
+MUST_USE bool expression_read(struct expression *expression, enum holdfast_operator last,
+                              const struct place *object, struct error *err);
 
-/* Whether the pool can make a node that the DaemonSet's pod would run on. */
-bool node_pool_runs(const struct node_pool *pool, const struct scheduling_constraints *daemon);
+/* Narrows the selector. False if the expression is malformed. Its text must be terminated. */
+bool expression_require(struct holdfast_selector *selector, const struct expression *expression);
+
+/* Refuses an unrendered template among the values of an array of struct pair. */
+MUST_USE bool labels_check(struct array labels, struct error *err);
+
+/* Today's name for a key such as beta.kubernetes.io/arch; any other key as it is. */
+struct span node_label_current(struct span key);
+
+/* The requirement that a node has this label. */
+struct expression expression_of_label(struct pair label, struct arena *arena);

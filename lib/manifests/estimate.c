@@ -1,169 +1,156 @@
 #include "manifests/estimate.h"
 
-/* Saturates, because the product could overflow even 128 bits. */
-static holdfast_quantity times(holdfast_quantity amount, int64_t count)
-{
-    return amount > HOLDFAST_QUANTITY_MAX / count ? HOLDFAST_QUANTITY_MAX : amount * count;
-}
+#include "base/quote.h"
+#include "manifests/sums.h"
+#include "reports/resource_columns.h"
 
-/* Multiplies the running sums and not each part, so that the parts still add up to the total when
- * it saturates. */
-static struct breakdown breakdown_times(const struct breakdown *breakdown, int64_t count)
-{
-    struct breakdown scaled = {0};
-    holdfast_quantity sum = 0;
-
-    for (int part = 0; part < PART_COUNT; part++) {
-        sum += breakdown->of[part];
-        scaled.of[part] = times(sum, count) - breakdown_total(&scaled);
-    }
-    return scaled;
-}
-
-static void multiply(struct totals *totals, int64_t count)
-{
-    for (int kind = 0; kind < COUNT_KINDS; kind++)
-        totals->counts[kind] *= count;
-    TABLE_EACH (struct resource_total, row, &totals->rows) {
-        row->breakdown = breakdown_times(&row->breakdown, count);
-        row->daemons = times(row->daemons, count);
-        row->pods *= count;
-    }
-}
-
-static void count_pods(struct workload_estimate *counted, const struct holdfast_requests *requests)
+static void count_pods(struct workload_estimate *workload, const struct holdfast_requests *requests)
 {
     SCOPED(buffer_free) struct buffer packed = {0};
-    const struct workload *workload = &counted->manifest->workload;
+    const struct pod_group *group = workload->group;
+    struct requests_range *range = &workload->requests;
+    int64_t pods = MIN(group->replicas * group->pods_per_replica, INT32_MAX), max_pods = pods;
 
+    range->autoscaled = group->range.present;
+    if (range->autoscaled)
+        max_pods = MIN(group->range.max * group->pods_per_replica, REPLICAS_UNLIMITED);
+    range->unlimited = range->autoscaled && max_pods == REPLICAS_UNLIMITED;
     requests_pack(&packed, requests);
-    totals_apply(&counted->per_pod, buffer_span(&packed),
-                 count_if(true, COUNT_PODS) | count_if(workload->per_node, COUNT_DAEMON), 1);
-    if (workload->replicas > 0) {
-        totals_merge(&counted->total, &counted->per_pod);
-        multiply(&counted->total, workload->replicas);
-    }
+    totals_apply(&workload->per_pod, buffer_span(&packed),
+                 count_if(true, COUNT_PODS) | count_if(group->per_node, COUNT_DAEMON), 1);
+    totals_multiply(&range->total, &workload->per_pod, pods);
+    totals_multiply(&range->max, &workload->per_pod, max_pods);
 }
 
-static struct group_estimate *add_group(struct array *groups, struct span name, struct arena *arena)
+static MUST_USE bool add_workload(struct estimate *estimate, struct admission *admission,
+                                  const struct manifest *manifest, struct error *err)
 {
-    struct group_estimate *group = array_push(groups, arena, sizeof *group);
-
-    group->name = name;
-    return group;
-}
-
-static void add_to_pools(struct estimate *estimate, const struct manifests *manifests,
-                         const struct workload_estimate *daemon,
-                         const struct scheduling_constraints *constraints)
-{
-    SCOPED(buffer_free) struct buffer name = {0};
-    struct group_estimate *group = estimate->pools.items;
-
-    buffer_printf(&name, "%.*s/%.*s", SPAN_ARGS(daemon->manifest->namespace),
-                  SPAN_ARGS(daemon->manifest->name));
-    ARRAY_EACH (const struct manifest, pool, manifests->by_role[MANIFEST_NODE_POOL]) {
-        if (pool->replaced)
-            continue;
-        if (node_pool_runs(&pool->node_pool, constraints)) {
-            *(struct span *)array_push(&group->daemon_sets, &estimate->arena, sizeof(struct span)) =
-                arena_copy(&estimate->arena, buffer_span(&name));
-            totals_merge(&group->total, &daemon->per_pod);
-        }
-        group++;
-    }
-}
-
-static MUST_USE bool add_workload(struct estimate *estimate, const struct manifests *manifests,
-                                  const struct manifest *manifest, struct decode_scratch *scratch,
-                                  struct error *err)
-{
-    struct admitted pod;
-
-    if (manifests_have_owner(manifests, manifest)) {
-        estimate->owned++;
+    if (manifest->workload.owned) {
+        estimate->owned += manifest->workload.groups.count > 0;
         return true;
     }
-    if (!admit(scratch, manifests, manifest, &estimate->rules, &pod, &estimate->warnings, err))
-        return false;
+    ARRAY_EACH (const struct pod_group, group, manifest->workload.groups) {
+        struct admitted pod;
 
-    struct workload_estimate *workload =
-        array_push(&estimate->workloads, &estimate->arena, sizeof *workload);
+        if (!admit(admission, manifest, &group->template, &pod, err))
+            return false;
 
-    workload->manifest = manifest;
-    count_pods(workload, pod.requests);
-    if (manifest->workload.per_node)
-        add_to_pools(estimate, manifests, workload, &pod.constraints);
+        struct workload_estimate *workload =
+            array_push(&estimate->workloads, &estimate->arena, sizeof *workload);
+
+        *workload = (struct workload_estimate){manifest, group, .from_class = pod.from_class};
+        count_pods(workload, pod.requests);
+        if (group->replicas * group->pods_per_replica > INT32_MAX)
+            warnings_add_short(&estimate->warnings, manifest->place,
+                               "only %d pods of %s are counted", INT32_MAX, QUOTED(manifest->name));
+    }
     return true;
+}
+
+static bool can_be_listed(const struct totals *totals)
+{
+
+    struct resource_columns columns = columns_choose(totals, RESOURCES_LISTED);
+    for (size_t i = 0; i < columns.count; i++) {
+        if (holdfast_quantity_is_saturated(share_amount(columns.rows[i], SHARE_TOTAL)))
+            return false;
+    }
+    return !columns.truncated;
 }
 
 static void sum_namespaces(struct estimate *estimate)
 {
     struct member {
         struct span namespace;
-        const struct totals *total;
+        const struct workload_estimate *workload;
     };
     struct array members = {0};
-    struct group_estimate *group = NULL;
+    struct namespace_estimate *namespace = NULL;
 
     ARRAY_EACH (const struct workload_estimate, workload, estimate->workloads)
-        *(struct member *)array_push(&members, &estimate->arena, sizeof(struct member)) =
-            (struct member){workload->manifest->namespace, &workload->total};
+        ARRAY_ADD(struct member, &members, &estimate->arena) =
+            (struct member){workload->manifest->namespace, workload};
     array_sort(members, sizeof(struct member), span_compare_items);
     ARRAY_EACH (const struct member, member, members) {
-        if (!group || !span_equal(group->name, member->namespace))
-            group = add_group(&estimate->namespaces, member->namespace, &estimate->arena);
-        totals_merge(&group->total, member->total);
+        const struct requests_range *own = &member->workload->requests;
+
+        if (!namespace || !span_equal(namespace->name, member->namespace)) {
+            namespace = array_push(&estimate->namespaces, &estimate->arena, sizeof *namespace);
+            namespace->name = member->namespace;
+        }
+        totals_merge(&namespace->requests.total, &own->total);
+        totals_merge(&namespace->requests.max, &own->max);
+        namespace->requests.autoscaled |= own->autoscaled;
+        namespace->requests.unlimited |= own->unlimited;
     }
+    ARRAY_EACH (const struct namespace_estimate, each, estimate->namespaces) {
+        if (!can_be_listed(&each->requests.total) ||
+            (!each->requests.unlimited && !can_be_listed(&each->requests.max)))
+            warnings_add_short(&estimate->warnings, NULL,
+                               "the total of namespace %s is too large, or has too many resources, "
+                               "to be shown in full",
+                               QUOTED(each->name));
+    }
+}
+
+static void estimate_pools(struct estimate *estimate)
+{
+    struct array pods = {0};
+
+    ARRAY_EACH (const struct workload_estimate, workload, estimate->workloads) {
+        SCOPED(buffer_free) struct buffer name = {0};
+
+        if (share_pods(&workload->requests.total, SHARE_DAEMONS) == 0)
+            continue;
+        buffer_printf(&name, "%.*s/%.*s", SPAN_ARGS(workload->manifest->namespace),
+                      SPAN_ARGS(workload->manifest->name));
+        ARRAY_ADD(struct daemon_pod, &pods, &estimate->arena) = (struct daemon_pod){
+            arena_copy(&estimate->arena, buffer_span(&name)), &workload->per_pod,
+            &workload->group->template.constraints, workload->from_class};
+    }
+    array_sort(pods, sizeof(struct daemon_pod), span_compare_items);
+    estimate->pools =
+        pools_estimate(estimate->manifests, pods, &estimate->warnings, &estimate->arena);
+    array_sort(estimate->pools, sizeof(struct pool_estimate), span_compare_items);
 }
 
 bool estimate_make(struct estimate *estimate, const struct manifests *manifests,
                    const struct cluster_rules *rules, struct error *err)
 {
-    SCOPED(decode_scratch_free) struct decode_scratch scratch = {0};
+    SCOPED(admission_free)
+    struct admission admission = {manifests, *rules, .warnings = &estimate->warnings};
 
+    estimate->manifests = manifests;
     estimate->rules = *rules;
-    ARRAY_EACH (const struct manifest, pool, manifests->by_role[MANIFEST_NODE_POOL]) {
-        if (!pool->replaced)
-            add_group(&estimate->pools, pool->name, &estimate->arena);
-    }
+    if (!limit_ranges_fold(&admission.limit_ranges, manifests, err))
+        return false;
     ARRAY_EACH (const struct manifest, workload, manifests->by_role[MANIFEST_WORKLOAD]) {
-        if (!workload->replaced && !add_workload(estimate, manifests, workload, &scratch, err))
+        if (!workload->replaced && !add_workload(estimate, &admission, workload, err))
             return false;
     }
     sum_namespaces(estimate);
-    array_sort(estimate->pools, sizeof(struct group_estimate), span_compare_items);
-    ARRAY_EACH (const struct group_estimate, pool, estimate->pools)
-        array_sort(pool->daemon_sets, sizeof(struct span), span_compare_items);
+    estimate_pools(estimate);
     return true;
 }
 
-const struct workload_estimate *estimate_changed(const struct estimate *before,
-                                                 const struct estimate *after,
-                                                 const struct workload_estimate *workload)
+static void range_free(struct requests_range *range)
 {
-    const struct workload_estimate *first = after->workloads.items;
-    const struct workload_estimate *old =
-        (const struct workload_estimate *)before->workloads.items + (workload - first);
-
-    TABLE_EACH (const struct resource_total, row, &workload->per_pod.rows) {
-        if (breakdown_total(&row->breakdown) !=
-            breakdown_total(&resource_total(&old->per_pod, entry_key(&row->entry))->breakdown))
-            return old;
-    }
-    return old->per_pod.rows.count != workload->per_pod.rows.count ? old : NULL;
+    totals_free(&range->total);
+    totals_free(&range->max);
 }
 
 void estimate_free(struct estimate *estimate)
 {
     ARRAY_EACH (struct workload_estimate, workload, estimate->workloads) {
         totals_free(&workload->per_pod);
-        totals_free(&workload->total);
+        range_free(&workload->requests);
     }
-    ARRAY_EACH (struct group_estimate, namespace, estimate->namespaces)
-        totals_free(&namespace->total);
-    ARRAY_EACH (struct group_estimate, pool, estimate->pools)
-        totals_free(&pool->total);
+    ARRAY_EACH (struct namespace_estimate, namespace, estimate->namespaces)
+        range_free(&namespace->requests);
+    ARRAY_EACH (struct pool_estimate, pool, estimate->pools) {
+        totals_free(&pool->most);
+        totals_free(&pool->least);
+    }
     buffer_free(&estimate->warnings.lines);
     arena_free(&estimate->arena);
 }

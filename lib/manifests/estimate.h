@@ -1,46 +1,45 @@
 /* What a set of manifests would request on one cluster: by workload, namespace and NodePool. */
 #pragma once
 
-#include "ledger/totals.h"
 #include "manifests/admission.h"
-#include "wire/writer.h"
+#include "manifests/pool_estimate.h"
 
-struct workload_estimate {
-    const struct manifest *manifest;
-    struct totals per_pod, total;
+/* What some pods request as the manifests stand, and when every autoscaler is at its maximum. */
+struct requests_range {
+    struct totals total, max;
+    bool autoscaled;
+    bool unlimited; /* an autoscaler has no maximum, so `max` means nothing */
 };
 
-/* A namespace, in which a DaemonSet counts as one pod, or one node of a pool. */
-struct group_estimate {
+/* One pod group of a workload. */
+struct workload_estimate {
+    const struct manifest *manifest;
+    const struct pod_group *group;
+    const struct scheduling_constraints *from_class;
+    struct totals per_pod;
+    struct requests_range requests;
+};
+
+/* A DaemonSet counts as one pod. */
+struct namespace_estimate {
     struct span name;
-    struct totals total;
-    struct array daemon_sets; /* of a pool: struct span, "NAMESPACE/NAME", sorted */
+    struct requests_range requests;
 };
 
 struct estimate {
+    const struct manifests *manifests;
     struct cluster_rules rules;
-    struct array workloads;         /* of struct workload_estimate, in the order of the input */
-    struct array namespaces, pools; /* of struct group_estimate, by name */
-    size_t owned;                   /* workloads that are left out, since their owners count */
+    struct array workloads;  /* of struct workload_estimate, in the order of the input */
+    struct array namespaces; /* of struct namespace_estimate, by name */
+    struct array pools;      /* of struct pool_estimate, by name */
+    size_t owned;            /* workloads that are left out, since their owners count */
     struct warnings warnings;
     struct arena arena;
 };
 
-/* Fills a zeroed estimate, which is to be freed even on failure, and before the manifests. */
+/* Fills a zeroed estimate from linked manifests. It must be freed even on failure, and before the
+ * manifests are. */
 MUST_USE bool estimate_make(struct estimate *estimate, const struct manifests *manifests,
                             const struct cluster_rules *rules, struct error *err);
 
 void estimate_free(struct estimate *estimate);
-
-/* Given two estimates of the same manifests and a workload of `after`, returns the same workload in
- * `before`. Returns NULL if its pods request the same in both. */
-const struct workload_estimate *estimate_changed(const struct estimate *before,
-                                                 const struct estimate *after,
-                                                 const struct workload_estimate *workload);
-
-/* The members of a JSON document, or tables. If `before` is not NULL, only changed
- * workloads are listed. */
-void estimate_write_json(struct writer *writer, const struct estimate *before,
-                         const struct estimate *estimate);
-void estimate_write_tables(struct buffer *out, const struct estimate *before,
-                           const struct estimate *estimate);

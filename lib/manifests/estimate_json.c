@@ -1,72 +1,100 @@
-/* Writes an estimate as JSON. */
-#include "manifests/estimate.h"
+/* Writes an estimate as JSON. A comparison has the same members, and `before` and `change` too. */
+#include "manifests/estimate_output.h"
+#include "manifests/sums.h"
 #include "reports/resource_columns.h"
 
-/* Writes "requests" and its flags, and returns the resources that it listed. */
-static struct resource_columns write_requests(struct writer *writer, const struct totals *totals)
+static void write_list(struct writer *writer, const char *key, const struct totals *totals)
 {
-    struct resource_columns columns = columns_choose(totals, RESOURCES_LISTED);
 
+    struct resource_columns columns = columns_choose(totals, RESOURCES_LISTED);
+    columns_write_list(writer, key, &columns, SHARE_TOTAL);
+}
+
+/* Writes "requests" and its flags, and returns the resources that it listed. */
+static struct resource_columns write_requests(struct writer *writer, const struct totals *totals,
+                                              bool truncated)
+{
+
+    struct resource_columns columns = columns_choose(totals, RESOURCES_LISTED);
     columns_write_list(writer, "requests", &columns, SHARE_TOTAL);
     columns_write_saturation(writer, &columns, SHARE_TOTAL);
-    if (columns.truncated)
+    if (columns.truncated || truncated)
         write_flag(writer, "truncated", true);
     return columns;
 }
 
-static void write_amounts(struct writer *writer, const struct workload_estimate *workload)
+static void write_maximum(struct writer *writer, const struct requests_range *range)
 {
-    struct resource_columns pod = columns_choose(&workload->per_pod, RESOURCES_LISTED);
+    if (range->unlimited) {
+        write_text(writer, "maxReplicas", NULL);
+        write_text(writer, "maxRequests", NULL);
+    } else if (range->autoscaled) {
+        write_integer(writer, "maxReplicas", share_pods(&range->max, SHARE_TOTAL));
+        write_list(writer, "maxRequests", &range->max);
+    }
+}
 
+static void write_names(struct writer *writer, const char *key, struct array names)
+{
+    write_array(writer, key);
+    ARRAY_EACH (const struct span, name, names)
+        write_span(writer, NULL, *name);
+    write_array_end(writer);
+}
+
+static void write_identity(struct writer *writer, const struct workload_estimate *workload)
+{
+    const struct manifest *manifest = workload->manifest;
+    struct span group = api_group(manifest->api_version, manifest->kind);
+
+    write_span(writer, "kind", manifest->kind);
+    if (group.length > 0)
+        write_span(writer, "group", group);
+    write_span(writer, "namespace", manifest->namespace);
+    write_span(writer, "name", manifest->name);
+    if (workload->group->component.length > 0)
+        write_span(writer, "component", workload->group->component);
+}
+
+static void write_workload(struct writer *writer, const struct workload_estimate *workload)
+{
+    write_integer(writer, "replicas", share_pods(&workload->requests.total, SHARE_TOTAL));
+    if (share_pods(&workload->per_pod, SHARE_DAEMONS) > 0)
+        write_flag(writer, "perNode", true);
+
+    struct resource_columns pod = columns_choose(&workload->per_pod, RESOURCES_LISTED);
     columns_write_list(writer, "perPod", &pod, SHARE_TOTAL);
-    write_requests(writer, &workload->total);
+    write_requests(writer, &workload->requests.total, false);
+    write_maximum(writer, &workload->requests);
     columns_write_breakdown(writer, &pod);
 }
 
-static void write_workload(struct writer *writer, const struct workload_estimate *workload,
-                           const struct workload_estimate *old)
+static void write_namespace(struct writer *writer, const struct requests_range *requests)
 {
-    const struct manifest *manifest = workload->manifest;
+    write_integer(writer, "pods", share_pods(&requests->total, SHARE_TOTAL));
 
-    write_object(writer, NULL);
-    write_text(writer, "kind", manifest->kind);
-    write_span(writer, "namespace", manifest->namespace);
-    write_span(writer, "name", manifest->name);
-    write_integer(writer, "replicas", manifest->workload.replicas);
-    if (manifest->workload.per_node)
-        write_flag(writer, "perNode", true);
-    write_amounts(writer, workload);
-    if (old) {
-        write_object(writer, "before");
-        write_amounts(writer, old);
+    struct resource_columns columns = write_requests(writer, &requests->total, false);
+
+    write_maximum(writer, requests);
+    columns_write_breakdown(writer, &columns);
+    if (share_pods(&requests->total, SHARE_DAEMONS) > 0)
+        columns_write_share(writer, "perNode", &columns, SHARE_DAEMONS);
+}
+
+static void write_pool(struct writer *writer, const struct pool_estimate *pool)
+{
+    write_names(writer, "daemonSets", pool->daemon_sets);
+    write_requests(writer, &pool->most, pool->truncated);
+    write_list(writer, "minRequests", &pool->least);
+    write_flag(writer, "exact", pool->exact);
+    write_object(writer, "largestNode");
+    ARRAY_EACH (const struct largest_node, node, pool->largest_nodes) {
+        write_key(writer, node->resource);
+        write_object(writer, NULL);
+        write_span(writer, "selector", node->selector);
+        write_names(writer, "daemonSets", node->daemon_sets);
         write_object_end(writer);
     }
-    write_object_end(writer);
-}
-
-static void write_namespace(struct writer *writer, const struct group_estimate *namespace)
-{
-    write_key(writer, namespace->name);
-    write_object(writer, NULL);
-    write_integer(writer, "pods", share_pods(&namespace->total, SHARE_TOTAL));
-
-    struct resource_columns columns = write_requests(writer, &namespace->total);
-
-    columns_write_breakdown(writer, &columns);
-    if (share_pods(&namespace->total, SHARE_DAEMONS) > 0)
-        columns_write_share(writer, "perNode", &columns, SHARE_DAEMONS);
-    write_object_end(writer);
-}
-
-static void write_pool(struct writer *writer, const struct group_estimate *pool)
-{
-    write_key(writer, pool->name);
-    write_object(writer, NULL);
-    write_array(writer, "daemonSets");
-    ARRAY_EACH (const struct span, name, pool->daemon_sets)
-        write_span(writer, NULL, *name);
-    write_array_end(writer);
-    write_requests(writer, &pool->total);
     write_object_end(writer);
 }
 
@@ -78,27 +106,139 @@ static void write_version(struct writer *writer, const char *key, const struct e
     write_span(writer, key, buffer_span(&text));
 }
 
-void estimate_write_json(struct writer *writer, const struct estimate *before,
-                         const struct estimate *estimate)
+static void write_skipped(struct writer *writer, const char *key, const struct manifests *manifests)
+{
+    write_array(writer, key);
+    ARRAY_EACH (const struct manifest, manifest, manifests->by_role[MANIFEST_WORKLOAD]) {
+        if (!workload_is_skipped(manifest))
+            continue;
+        write_object(writer, NULL);
+        write_span(writer, "apiVersion", manifest->api_version);
+        write_span(writer, "kind", manifest->kind);
+        write_span(writer, "namespace", manifest->namespace);
+        write_span(writer, "name", manifest->name);
+        write_text(writer, "file", manifest->place->file);
+        write_integer(writer, "line", (int64_t)manifest->place->line);
+        write_text(writer, "reason", manifest->workload.uncounted);
+        write_object_end(writer);
+    }
+    write_array_end(writer);
+}
+
+static void begin_member(struct writer *writer, struct span name)
+{
+    write_key(writer, name);
+    write_object(writer, NULL);
+}
+
+void estimate_write_json(struct writer *writer, const struct estimate *estimate)
 {
     write_version(writer, "kubeVersion", estimate);
-    if (before)
-        write_version(writer, "kubeVersionBefore", before);
     write_array(writer, "workloads");
     ARRAY_EACH (const struct workload_estimate, workload, estimate->workloads) {
-        const struct workload_estimate *old =
-            before ? estimate_changed(before, estimate, workload) : NULL;
-
-        if (old || !before)
-            write_workload(writer, workload, old);
+        write_object(writer, NULL);
+        write_identity(writer, workload);
+        write_workload(writer, workload);
+        write_object_end(writer);
     }
     write_array_end(writer);
     write_object(writer, "namespaces");
-    ARRAY_EACH (const struct group_estimate, namespace, estimate->namespaces)
-        write_namespace(writer, namespace);
+    ARRAY_EACH (const struct namespace_estimate, namespace, estimate->namespaces) {
+        begin_member(writer, namespace->name);
+        write_namespace(writer, &namespace->requests);
+        write_object_end(writer);
+    }
     write_object_end(writer);
     write_object(writer, "nodePools");
-    ARRAY_EACH (const struct group_estimate, pool, estimate->pools)
+    ARRAY_EACH (const struct pool_estimate, pool, estimate->pools) {
+        begin_member(writer, pool->name);
         write_pool(writer, pool);
+        write_object_end(writer);
+    }
     write_object_end(writer);
+    write_skipped(writer, "skipped", estimate->manifests);
+    write_names(writer, "skippedFiles", estimate->manifests->skipped_files);
+}
+
+static void write_difference(struct writer *writer, const char *key, const struct totals *before,
+                             const struct totals *after)
+{
+    SCOPED(totals_free) struct totals change = {0};
+
+    totals_subtract(&change, after, before);
+    write_list(writer, key, &change);
+}
+
+static void write_range_change(struct writer *writer, const struct requests_range *before,
+                               const struct requests_range *after)
+{
+    write_object(writer, "change");
+    write_integer(writer, "pods",
+                  share_pods(&after->total, SHARE_TOTAL) - share_pods(&before->total, SHARE_TOTAL));
+    write_difference(writer, "requests", &before->total, &after->total);
+    if (before->unlimited || after->unlimited)
+        write_text(writer, "maxRequests", NULL);
+    else if (before->autoscaled || after->autoscaled)
+        write_difference(writer, "maxRequests", &before->max, &after->max);
+    write_object_end(writer);
+}
+
+/* Marks what is on only one side, and opens "before". */
+static void begin_before(struct writer *writer, bool in_before, bool in_after)
+{
+    if (!in_before)
+        write_flag(writer, "added", true);
+    if (!in_after)
+        write_flag(writer, "removed", true);
+    write_object(writer, "before");
+}
+
+void comparison_write_json(struct writer *writer, const struct comparison *comparison)
+{
+    bool of_versions = comparison_is_of_versions(comparison);
+
+    write_version(writer, "kubeVersion", comparison->after);
+    if (of_versions)
+        write_version(writer, "kubeVersionBefore", comparison->before);
+    write_array(writer, "workloads");
+    ARRAY_EACH (const struct workload_change, each, comparison->workloads) {
+        write_object(writer, NULL);
+        write_identity(writer, each->after->manifest ? each->after : each->before);
+        write_workload(writer, each->after);
+        begin_before(writer, each->before->manifest, each->after->manifest);
+        write_workload(writer, each->before);
+        write_object_end(writer);
+        write_range_change(writer, &each->before->requests, &each->after->requests);
+        write_object_end(writer);
+    }
+    write_array_end(writer);
+    write_object(writer, "namespaces");
+    ARRAY_EACH (const struct namespace_change, each, comparison->namespaces) {
+        begin_member(writer, each->name);
+        write_namespace(writer, &each->after->requests);
+        begin_before(writer, each->before->name.data, each->after->name.data);
+        write_namespace(writer, &each->before->requests);
+        write_object_end(writer);
+        write_range_change(writer, &each->before->requests, &each->after->requests);
+        write_object_end(writer);
+    }
+    write_object_end(writer);
+    write_object(writer, "nodePools");
+    ARRAY_EACH (const struct pool_change, each, comparison->pools) {
+        begin_member(writer, each->name);
+        write_pool(writer, each->after);
+        begin_before(writer, each->before->name.data, each->after->name.data);
+        write_pool(writer, each->before);
+        write_object_end(writer);
+        write_object(writer, "change");
+        write_difference(writer, "requests", &each->before->most, &each->after->most);
+        write_difference(writer, "minRequests", &each->before->least, &each->after->least);
+        write_object_end(writer);
+        write_object_end(writer);
+    }
+    write_object_end(writer);
+    write_skipped(writer, "skipped", comparison->after->manifests);
+    if (!of_versions)
+        write_skipped(writer, "skippedBefore", comparison->before->manifests);
+    write_names(writer, "skippedFiles", comparison->after->manifests->skipped_files);
 }

@@ -1,21 +1,57 @@
-/* The objects in a set of manifests that affect what pods request. */
+/* The objects in a set of manifests that affect what pods request, and their index by name. */
 #pragma once
 
 #include "base/table.h"
 #include "manifests/template.h"
 
 enum manifest_role {
-    MANIFEST_WORKLOAD,
+    MANIFEST_WORKLOAD, /* also any object of an unknown kind, which has no pod groups */
+    MANIFEST_AUTOSCALER,
     MANIFEST_LIMIT_RANGE,
     MANIFEST_RUNTIME_CLASS,
     MANIFEST_NODE_POOL,
+    MANIFEST_NODE_CLASS,
     MANIFEST_ROLES,
 };
 
-struct workload {
-    int64_t replicas; /* pods that run at once; 1 for a DaemonSet */
+enum { REPLICAS_UNLIMITED = INT32_MAX };
+
+/* Names another object, which is in the same namespace or cluster-wide. */
+struct reference {
+    struct span api_version, kind, name;
+};
+
+extern const struct field reference_fields[];
+
+struct replica_range {
+    bool present;
+    int64_t min, max;
+};
+
+/* Pods of one workload that are all alike. A Deployment has one group, and a RayCluster several. */
+struct pod_group {
+    struct span component; /* tells the groups of a workload apart */
+    int64_t replicas, pods_per_replica;
+    bool replicas_written; /* in the manifest, as opposed to a default */
     bool per_node;
+    bool scalable;              /* an autoscaler of the workload changes `replicas` */
+    struct replica_range range; /* if something autoscales it */
     struct pod_template template;
+    struct reference template_from; /* another workload, as in a Rollout's workloadRef */
+    bool scales_down_source;        /* that workload ends up with no pods */
+};
+
+struct workload {
+    struct array groups;   /* of struct pod_group */
+    const char *uncounted; /* why it seems to have pods, although it has no groups */
+    bool owned;            /* the pods of its owner are counted instead */
+    bool children_counted; /* the workloads that it has made are in the input */
+};
+
+/* A HorizontalPodAutoscaler or a KEDA ScaledObject. */
+struct pod_autoscaler {
+    struct reference target;
+    struct replica_range range; /* absent while it is paused */
 };
 
 /* What a LimitRange says of each container, as the server stores it. Arrays of struct amount. */
@@ -29,39 +65,61 @@ struct runtime_class {
     struct scheduling_constraints constraints;
 };
 
+struct node_pool {
+    struct array labels;       /* of struct pair */
+    struct array requirements; /* of struct expression */
+    struct array taints;       /* of struct toleration */
+    struct reference node_class;
+};
+
+/* An EC2NodeClass or an AKSNodeClass. */
+struct node_class {
+    struct span image_family;
+    bool capacity_reservations, fips;
+};
+
 struct manifest {
-    const char *kind;
+    struct span api_version, kind;
     struct span namespace, name; /* the namespace is empty for a cluster-wide kind */
-    struct span owner_kind, owner_name;
+    struct reference owner;      /* the controlling one */
     const struct place *place;
     bool from_cluster; /* it has a uid */
     bool replaced;     /* by a later one of the same name */
     union {
         struct workload workload;
+        struct pod_autoscaler autoscaler;
         struct limit_range limit_range;
         struct runtime_class runtime_class;
         struct node_pool node_pool;
+        struct node_class node_class;
     };
 };
 
-/* To begin, set `namespace` and leave the rest zero. */
+/* To begin, set `namespace` and `custom_kinds`, and leave the rest zero. */
 struct manifests {
-    const char *namespace;                /* for the objects that name none */
+    const char *namespace; /* for the objects that name none */
+    const struct kind_table *custom_kinds;
     struct array by_role[MANIFEST_ROLES]; /* of struct manifest, in the order of the input */
+    struct array skipped_files;           /* of struct span: those that hold no manifest */
     struct warnings warnings;
     struct table by_name;
     struct arena arena;
 };
 
-/* Adds the objects of one file. After a failure, only manifests_free may be called. */
-MUST_USE bool manifests_add(struct manifests *manifests, const char *file, struct span text,
-                            struct error *err);
+/* The group in an apiVersion, if it has a dot, as that of a custom resource must. Kubernetes' own
+ * older groups all give "", so that extensions/v1beta1 and apps/v1 name the same Deployment. */
+struct span api_group(struct span api_version, struct span kind);
 
-/* NULL if there is none. */
-const struct manifest *manifests_find(const struct manifests *manifests, struct span kind,
-                                      struct span namespace, struct span name);
+/* Adds a copy. Unless it has only a generateName (`named` is false), it replaces an earlier object
+ * of the same name, as it would with `kubectl apply`. */
+void manifests_add(struct manifests *manifests, enum manifest_role role,
+                   const struct manifest *manifest, bool named);
 
-/* Whether the input also has the workload that made this one, as `kubectl get all` gives. */
-bool manifests_have_owner(const struct manifests *manifests, const struct manifest *manifest);
+/* NULL if there is no such object in that role. */
+struct manifest *manifests_find(const struct manifests *manifests, enum manifest_role role,
+                                struct span namespace, struct reference reference);
+
+/* Whether it seems to have pods that are in no total. Valid after manifests_link. */
+bool workload_is_skipped(const struct manifest *manifest);
 
 void manifests_free(struct manifests *manifests);

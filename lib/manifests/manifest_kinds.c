@@ -1,5 +1,8 @@
 #include "manifests/manifest_kinds.h"
 
+#include "manifests/autoscalers.h"
+#include "manifests/node_pool.h"
+
 /* The fields that decide how many pods run, of all kinds. */
 struct scale {
     struct span replicas, parallelism, completions, phase;
@@ -71,12 +74,17 @@ static const struct field overhead_fields[] = {
     {0},
 };
 
-static MUST_USE bool read_template(const struct yaml_value *object, const char *path,
-                                   struct workload *workload, struct manifests *manifests,
-                                   struct error *err)
+/* Gives the workload its one pod group, with the template at `path`. */
+static MUST_USE bool add_group(const struct yaml_value *object, const char *path,
+                               struct pod_group group, struct manifest *manifest,
+                               struct manifests *manifests, struct error *err)
 {
-    workload->replicas = 1;
-    return template_read(object, path, workload->per_node, &workload->template, &manifests->arena,
+    struct pod_group *added = arena_alloc(&manifests->arena, sizeof group);
+
+    *added = group;
+    added->pods_per_replica = 1;
+    manifest->workload.groups = (struct array){added, 1, 1};
+    return template_read(object, path, group.per_node, &added->template, &manifests->arena,
                          &manifests->warnings, err);
 }
 
@@ -85,29 +93,33 @@ static bool read_pod(const struct yaml_value *object, struct manifest *manifest,
 {
     struct scale scale = {0};
 
-    if (!read_template(object, "spec", &manifest->workload, manifests, err) ||
-        !yaml_bind(object, "status", phase_fields, &scale, err))
+    if (!yaml_bind(object, "status", phase_fields, &scale, err))
         return false;
-    if (span_is(scale.phase, "Succeeded") || span_is(scale.phase, "Failed"))
-        manifest->workload.replicas = 0;
-    return true;
+
+    bool finished = span_is(scale.phase, "Succeeded") || span_is(scale.phase, "Failed");
+
+    return add_group(object, "spec", (struct pod_group){.replicas = finished ? 0 : 1}, manifest,
+                     manifests, err);
 }
 
 static bool read_replicated(const struct yaml_value *object, struct manifest *manifest,
                             struct manifests *manifests, struct error *err)
 {
+    struct pod_group group = {.replicas = 1, .scalable = true};
     struct scale scale = {0};
 
-    return read_template(object, "spec.template.spec", &manifest->workload, manifests, err) &&
-           yaml_bind(object, "spec", replicas_fields, &scale, err) &&
-           count_read(scale.replicas, &manifest->workload.replicas, err);
+    if (!yaml_bind(object, "spec", replicas_fields, &scale, err) ||
+        !count_read(scale.replicas, &group.replicas, err))
+        return false;
+    group.replicas_written = scale.replicas.data != NULL;
+    return add_group(object, "spec.template.spec", group, manifest, manifests, err);
 }
 
 static bool read_daemon_set(const struct yaml_value *object, struct manifest *manifest,
                             struct manifests *manifests, struct error *err)
 {
-    manifest->workload.per_node = true;
-    return read_template(object, "spec.template.spec", &manifest->workload, manifests, err);
+    return add_group(object, "spec.template.spec",
+                     (struct pod_group){.replicas = 1, .per_node = true}, manifest, manifests, err);
 }
 
 static bool has_finished(const struct scale *job)
@@ -120,40 +132,47 @@ static bool has_finished(const struct scale *job)
     return false;
 }
 
-static MUST_USE bool count_job_pods(const struct scale *job, int64_t *pods, struct error *err)
+bool job_spec_count_pods(const struct yaml_value *value, const char *path, int64_t *pods,
+                         struct error *err)
 {
+    struct scale job = {0};
     int64_t parallelism = 1, completions = INT32_MAX;
 
-    if (!count_read(job->parallelism, &parallelism, err) ||
-        !count_read(job->completions, &completions, err))
+    if (!yaml_bind(value, path, job_fields, &job, err) ||
+        !count_read(job.parallelism, &parallelism, err) ||
+        !count_read(job.completions, &completions, err))
         return false;
-    *pods = job->suspended || has_finished(job) ? 0 : MIN(parallelism, completions);
+    *pods = job.suspended ? 0 : MIN(parallelism, completions);
     return true;
 }
 
 static bool read_job(const struct yaml_value *object, struct manifest *manifest,
                      struct manifests *manifests, struct error *err)
 {
-    struct scale job = {0};
+    struct pod_group group = {0};
+    struct scale status = {0};
 
-    return read_template(object, "spec.template.spec", &manifest->workload, manifests, err) &&
-           yaml_bind(object, "spec", job_fields, &job, err) &&
-           yaml_bind(object, "status", job_status_fields, &job, err) &&
-           count_job_pods(&job, &manifest->workload.replicas, err);
+    if (!job_spec_count_pods(object, "spec", &group.replicas, err) ||
+        !yaml_bind(object, "status", job_status_fields, &status, err))
+        return false;
+    if (has_finished(&status))
+        group.replicas = 0;
+    return add_group(object, "spec.template.spec", group, manifest, manifests, err);
 }
 
 static bool read_cron_job(const struct yaml_value *object, struct manifest *manifest,
                           struct manifests *manifests, struct error *err)
 {
-    struct scale job = {0}, schedule = {0};
+    struct pod_group group = {0};
+    struct scale schedule = {0};
 
-    if (!read_template(object, "spec.jobTemplate.spec.template.spec", &manifest->workload,
-                       manifests, err) ||
-        !yaml_bind(object, "spec.jobTemplate.spec", job_fields, &job, err) ||
+    if (!job_spec_count_pods(object, "spec.jobTemplate.spec", &group.replicas, err) ||
         !yaml_bind(object, "spec", cron_job_fields, &schedule, err))
         return false;
-    job.suspended |= schedule.suspended;
-    return count_job_pods(&job, &manifest->workload.replicas, err);
+    if (schedule.suspended)
+        group.replicas = 0;
+    return add_group(object, "spec.jobTemplate.spec.template.spec", group, manifest, manifests,
+                     err);
 }
 
 static MUST_USE bool read_container_range(struct limit_range *range, struct manifests *manifests,
@@ -206,36 +225,32 @@ static bool read_runtime_class(const struct yaml_value *object, struct manifest 
            constraints_read(object, "scheduling", &class->constraints, err);
 }
 
-static bool read_node_pool(const struct yaml_value *object, struct manifest *manifest,
-                           UNUSED struct manifests *manifests, struct error *err)
-{
-    manifest->node_pool.name = manifest->name;
-    return node_pool_read(object, &manifest->node_pool, err);
-}
-
 static const struct manifest_kind kinds[] = {
-    {"Pod", "", MANIFEST_WORKLOAD, read_pod},
-    {"ReplicationController", "", MANIFEST_WORKLOAD, read_replicated},
-    {"Deployment", "apps", MANIFEST_WORKLOAD, read_replicated},
-    {"ReplicaSet", "apps", MANIFEST_WORKLOAD, read_replicated},
-    {"StatefulSet", "apps", MANIFEST_WORKLOAD, read_replicated},
-    {"DaemonSet", "apps", MANIFEST_WORKLOAD, read_daemon_set},
-    {"Job", "batch", MANIFEST_WORKLOAD, read_job},
-    {"CronJob", "batch", MANIFEST_WORKLOAD, read_cron_job},
-    {"LimitRange", "", MANIFEST_LIMIT_RANGE, read_limit_range},
-    {"RuntimeClass", "node.k8s.io", MANIFEST_RUNTIME_CLASS, read_runtime_class},
-    {"NodePool", "karpenter.sh", MANIFEST_NODE_POOL, read_node_pool},
+    {"Pod", "", MANIFEST_WORKLOAD, false, read_pod},
+    {"ReplicationController", "", MANIFEST_WORKLOAD, false, read_replicated},
+    {"Deployment", "apps", MANIFEST_WORKLOAD, false, read_replicated},
+    {"ReplicaSet", "apps", MANIFEST_WORKLOAD, false, read_replicated},
+    {"StatefulSet", "apps", MANIFEST_WORKLOAD, false, read_replicated},
+    {"DaemonSet", "apps", MANIFEST_WORKLOAD, false, read_daemon_set},
+    {"Job", "batch", MANIFEST_WORKLOAD, false, read_job},
+    {"CronJob", "batch", MANIFEST_WORKLOAD, false, read_cron_job},
+    {"LimitRange", "", MANIFEST_LIMIT_RANGE, false, read_limit_range},
+    {"RuntimeClass", "node.k8s.io", MANIFEST_RUNTIME_CLASS, true, read_runtime_class},
+    {"NodePool", "karpenter.sh", MANIFEST_NODE_POOL, true, node_pool_read},
+    {"EC2NodeClass", "karpenter.k8s.aws", MANIFEST_NODE_CLASS, true, ec2_node_class_read},
+    {"AKSNodeClass", "karpenter.azure.com", MANIFEST_NODE_CLASS, true, aks_node_class_read},
+    {"HorizontalPodAutoscaler", "autoscaling", MANIFEST_AUTOSCALER, false,
+     horizontal_pod_autoscaler_read},
+    {"ScaledObject", "keda.sh", MANIFEST_AUTOSCALER, false, scaled_object_read},
 };
 
 const struct manifest_kind *manifest_kind_of(struct span api_version, struct span name)
 {
-    struct span group = {0};
+    struct span group = api_group(api_version, name);
 
-    /* A custom resource's group always has a dot, so any other is Kubernetes' own, old or new. */
-    span_take_piece(&api_version, '/', &group);
     for (size_t i = 0; i < COUNT_OF(kinds); i++) {
         if (span_is_any_case(name, kinds[i].name) &&
-            (!span_contains(group, ".") || span_is(group, kinds[i].group)))
+            (group.length == 0 || span_is(group, kinds[i].group)))
             return &kinds[i];
     }
     return NULL;

@@ -1,4 +1,4 @@
-/* The kinds of object that are read from manifests, and how. */
+/* The kinds of object that have code of their own to read them. For the rest, see kind_table.h. */
 #pragma once
 
 #include "manifests/manifest.h"
@@ -6,6 +6,7 @@
 struct manifest_kind {
     const char *name, *group;
     enum manifest_role role;
+    bool cluster_wide;
 
     /* Fills the union of the manifest. */
     bool (*read)(const struct yaml_value *object, struct manifest *manifest,
@@ -14,3 +15,7 @@ struct manifest_kind {
 
 /* NULL for any other kind, such as another project's Job. The case of the name is not checked. */
 const struct manifest_kind *manifest_kind_of(struct span api_version, struct span name);
+
+/* How many pods the JobSpec under `path` runs at once. */
+MUST_USE bool job_spec_count_pods(const struct yaml_value *value, const char *path, int64_t *pods,
+                                  struct error *err);

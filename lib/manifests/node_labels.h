@@ -1,18 +1,16 @@
-/* The labels that the nodes of a NodePool can have, as a selector. All text must be terminated. */
+/* The labels that the nodes of a NodePool can have: from the pool, its node class and its cloud. */
 #pragma once
 
-#include "manifests/constraints.h"
+#include "manifests/manifest.h"
 
-/* Today's name for a key such as beta.kubernetes.io/arch; any other key as it is. */
-struct span node_label_current(struct span key);
+struct node_labels {
+    struct array requirements; /* of struct expression; every node meets them all */
+    const char *open_prefixes; /* separated by spaces. Such labels may have any value, or none. */
+    bool os_is_guessed;        /* it depends on an EC2NodeClass that is missing or not understood */
+};
 
-/* Narrows the selector. False if the expression is malformed. */
-bool node_labels_require(struct holdfast_selector *selector, const struct expression *expression);
+struct node_labels node_labels_of(const struct manifests *manifests, const struct manifest *pool,
+                                  struct arena *arena);
 
-/* What the pool defines, and what every node gets. The caller frees the selector. */
-struct holdfast_selector *node_labels_of(const struct node_pool *pool);
-
-/* A selector allows any value for a key that it does not name. This adds DoesNotExist for each key
- * that the pod asks about and that nothing would put on the pool's nodes. */
-void node_labels_exclude_unset(struct holdfast_selector *nodes, const struct node_pool *pool,
-                               struct array node_selector, const struct node_affinity *affinity);
+/* What the nodes can have under one key. The caller frees the selector. */
+struct holdfast_selector *node_labels_under(const struct node_labels *labels, const char *key);

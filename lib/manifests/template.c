@@ -2,7 +2,7 @@
 
 #include "base/quote.h"
 
-static const struct field resources_fields[] = {
+const struct field resources_fields[] = {
     FIELD_QUANTITIES("requests", 0, struct resources, requests),
     FIELD_QUANTITIES("limits", 0, struct resources, limits),
     FIELD_MISTAKE("request"),
@@ -38,18 +38,25 @@ static const struct field spec_fields[] = {
     {0},
 };
 
-static MUST_USE bool read_resources(struct resources *resources, struct arena *arena,
-                                    struct warnings *warnings, struct error *err)
+bool resources_read(struct resources *resources, struct arena *arena, struct warnings *warnings,
+                    struct error *err)
 {
     return amounts_read(&resources->requests, arena, warnings, err) &&
            amounts_read(&resources->limits, arena, warnings, err);
+}
+
+void resources_fill(struct resources *resources, const struct resources *defaults,
+                    struct arena *arena)
+{
+    amounts_fill(&resources->requests, defaults->requests, arena);
+    amounts_fill(&resources->limits, defaults->limits, arena);
 }
 
 static MUST_USE bool read_containers(struct array containers, struct arena *arena,
                                      struct warnings *warnings, struct error *err)
 {
     ARRAY_EACH (struct template_container, container, containers) {
-        if (!read_resources(&container->resources, arena, warnings, err))
+        if (!resources_read(&container->resources, arena, warnings, err))
             return false;
     }
     return true;
@@ -80,13 +87,13 @@ bool template_read(const struct yaml_value *object, const char *path, bool daemo
                            CONTAINERS_LIMIT);
     if (template->containers.count == 0)
         return place_error(object->place, err,
-                           "%s.containers is missing or empty; check its spelling "
+                           "%s%scontainers is missing or empty; check its spelling "
                            "and its indentation",
-                           path);
+                           path, *path ? "." : "");
     if (!check_restart_policies(template->init_containers, err) ||
         !read_containers(template->containers, arena, warnings, err) ||
         !read_containers(template->init_containers, arena, warnings, err) ||
-        !read_resources(&template->resources, arena, warnings, err) ||
+        !resources_read(&template->resources, arena, warnings, err) ||
         !amounts_read(&template->overhead, arena, warnings, err))
         return false;
     if (span_contains(template->runtime_class, "{{"))

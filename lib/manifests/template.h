@@ -11,6 +11,16 @@ struct resources {
     struct array requests, limits; /* of struct amount */
 };
 
+/* These fill a struct resources with text, which resources_read then turns into amounts. */
+extern const struct field resources_fields[];
+
+MUST_USE bool resources_read(struct resources *resources, struct arena *arena,
+                             struct warnings *warnings, struct error *err);
+
+/* Adds each request and limit of `defaults` that `resources` does not have. */
+void resources_fill(struct resources *resources, const struct resources *defaults,
+                    struct arena *arena);
+
 struct template_container {
     struct span restart_policy;
     struct resources resources;

@@ -13,7 +13,8 @@ void warnings_add(struct warnings *warnings, const struct place *place, const ch
     va_start(arguments, format);
     vsnprintf(warning.text, sizeof warning.text, format, arguments);
     va_end(arguments);
-    place_prefix(place, &warning);
+    if (place)
+        place_prefix(place, &warning);
     text_append_safely(&warnings->lines, span_of(warning.text));
     buffer_add_byte(&warnings->lines, '\n');
 }

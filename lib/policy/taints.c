@@ -46,16 +46,36 @@ void tolerations_add(struct buffer *packed, const struct toleration *toleration)
     labels_pack_text(packed, toleration->effect);
 }
 
+bool taint_value_integer(struct span text, int64_t *integer)
+{
+    bool negative = span_take_prefix(&text, "-");
+
+    if ((span_starts_with(text, "0") && (negative || text.length > 1)) ||
+        !span_to_integer(text, integer))
+        return false;
+    if (negative)
+        *integer = -*integer;
+    return true;
+}
+
 /* An empty key or effect stands for any, and an empty operator for Equal. */
 bool toleration_matches(const struct toleration *toleration, const struct taint *taint)
 {
+    int64_t bound, number;
+
     if (toleration->effect.length > 0 && !span_equal(toleration->effect, taint->effect))
         return false;
     if (toleration->key.length > 0 && !span_equal(toleration->key, taint->key))
         return false;
     if (toleration->op.length == 0 || span_is(toleration->op, "Equal"))
         return span_equal(toleration->value, taint->value);
-    return span_is(toleration->op, "Exists");
+    if (span_is(toleration->op, "Exists"))
+        return true;
+    if (!taint_value_integer(toleration->value, &bound) ||
+        !taint_value_integer(taint->value, &number))
+        return false;
+    return (span_is(toleration->op, "Gt") && number > bound) ||
+           (span_is(toleration->op, "Lt") && number < bound);
 }
 
 bool tolerates(struct span tolerations, const struct taint *taint)

@@ -29,6 +29,9 @@ bool taints_take(struct span *packed, struct taint *taint);
 /* Finds the first taint with this key. */
 bool taints_find(struct span packed, const char *key, struct taint *taint);
 
+/* Gt and Lt compare only values that this reads: integers with no plus sign and no leading zero. */
+bool taint_value_integer(struct span text, int64_t *integer);
+
 bool toleration_matches(const struct toleration *toleration, const struct taint *taint);
 
 /* Whether any of the packed tolerations matches the taint. */

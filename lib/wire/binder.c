@@ -91,7 +91,7 @@ static bool mismatch(const struct binder *binder, struct error *err)
 static MUST_USE bool set_flag(const struct field *field, struct span text, bool *flag,
                               struct error *err)
 {
-    static const char *const spellings[] = {"false", "true", "no", "yes", "off", "on"};
+    static const char *const spellings[] = {"false", "true", "no", "yes", "off", "on", "n", "y"};
 
     for (size_t i = 0; i < COUNT_OF(spellings); i++) {
         if (span_is_any_case(text, spellings[i])) {

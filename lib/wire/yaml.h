@@ -5,40 +5,16 @@
  * that could be a secret.
  *
  * Limits: 200 levels of nesting in YAML; 5 million values in a document; and aliases may expand to
- * 2 million values or 64 MiB of text, plus one for each byte of the input. */
+ * 2 million values or 64 MiB of text, plus four for each byte of the input. */
 #pragma once
 
-#include "wire/field.h"
-#include "wire/place.h"
+#include "wire/yaml_bind.h"
 
 /* Fills the zeroed `target` from the first document that is not empty. */
 MUST_USE bool yaml_read(struct span text, const struct field *fields, void *target,
                         struct arena *arena, struct error *err);
 
-/* A document, or an item of a list in one. Valid during the visit; its place lasts as long as the
- * arena. */
-struct yaml_value {
-    struct yaml_walk *walk;
-    const struct yaml_node *node;
-    const struct place *place;
-};
-
-typedef bool yaml_visitor(const struct yaml_value *value, void *context, struct error *err);
-
 /* Visits each document that is not empty, until a visit fails. Errors begin with `file`, which must
  * outlive the arena's content. */
 MUST_USE bool yaml_each_document(struct span text, const char *file, struct arena *arena,
                                  yaml_visitor *visitor, void *context, struct error *err);
-
-/* Visits each item that is not null of the list under the value's own `key`, if there is one. */
-MUST_USE bool yaml_each_item(const struct yaml_value *value, const char *key, yaml_visitor *visitor,
-                             void *context, struct error *err);
-
-/* Fills `target` from what lies under `path`, which is keys joined by dots, or "" for the value
- * itself. Each text, and each key of a map, can be passed to place_of. A null value leaves a span's
- * data NULL. */
-MUST_USE bool yaml_bind(const struct yaml_value *value, const char *path,
-                        const struct field *fields, void *target, struct error *err);
-
-/* Whether there is a list under `key` at any depth. Aliases are not followed. */
-bool yaml_holds_list(const struct yaml_value *value, const char *key);

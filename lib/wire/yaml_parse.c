@@ -1,15 +1,14 @@
 #include "wire/yaml_parse.h"
 
 #include <assert.h>
-#include <stdio.h>
 #include <yaml.h>
 
 #include "base/alloc.h"
 #include "base/buffer.h"
 #include "base/table.h"
 #include "wire/place.h"
+#include "wire/yaml_text.h"
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define NO_BREAK_SPACE "\xc2\xa0"
 
 struct anchor {
@@ -44,6 +43,9 @@ static const char *likely_fix(const yaml_parser_t *parser, struct span text)
     if (span_contains(line, "{{") ||
         (parser->context && span_contains(line_at(text, parser->context_mark.line), "{{")))
         return RENDER_FIRST;
+    if (span_contains(line, "// ") ||
+        (number > 0 && span_contains(line_at(text, number - 1), "// ")))
+        return "remove the // comment, which neither JSON nor YAML allows";
     if (span_starts_with(line, "```"))
         return "remove Markdown's fences";
     if (span_contains(line, NO_BREAK_SPACE) ||
@@ -51,6 +53,8 @@ static const char *likely_fix(const yaml_parser_t *parser, struct span text)
         return "replace the no-break spaces, which come from web pages, with plain ones";
     if (span_contains(span_take_while(&line, is_space), "\t"))
         return "indent with spaces, not tabs";
+    if (span_contains(line, "\\'"))
+        return "leave out the backslash before the apostrophe";
     return NULL;
 }
 
@@ -58,9 +62,14 @@ static bool explain(const yaml_parser_t *parser, struct span text, struct error 
 {
     const char *problem = parser->problem ? parser->problem : "malformed YAML";
 
-    if (parser->error == YAML_READER_ERROR)
-        return error_set(err, ERROR_INVALID, "byte %zu: %s; save it as UTF-8 text",
-                         parser->problem_offset, problem);
+    if (parser->error == YAML_READER_ERROR) {
+        struct span before = span_take(&text, parser->problem_offset), piece;
+        size_t line = 0;
+
+        while (span_take_piece(&before, '\n', &piece))
+            line++;
+        return error_set(err, ERROR_INVALID, "line %zu: %s; save it as UTF-8 text", line, problem);
+    }
 
     const char *fix = likely_fix(parser, text);
 
@@ -101,6 +110,17 @@ static MUST_USE bool add_node(struct document *document, struct yaml_node node,
     return true;
 }
 
+/* Whether a scalar is text whatever it looks like. A tag decides that, and otherwise quotes do. */
+static bool is_text(const yaml_event_t *event)
+{
+    struct span tag = span_of((const char *)event->data.scalar.tag);
+
+    if (!tag.data)
+        return event->data.scalar.style != YAML_PLAIN_SCALAR_STYLE;
+    return !span_is(tag, YAML_INT_TAG) && !span_is(tag, YAML_FLOAT_TAG) &&
+           !span_is(tag, YAML_NULL_TAG) && !span_is(tag, "tag:yaml.org,2002:merge");
+}
+
 static MUST_USE bool add_event(struct document *document, const yaml_event_t *event,
                                struct error *err)
 {
@@ -108,7 +128,7 @@ static MUST_USE bool add_event(struct document *document, const yaml_event_t *ev
 
     switch (event->type) {
     case YAML_SCALAR_EVENT:
-        node.quoted = event->data.scalar.style != YAML_PLAIN_SCALAR_STYLE;
+        node.quoted = is_text(event);
         node.text = (struct span){(char *)event->data.scalar.value, event->data.scalar.length};
         return add_node(document, node, event->data.scalar.anchor, err);
     case YAML_ALIAS_EVENT:
@@ -159,65 +179,15 @@ static MUST_USE bool parse_yaml(struct span text, yaml_tree_visitor *visitor, vo
     }
 }
 
-static bool starts_json_object(struct span text)
-{
-    text = span_trim(text);
-    return span_take_prefix(&text, "{") && span_starts_with(span_trim(text), "\"");
-}
-
-/* Copies an object that is JSON but for a trailing comma or a comment. yajl refuses those, and
- * libyaml refuses JSON's surrogate pairs, so each pair is rewritten as one YAML escape. */
-static void copy_loose_json(struct span *rest, struct buffer *out)
-{
-    bool in_string = false;
-    size_t depth = 0;
-
-    do {
-        char next = rest->data[0], pair[sizeof "\\ud83d\\ude00"] = {0};
-        unsigned high, low;
-
-        memcpy(pair, rest->data, MIN(rest->length, sizeof pair - 1));
-        /* NOLINTNEXTLINE(cert-err34-c): four hexadecimal digits cannot overflow */
-        if (in_string && sscanf(pair, "\\u%4x\\u%4x", &high, &low) == 2 && high >> 10 == 0x36 &&
-            low >> 10 == 0x37) {
-            buffer_printf(out, "\\U%08x", 0x10000 + ((high & 0x3ff) << 10 | (low & 0x3ff)));
-            span_take(rest, sizeof pair - 1);
-            continue;
-        }
-        buffer_add(out, span_take(rest, in_string && next == '\\' ? 2 : 1));
-        in_string ^= next == '"';
-        depth += !in_string && next == '{';
-        depth -= !in_string && next == '}';
-    } while (depth > 0 && rest->length > 0);
-}
-
-/* Appends the text as libyaml wants it: with "---" between JSON objects, and without the byte order
- * marks that joining files leaves at the start of a line. */
-static void prepare_yaml(struct span rest, struct buffer *out)
-{
-    struct span piece;
-
-    for (bool first = true; starts_json_object(rest); first = false) {
-        buffer_add(out, span_take_while(&rest, is_space));
-        if (!first)
-            buffer_add_text(out, out->data[out->length - 1] == '\n' ? "--- " : "\n--- ");
-        copy_loose_json(&rest, out);
-        span_take_prefix(&rest, BYTE_ORDER_MARK);
-    }
-    while (span_take_piece(&rest, '\n', &piece)) {
-        span_take_prefix(&piece, BYTE_ORDER_MARK);
-        buffer_add(out, piece);
-        buffer_add_text(out, rest.data ? "\n" : "");
-    }
-}
-
 bool yaml_parse(struct span text, yaml_tree_visitor *visitor, void *context, struct error *err)
 {
+    SCOPED(buffer_free) struct buffer decoded = {0};
     SCOPED(buffer_free) struct buffer yaml = {0};
     size_t line = 1;
 
-    if (span_starts_with(text, "\xff\xfe") || span_starts_with(text, "\xfe\xff"))
-        return parse_yaml(text, visitor, context, err); /* libyaml reads UTF-16 itself */
+    if (!yaml_text_decode(text, &decoded, err))
+        return false;
+    text = buffer_span(&decoded);
     for (;;) {
         SCOPED(document_free) struct document json = {0};
 
@@ -231,6 +201,7 @@ bool yaml_parse(struct span text, yaml_tree_visitor *visitor, void *context, str
     /* An empty document stands in for the JSON, so that the rest keeps its line numbers. */
     while (--line > 0)
         buffer_add_byte(&yaml, '\n');
-    prepare_yaml(text, &yaml);
+    yaml_text_prepare(text, &yaml);
+    buffer_free(&decoded);
     return parse_yaml(buffer_span(&yaml), visitor, context, err);
 }

@@ -85,6 +85,16 @@ static int on_close(void *reader)
     return true;
 }
 
+/* jq prints such a line for each input that its filter does not match. */
+static bool is_null_line(const struct json_reader *reader)
+{
+    struct span after = reader->text;
+    struct span value = span_trim(span_take(&after, yajl_get_bytes_consumed(reader->parser)));
+
+    return span_is(value, "null") &&
+           (span_starts_with(after, "\n") || span_starts_with(after, "\r"));
+}
+
 bool yaml_tree_take_json(struct span *rest, size_t *line, struct yaml_tree *tree)
 {
     static const yajl_callbacks callbacks = {on_null,   on_boolean, NULL,      NULL,
@@ -98,7 +108,8 @@ bool yaml_tree_take_json(struct span *rest, size_t *line, struct yaml_tree *tree
 
     bool taken = yajl_parse(reader.parser, (const unsigned char *)rest->data, rest->length) ==
                      yajl_status_ok &&
-                 tree->root && tree->root->type == YAML_MAPPING && !tree->open;
+                 tree->root && !tree->open &&
+                 (tree->root->type != YAML_SCALAR || is_null_line(&reader));
 
     if (taken) {
         *line = current_line(&reader);

@@ -31,6 +31,6 @@ struct yaml_tree {
  * Returns NULL if the tree has YAML_NODE_LIMIT nodes already. */
 struct yaml_node *yaml_tree_add(struct yaml_tree *tree, struct yaml_node node);
 
-/* Takes one strict JSON object off `rest` into the empty tree, and adds the newlines in it to
- * `line`. Returns false, and takes nothing, if the text is anything else. */
+/* Takes one strict JSON object, array or null off `rest` into the empty tree, and adds the newlines
+ * in it to `line`. Returns false, and takes nothing, if the text is anything else. */
 bool yaml_tree_take_json(struct span *rest, size_t *line, struct yaml_tree *tree);

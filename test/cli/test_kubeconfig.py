@@ -11,7 +11,7 @@ from command import assert_one_line, run_holdfast
         ("clusters: [\nusers: {", ["line 3", "correct the file"]),
         ("just words", ["must be a mapping"]),
         ("clusters: {name: a}", ["line 1", "clusters must be a list"]),
-        ("\0\1\2", ["byte 0"]),
+        ("\0\1\2", ["line 1", "UTF-8"]),
         ("contexts: [{name: a}, {name: b}]", ["no current-context", '"a", "b"']),
         ("current-context: a\ncontexts: [{name: a, context: {cluster: c}}]", ['no cluster "c"']),
     ],

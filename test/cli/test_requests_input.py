@@ -6,7 +6,7 @@ from fractions import Fraction
 import pytest
 from command import assert_one_line, run_holdfast
 from estimates import SHOP, run
-from manifests import container, manifest, node_pool, requirement, workload
+from manifests import autoscaler, container, daemon_set, manifest, node_pool, requirement, workload
 from quantities import values_of
 
 POD = """\
@@ -27,6 +27,12 @@ SMILING = manifest(
     metadata={"annotations": {"note": '\U0001f600 "}'}},
     spec={"containers": [container(cpu=0.5, memory=1e9)]},
 )
+
+
+def hook(events):
+    return POD.replace("spec:", f"  annotations: {{helm.sh/hook: '{events}'}}\nspec:")
+
+
 SAVED = {
     "crlf": POD.replace("\n", "\r\n"),
     "bom": f"\ufeff{POD}",
@@ -40,6 +46,9 @@ SAVED = {
     "merge": "x: &x {cpu: 500m, memory: 2G}\n" + POD.replace("cpu: 500m", "<<: *x"),
     "repeated key": POD.replace("cpu: 500m", "cpu: 9\n          cpu: 500m"),
     "nonsense elsewhere": f"{POD}      image: {{{{ .image }}}}\n  tolerations: 5\n",
+    "helm": f"Pulled: example.com/a:1\nDigest: sha256:00\n---\n# Source: a.yaml\n{POD}",
+    "helm test": POD + "---\n" + hook(" test, test-success").replace("name: a", "name: b"),
+    "helm's other hooks": hook("pre-install,test"),
     "json": json.dumps(SMILING, indent="\t"),
     "json stream": '{"kind": "Service"}\n{"kind": "Secret"} ' + json.dumps(SMILING),
 }
@@ -82,6 +91,8 @@ BAD = {
     "misspelt": (POD.replace("requests", "request"), "line 9", "resources.request:", "spelling"),
     "no containers": (POD.replace("containers", "container"), "spec.containers is missing"),
     "no kind": (POD.replace("kind", "type"), "line 1", "kind is missing"),
+    "stray character": ("kind: NodePool.", "line 1: kind", "only ASCII letters"),
+    "comment in JSON": ('{\n  // a\n  "kind": "Pod"\n}', "// comment"),
     "kind's case": (POD.replace("Pod", "pod"), "line 2", "write Pod"),
     "pod level": (f"{POD}  resources: {{requests: {{cpu: 1m}}}}", "line 12", "the 500m"),
     "own overhead": (f"{POD}  overhead: {{cpu: 1}}", "line 12: spec.overhead", "RuntimeClass"),
@@ -90,6 +101,11 @@ BAD = {
     "replicas": ([workload("Deployment", replicas="3")], "spec.replicas", "without quotes"),
     "operator": ([node_pool("a", requirements=[requirement("a", "in", "b")])], "use In"),
     "values": ([node_pool("a", requirements=[requirement("a", "In")])], "one or more values"),
+    "comparison": ([daemon_set("a", {}, tolerations=[{"operator": "Gt"}])], "whole number"),
+    "no maximum": ([autoscaler(1, None)], "spec.maxReplicas is missing"),
+    "empty range": ([autoscaler(5, 2)], "spec.maxReplicas", "minimum of 5"),
+    "more than helm's lines": ("Pulled: a\nreplicas: 3", "kind is missing"),
+    "apostrophe": (f"{POD}x: \"\\'\"", "line 12", "backslash"),
     "binary": (b"\x1f\x8b\x08", "UTF-8"),
     "deep": ("[" * 100000, "deeper than 200"),
     "aliases": (bomb(), "aliases expand"),
@@ -133,10 +149,61 @@ def test_directories(tmp_path):
         assert ("add -R" in result.stderr) == (not flags)
 
 
+OTHER_FILES = {
+    "Chart.yaml": "apiVersion: v2\nname: shop\nversion: 1.0.0\n",
+    "list.yaml": "- op: replace\n  path: /spec/replicas\n",
+    "package.json": '{"name": "shop", "scripts": {}}',
+    "tsconfig.json": '{\n  // strict: yes\n  "a": [1,, 2]}',
+    "values.yaml": "kind: DaemonSet\nextra: [{apiVersion: v1, kind: Pod}]\n",
+}
+
+
+def test_other_files_in_a_directory_are_skipped_and_counted(tmp_path):
+    for name, text in {**OTHER_FILES, "pod.yaml": POD}.items():
+        (tmp_path / name).write_text(text)
+    result = run_holdfast("requests", "-f", tmp_path, "-o", "json", "--strict")
+    assert (result.returncode, result.stderr.count("\n")) == (0, 1)
+    assert "hold no manifest: 5" in result.stderr
+    document = json.loads(result.stdout)
+    assert document["skippedFiles"] == [str(tmp_path / name) for name in OTHER_FILES]
+    assert document["namespaces"]["default"]["pods"] == 1
+    for name in OTHER_FILES:
+        assert_one_line(run_holdfast("requests", "-f", tmp_path / name), 1, name)
+
+
+@pytest.mark.parametrize(
+    "text, phrase",
+    [
+        (POD.replace("kind", "knid"), "kind is missing"),
+        (POD.replace("  name: a", "\tname: a"), "not tabs"),
+        (POD.replace("  name: a", "\tname: a").encode("utf-16"), "not tabs"),
+        (f"a: b\n---\n{POD}", "kind is missing"),
+        (f"[{json.dumps(SMILING)}]", "must be a mapping"),
+        ('{{ include "deployment" . }}', "render it"),
+        ('{{- include "deployment" . -}}\n{{- end }}', "render it"),
+    ],
+)
+def test_a_broken_manifest_in_a_directory_is_an_error(tmp_path, text, phrase):
+    (tmp_path / "a.yaml").write_bytes(text if isinstance(text, bytes) else text.encode())
+    assert_one_line(run_holdfast("requests", "-f", tmp_path), 1, "a.yaml", phrase)
+
+
+def test_strict_fails_on_a_directory_that_is_not_read(tmp_path):
+    (tmp_path / "a.yaml").write_text(POD)
+    (tmp_path / "inner").mkdir()
+    assert run_holdfast("requests", "-f", tmp_path, "--strict").returncode == 1
+    assert run_holdfast("requests", "-f", tmp_path, "--strict", "-R").returncode == 0
+    (tmp_path / "loop").symlink_to(tmp_path)
+    result = run_holdfast("requests", "-f", tmp_path, "--strict", "-R")
+    assert (result.returncode, "is not followed" in result.stderr) == (1, True)
+
+
 @pytest.mark.parametrize(
     "flags, phrase",
     [
         ("", "-f FILE"),
+        ("-f - --base -", "only one"),
+        ("-f x --base y --kube-version=1.33,1.34", "give one version"),
         ("-f x -o yaml", "table or json"),
         ("-f x --kube-version=34", "such as 1.34"),
         ("-f x --kube-version=1.1,1.2,1.3", "two to compare"),

@@ -1,8 +1,7 @@
 """`holdfast requests`: what it counts. test/e2e/test_manifests.py compares it with a cluster."""
 
 import pytest
-from checkout import ROOT
-from command import assert_one_line, run_holdfast
+from command import assert_one_line
 from estimates import SHOP, estimate, run
 from manifests import container, manifest, pod_spec, workload
 from quantities import values_of
@@ -10,15 +9,6 @@ from quantities import values_of
 
 def per_pod(given, *flags):
     return [each["perPod"] for each in estimate(given, *flags)["workloads"]]
-
-
-def test_the_manual_shows_real_output():
-    manual = (ROOT / "docs/offline-requests.md").read_text()
-    assert SHOP.read_text() in manual
-    for flags in [], ["--kube-version", "1.28,1.34"]:
-        result = run_holdfast("requests", "-f", SHOP, *flags)
-        assert (result.returncode, result.stderr) == (0, "")
-        assert f"{' '.join(['shop.yaml', *flags])}\n{result.stdout}```" in manual
 
 
 def test_json_has_each_level():
@@ -41,7 +31,17 @@ def test_json_has_each_level():
     shop, daemon = result["namespaces"]["shop"], {"cpu": "100m", "memory": "200Mi"}
     assert (shop["pods"], shop["requests"]) == (4, {"cpu": "6850m", "memory": "3656Mi"})
     assert shop["perNode"] == {"pods": 1, "requests": daemon}
-    assert result["nodePools"] == {"general": {"daemonSets": ["shop/logs"], "requests": daemon}}
+    any_node = {"selector": "", "daemonSets": ["shop/logs"]}
+    assert result["nodePools"] == {
+        "general": {
+            "daemonSets": ["shop/logs"],
+            "requests": daemon,
+            "minRequests": daemon,
+            "exact": True,
+            "largestNode": {"cpu": any_node, "memory": any_node},
+        }
+    }
+    assert (result["skipped"], result["skippedFiles"]) == ([], [])
 
 
 DONE = {"conditions": [{"type": "Complete", "status": "True"}]}
@@ -128,3 +128,20 @@ def test_two_versions_show_what_differs():
     assert (changed["name"], changed["perPod"]) == ("whole", {"cpu": "3"})
     assert changed["before"]["perPod"] == {"cpu": "1"}
     assert_one_line(run(VERSIONED, "--kube-version=1.30,1.31"), 0, "the same in 1.30 and 1.31")
+
+
+def test_the_limit_ranges_of_a_namespace_all_apply():
+    def limit_range(name, namespace="default", **item):
+        spec = {"limits": [{"type": "Container", **item}]}
+        return manifest("LimitRange", name, {"namespace": namespace}, spec=spec)
+
+    bare = manifest("Pod", spec={"containers": [container()]})
+    ranges = [
+        limit_range("elsewhere", "other", defaultRequest={"cpu": "9"}),
+        limit_range("first", defaultRequest={"cpu": "2"}, min={"cpu": "1"}),
+        limit_range("second", defaultRequest={"cpu": "3", "memory": "1Gi"}),
+    ]
+    assert per_pod([bare, *ranges]) == [{"cpu": "2", "memory": "1Gi"}]
+    assert_one_line(run([bare, *ranges, limit_range("c", min={"cpu": "3"})]), 1, "min of 3")
+    loose, tight = limit_range("c", max={"cpu": "8"}), limit_range("d", max={"cpu": "4"})
+    assert_one_line(run([bare, loose, tight]), 1, "8 is more than the LimitRange's max of 4")

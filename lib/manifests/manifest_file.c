@@ -1,0 +1,139 @@
+#include "manifests/manifest_file.h"
+
+#include "base/quote.h"
+#include "manifests/manifest_kinds.h"
+#include "manifests/manifest_object.h"
+
+enum { LIST_DEPTH_LIMIT = 8 };
+
+/* Where an object is: at the top of a file, or within Lists. */
+struct scope {
+    struct manifests *manifests;
+    struct object_type implied; /* the items of a PodList need not say what they are */
+    int depth;
+};
+
+static const struct field type_fields[] = {
+    FIELD_TEXT("apiVersion", 0, struct object_type, api_version),
+    FIELD_TEXT("kind", 0, struct object_type, kind),
+    {0},
+};
+
+/* `helm template` prints these, but only `helm test` creates them. */
+static bool is_helm_test(const struct yaml_value *object)
+{
+    struct span rest = yaml_text(yaml_find(object, "metadata.annotations.helm\\.sh/hook")), hook;
+
+    if (rest.length == 0)
+        return false;
+    while (span_take_piece(&rest, ',', &hook)) {
+        hook = span_trim(hook);
+        if (!span_is_any_case(hook, "test") && !span_is_any_case(hook, "test-success") &&
+            !span_is_any_case(hook, "test-failure"))
+            return false;
+    }
+    return true;
+}
+
+/* The lines that Helm prints before a chart from an OCI registry make a document of their own. */
+static bool is_helm_preamble(const struct yaml_value *document)
+{
+    struct array members = yaml_select(document, SPAN("*"));
+
+    ARRAY_EACH (const struct yaml_value, member, members) {
+        if (!span_is(member->place->key, "Pulled") && !span_is(member->place->key, "Digest"))
+            return false;
+    }
+    return members.count > 0;
+}
+
+/* Whether the object is a list of others. Sets `item` to the type that its items have by default.
+ */
+static bool is_list(const struct yaml_value *object, struct object_type type,
+                    struct object_type *item, struct arena *arena)
+{
+    struct span suffix = type.kind;
+    struct span name = span_take(&suffix, suffix.length - MIN(suffix.length, strlen("List")));
+    const struct manifest_kind *kind = manifest_kind_of(type.api_version, name);
+    bool named_list = span_is(suffix, "List");
+
+    if (named_list && name.length > 0)
+        *item = (struct object_type){type.api_version,
+                                     kind ? span_of(kind->name) : arena_copy(arena, name)};
+    if (named_list && (kind || name.length == 0))
+        return true;
+
+    /* To kubectl, an object of any kind that has items is a list. */
+    return yaml_find(object, "items.*.metadata") && !manifest_kind_of(type.api_version, type.kind);
+}
+
+static bool is_part_of_kind(char c)
+{
+    return is_letter(c) || is_digit(c) || c == '-';
+}
+
+static MUST_USE bool check_kind(struct span kind, struct error *err)
+{
+    struct span rest = kind;
+
+    if (span_contains(kind, "{{"))
+        return place_error(place_of(kind), err, RENDER_FIRST);
+    if (span_contains(kind, "$"))
+        return place_error(place_of(kind), err, SUBSTITUTE_FIRST);
+    span_take_while(&rest, is_part_of_kind);
+    return rest.length == 0 ||
+           place_error(place_of(kind), err, "%s is not a kind; write only ASCII letters and digits",
+                       QUOTED(kind));
+}
+
+static yaml_visitor visit_object;
+
+static MUST_USE bool visit_items(const struct yaml_value *list, struct scope *scope,
+                                 struct error *err)
+{
+    const struct yaml_value *items = yaml_find(list, "items");
+
+    if (!items)
+        return true;
+    if (!yaml_is_list(items))
+        return place_error(items->place, err, "this must be a list");
+
+    struct array objects = yaml_select(items, SPAN("*"));
+
+    ARRAY_EACH (const struct yaml_value, object, objects) {
+        if (!visit_object(object, scope, err))
+            return false;
+    }
+    return true;
+}
+
+static bool visit_object(const struct yaml_value *object, void *context, struct error *err)
+{
+    const struct scope *scope = context;
+    struct manifests *manifests = scope->manifests;
+    struct scope inner = {manifests, .depth = scope->depth + 1};
+    struct object_type type = scope->implied;
+
+    if (scope->depth > LIST_DEPTH_LIMIT)
+        return place_error(object->place, err, "Lists are nested deeper than %d levels",
+                           LIST_DEPTH_LIMIT);
+    if (!yaml_bind(object, "", type_fields, &type, err))
+        return false;
+    if (type.kind.length == 0)
+        return is_helm_preamble(object) ||
+               place_error(object->place, err,
+                           "kind is missing; add it, or leave out what is not a manifest");
+    if (type.kind.data != scope->implied.kind.data && !check_kind(type.kind, err))
+        return false;
+    if (is_list(object, type, &inner.implied, &manifests->arena))
+        return visit_items(object, &inner, err);
+    return is_helm_test(object) || manifests_add_object(manifests, object, type, err);
+}
+
+bool manifests_read(struct manifests *manifests, const char *file, struct span text,
+                    struct error *err)
+{
+    return yaml_each_document(text, arena_copy(&manifests->arena, span_of(file)).data,
+                              &manifests->arena, visit_object,
+                              &(struct scope){.manifests = manifests}, err);
+}
