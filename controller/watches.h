@@ -11,12 +11,12 @@ struct watch_type {
     const struct collection *collection;
     bool feeds_ledger; /* its store is the ledger_feed, and not the state */
     bool in_system_namespace;
+    bool is_needed;   /* it can hold pods without this watch, but it cannot vouch for an answer */
     key_set only_for; /* if not 0, it runs only when one of these autoscalers is enabled */
 
     /* Set for a watch that the controller can do without. It is told whether the objects are known.
      */
     void (*set_known)(struct ledger *ledger, bool known);
-    bool is_needed; /* it can hold pods without this watch, but it cannot vouch for an answer */
 };
 
 struct watch {

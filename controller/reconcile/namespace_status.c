@@ -16,19 +16,18 @@ static bool may_publish(const struct state *state)
 
 /* Taking a yes back is the most urgent write there is, and waits for no interval. Any other status
  * waits while a watch is down, since its figures may be old. */
-static void touch(struct namespace_state *namespace)
+static void touch(struct namespace_state *ns)
 {
-    struct key *key = &namespace->status.key;
-    millis due =
-        publisher_touch(&namespace->status, namespace->record->totals.counts[COUNT_TO_HOLD] > 0);
+    struct key *key = &ns->status.key;
+    millis due = publisher_touch(&ns->status, ns->record->totals.counts[COUNT_TO_HOLD] > 0);
 
-    false_yes_review(namespace);
-    if (!namespace_state_is_published(namespace))
+    false_yes_review(ns);
+    if (!namespace_state_is_published(ns))
         key_enqueue(key, PRIORITY_LOW, NEVER);
-    else if (has_false_yes(namespace))
+    else if (has_false_yes(ns))
         key_enqueue(key, PRIORITY_CRITICAL, 0);
     else
-        key_enqueue(key, PRIORITY_LOW, may_publish(namespace->state) ? due : NEVER);
+        key_enqueue(key, PRIORITY_LOW, may_publish(ns->state) ? due : NEVER);
 }
 
 static void render(const struct publisher *status, struct status_data *data, millis updated)
@@ -40,35 +39,34 @@ static void render(const struct publisher *status, struct status_data *data, mil
 
 static struct result reconcile(struct key *key, struct buffer *body)
 {
-    struct namespace_state *namespace = namespace_of(key);
-    bool urgent = has_false_yes(namespace);
+    struct namespace_state *ns = namespace_of(key);
+    bool urgent = has_false_yes(ns);
 
-    if (!urgent && !may_publish(namespace->state))
+    if (!urgent && !may_publish(ns->state))
         return (struct result){.kind = RESULT_DONE};
 
     struct result result =
-        publisher_reconcile(&namespace->status, namespace->state, render, urgent ? 0 : NEVER, body);
+        publisher_reconcile(&ns->status, ns->state, render, urgent ? 0 : NEVER, body);
 
-    namespace->was_urgent = urgent;
-    namespace->yes_under_way |= result.kind == RESULT_SEND && is_safe_to_disrupt(namespace->record);
+    ns->was_urgent = urgent;
+    ns->yes_under_way |= result.kind == RESULT_SEND && is_safe_to_disrupt(ns->record);
     return result;
 }
 
 static void on_turn_ended(struct key *key, enum outcome outcome)
 {
-    struct namespace_state *namespace = namespace_of(key);
-    struct publisher *status = &namespace->status;
+    struct namespace_state *ns = namespace_of(key);
+    struct publisher *status = &ns->status;
 
     /* An urgent write shows work in progress. The result should follow soon, so no interval starts.
      */
-    publisher_end_turn(status, outcome,
-                       namespace->was_urgent ? 0 : namespace->state->options->status_interval);
-    if (outcome == OUTCOME_STORED && namespace->was_urgent)
-    namespace->yes_under_way = false;
+    publisher_end_turn(status, outcome, ns->was_urgent ? 0 : ns->state->options->status_interval);
+    if (outcome == OUTCOME_STORED && ns->was_urgent)
+        ns->yes_under_way = false;
     if (status->dirty_since != NEVER)
-        namespace_state_touch(namespace);
-    else if (status->verified && !key->problem && consumers_see_listed(namespace))
-        state_note_view_changed(namespace->state);
+        namespace_state_touch(ns);
+    else if (status->verified && !key->problem && consumers_see_listed(ns))
+        state_note_view_changed(ns->state);
 }
 
 /* The cluster's ConfigMap names the namespaces whose own cannot be written. */
@@ -77,19 +75,18 @@ static void on_problem_changed(struct key *key)
     namespace_state_touch(namespace_of(key));
 }
 
-static void on_namespace_added(struct namespace_state *namespace)
+static void on_namespace_added(struct namespace_state *ns)
 {
     static const struct key_type type = {
         STAGE_STATUSES, 0, reconcile, NULL, on_turn_ended, on_problem_changed, publisher_subject};
 
-    publisher_init(&namespace->status, &type, namespace->state, namespace->record->name,
-                   STATUS_NAME);
+    publisher_init(&ns->status, &type, ns->state, ns->record->name, STATUS_NAME);
 }
 
-static void on_namespace_removed(struct namespace_state *namespace)
+static void on_namespace_removed(struct namespace_state *ns)
 {
-    list_remove(&namespace->false_yes);
-    key_free(&namespace->status.key);
+    list_remove(&ns->false_yes);
+    key_free(&ns->status.key);
 }
 
 static void touch_all(struct state *state)
@@ -116,13 +113,13 @@ const struct reconciler namespace_status_reconciler = {
 static void observe(struct state *state, struct span name, const struct configmap_body *body)
 {
     struct namespace_record *record = ledger_retain(&state->ledger, name);
-    struct namespace_state *namespace = namespace_state_of(state, record);
-    uint64_t before = namespace->status.stored.resource_version;
+    struct namespace_state *ns = namespace_state_of(state, record);
+    uint64_t before = ns->status.stored.resource_version;
 
-    publisher_observe(&namespace->status, body);
-    if (namespace->status.stored.resource_version != before)
-    namespace->yes_under_way = false;
-    namespace_state_touch(namespace);
+    publisher_observe(&ns->status, body);
+    if (ns->status.stored.resource_version != before)
+        ns->yes_under_way = false;
+    namespace_state_touch(ns);
     if (before != 0)
         ledger_release(&state->ledger, record);
     if (!body)

@@ -142,7 +142,7 @@ static void on_node_changed(struct state *state, struct node *node)
         node->owner = NULL;
     } else if (retiring && retiring->key) {
         /* The verdict was made for the Node as it was. */
-        taint_key_plan(retiring, &(struct retire_verdict){RETIRE_KEEP}, NEVER);
+        taint_key_plan(retiring, &(struct retire_verdict){.action = RETIRE_KEEP}, NEVER);
         decide_by(state, routine_interval(state) / 4);
     }
     if (closed)
@@ -154,7 +154,7 @@ static void resync(struct state *state)
 {
     LIST_EACH (link, state->retiring.nodes)
         taint_key_plan(OWNER_OF(link, struct retiring_node, link),
-                       &(struct retire_verdict){RETIRE_KEEP}, NEVER);
+                       &(struct retire_verdict){.action = RETIRE_KEEP}, NEVER);
     state->retiring.first_close_at = state->clock->now + TAKEOVER_WAIT;
     decide(&state->retiring.timer);
 }

@@ -81,18 +81,18 @@ struct pool_node {
     millis created;
     millis drifted_since; /* NEVER unless it has drifted */
     millis retire_after;  /* 0 for none */
+    millis closed_since;  /* NEVER if its taint does not say */
     enum retire_reason closed_for;
-    millis closed_since; /* NEVER if its taint does not say */
-    bool wrong_key;      /* that taint's key is not the one for the enabled autoscalers */
+    bool wrong_key; /* that taint's key is not the one for the enabled autoscalers */
     bool selected, control_plane, annotated, deleting, cordoned, pinned;
-    int usage;            /* in percent, DaemonSets aside, of the resource that is used most */
+    bool takes_pods; /* set by the decision: room on it is reserved for the pods of closed nodes */
+    int usage;       /* in percent, DaemonSets aside, of the resource that is used most */
     struct capacity free; /* the decision uses this up */
     struct node_memory memory;
 
     /* Set by the decision. */
     struct retire_verdict verdict;
     millis free_by, newest_pod; /* for a node that has a reason to be closed */
-    bool takes_pods;            /* room on it is reserved for the pods of closed nodes */
 };
 
 struct node_pool_view {
