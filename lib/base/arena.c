@@ -6,7 +6,8 @@
 
 #include "base/alloc.h"
 
-enum { BLOCK_SIZE = 16 * 1024 };
+/* The first block is small, because each selector keeps an arena with a few strings in it. */
+enum { FIRST_BLOCK_SIZE = 1024, BLOCK_SIZE = 16 * 1024 };
 
 struct arena_block {
     struct arena_block *older;
@@ -21,7 +22,7 @@ static void *reserve(struct arena *arena, size_t size)
 
     size = (size + alignof(max_align_t) - 1) & ~(alignof(max_align_t) - 1);
     if (!block || block->size - block->used < size) {
-        size_t room = MAX(size, BLOCK_SIZE);
+        size_t room = !block && size <= FIRST_BLOCK_SIZE ? FIRST_BLOCK_SIZE : MAX(size, BLOCK_SIZE);
 
         block = must(malloc(sizeof *block + room));
         *block = (struct arena_block){.older = arena->newest, .size = room};
@@ -99,9 +100,15 @@ static void drop_newest(struct arena *arena)
     free(block);
 }
 
+/* The oldest block of full size is kept, or the small one if there is no other. */
+static bool is_worth_keeping(const struct arena_block *block)
+{
+    return block->size <= BLOCK_SIZE && (!block->older || block->older->size == FIRST_BLOCK_SIZE);
+}
+
 void arena_clear(struct arena *arena)
 {
-    while (arena->newest && (arena->newest->older || arena->newest->size > BLOCK_SIZE))
+    while (arena->newest && !is_worth_keeping(arena->newest))
         drop_newest(arena);
     if (arena->newest)
         arena->newest->used = 0;
