@@ -54,6 +54,12 @@ void snapshot_begin(struct snapshot *snapshot, struct settings_options *options,
     read_policies(snapshot, namespace);
 }
 
+bool snapshot_refresh_policies(struct snapshot *snapshot, struct error *err)
+{
+    return snapshot->ledger.policies_unknown ||
+           session_list(&snapshot->session, &ledger_hold_policies, NULL, &snapshot->feed, err);
+}
+
 bool snapshot_read_namespaces(struct snapshot *snapshot, struct error *err)
 {
     return session_list(&snapshot->session, &ledger_namespaces, NULL, &snapshot->feed, err);

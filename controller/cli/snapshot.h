@@ -21,6 +21,9 @@ MUST_USE bool snapshot_connect(struct snapshot *snapshot,
 void snapshot_begin(struct snapshot *snapshot, struct settings_options *options,
                     const char *namespace);
 
+/* Reads the HoldPolicies again, unless they could not be read at first. */
+MUST_USE bool snapshot_refresh_policies(struct snapshot *snapshot, struct error *err);
+
 MUST_USE bool snapshot_read_namespaces(struct snapshot *snapshot, struct error *err);
 MUST_USE bool snapshot_read_nodes(struct snapshot *snapshot, struct error *err);
 

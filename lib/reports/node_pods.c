@@ -1,6 +1,7 @@
 #include "reports/node_pods.h"
 
 #include "ledger/pinning.h"
+#include "reports/policy_report.h"
 #include "reports/text_table.h"
 
 static int compare_names(const void *left, const void *right)
@@ -43,6 +44,15 @@ static void add_end(struct text_table *table, const struct node_pod *each)
         text_table_printf(table, "until %s at the latest", time_format(each->until).text);
 }
 
+static void add_policy(struct text_table *table, const struct hold_policy *policy)
+{
+    SCOPED(buffer_free) struct buffer text = {0};
+
+    buffer_add_text(&text, "see ");
+    policy_describe(&text, policy);
+    text_table_add(table, buffer_span(&text));
+}
+
 void node_pods_describe(struct buffer *out, struct array pods)
 {
     struct text_table table = {.alignment = "l"};
@@ -53,6 +63,8 @@ void node_pods_describe(struct buffer *out, struct array pods)
         text_table_printf(&table, "  %s/%s", pod->namespace->name, pod->name);
         text_table_add(&table, span_of(pod->verdict.pinning ? "protected" : "waits for a hold"));
         add_end(&table, each);
+        if (pod_hold_policy(pod))
+            add_policy(&table, pod_hold_policy(pod));
         text_table_end_row(&table);
     }
     text_table_finish(&table, out);

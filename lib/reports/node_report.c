@@ -111,6 +111,8 @@ static void write_pods(struct writer *writer, struct array pods)
         write_text(writer, "namespace", each->pod->namespace->name);
         write_text(writer, "name", each->pod->name);
         write_time(writer, "until", each->until);
+        if (pod_hold_policy(each->pod))
+            write_span(writer, "holdPolicy", buffer_span(&pod_hold_policy(each->pod)->name));
         write_object_end(writer);
     }
     write_array_end(writer);

@@ -54,12 +54,17 @@ tests:
       - {series: 'holdfast_failed_pods{job="holdfast", namespace="ci"}', values: 2x20}
       - {series: 'holdfast_invalid_policies{job="holdfast", namespace="brief"}', values: 0x9 1x10}
       - {series: 'holdfast_invalid_policies{job="holdfast", namespace="ci"}', values: 1x20}
+      - {series: 'holdfast_hold_policy_valid{job="holdfast", policy="brief"}', values: 1x9 0x10}
+      - {series: 'holdfast_hold_policy_valid{job="holdfast", policy="typo"}', values: 0x20}
       - {series: 'holdfast_unpublished_statuses{job="holdfast", namespace="fine"}', values: 0x20}
       - {series: 'holdfast_unpublished_statuses{job="holdfast", namespace="ci"}', values: 1x20}
     promql_expr_test:
       - expr: sum by (namespace) (ALERTS{alertname="HoldfastCannotWriteToPods", alertstate="firing"})
         eval_time: 20m
         exp_samples: [{labels: '{namespace="ci"}', value: 1}]
+      - expr: sum by (policy) (ALERTS{alertname="HoldfastHoldPolicyIsInvalid", alertstate="firing"})
+        eval_time: 20m
+        exp_samples: [{labels: '{policy="typo"}', value: 1}]
       - expr: sum by (namespace) (ALERTS{alertname="HoldfastPolicyIsInvalid", alertstate="firing"})
         eval_time: 20m
         exp_samples: [{labels: '{namespace="ci"}', value: 1}]

@@ -24,11 +24,14 @@ def aged(hours):
     return {"startTime": in_seconds(-hours * HOUR)}
 
 
-def explained(farm, namespace, pod):
-    place = ["-n", namespace.name, f"--system-namespace={farm.system.name}"]
-    result = run_holdfast("explain", pod, *place, "-o", "json", *farm.audited[:2])
+def output_of(farm, *command):
+    result = run_holdfast(*command, f"--system-namespace={farm.system.name}", *farm.audited[:2])
     assert result.returncode == 0, result.stderr
-    return json.loads(result.stdout)
+    return result.stdout
+
+
+def explained(farm, namespace, pod):
+    return json.loads(output_of(farm, "explain", pod, "-n", namespace.name, "-o", "json"))
 
 
 def test_protect_every_job(farm, policies):
@@ -71,12 +74,15 @@ def test_freeze_production(farm, policies):
     shop = farm.namespace("shop", ON, labels={"env": "production"})
     opted_out = farm.namespace("out", {KEY: "false"}, labels={"env": "production"})
     shop.add_pod("young", status=aged(1))
-    shop.add_pod("old", status=aged(100))
+    shop.add_pod("old", spec=on(node := add_node(farm, "a")), status=aged(100))
     opted_out.add_pod("web")
     farm.start("--max-hold=24h", "--release-delay=1h")
     apply_recipe(farm, "Freeze production until Monday")
     until(lambda: (shop.held(), opted_out.held()), ({"young", "old"}, {"web"}))
     assert 'the Freeze black-friday ("Black Friday")' in explained(farm, shop, "old")["message"]
+    assert "see the Freeze black-friday" in output_of(farm, "nodes", node)
+    (pod,) = json.loads(output_of(farm, "nodes", node, "-o", "json"))["nodes"][0]["pods"]
+    assert pod["holdPolicy"] == "black-friday" and pod["until"] <= in_seconds(HOUR)
 
     policies.edit("black-friday", until=in_seconds(6))
     until(lambda: (shop.held(), opted_out.held()), ({"young"}, set()))

@@ -82,6 +82,15 @@ groups:
           summary: A namespace has a malformed annotation
           description: Nothing is released there. Run `holdfast status -n {{ $labels.namespace }}`.
 
+      - alert: HoldfastHoldPolicyIsInvalid
+        expr: min by (policy) (holdfast_hold_policy_valid{job="holdfast"}) == 0
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: A HoldPolicy is invalid
+          description: Run `kubectl get holdpolicy {{ $labels.policy }} -o wide` for the cause.
+
       - alert: HoldfastStatusIsUnpublished
         expr: max by (namespace) (holdfast_unpublished_statuses{job="holdfast"}) > 0
         for: 15m
