@@ -25,10 +25,11 @@ static struct watch *watch_of(struct reflector *reflector)
     return OWNER_OF(reflector, struct watch, reflector);
 }
 
-/* The reflector waits for minutes before it asks for a custom resource again. */
+/* The reflector waits for minutes before it asks again for a custom resource that is not needed. */
 static unsigned denials_allowed(const struct watch *watch)
 {
-    return watch->type->collection->resource->custom ? 0 : DENIALS_ALLOWED;
+    return watch->type->collection->resource->custom && !watch->type->is_needed ? 0
+                                                                                : DENIALS_ALLOWED;
 }
 
 static bool is_denied(const struct watch *watch)
@@ -236,10 +237,8 @@ void watches_start(struct watches *watches)
 
 void watches_verify(struct watches *watches)
 {
-    ARRAY_EACH (struct watch, watch, watches->all) {
-        if (!watch->type->collection->resource->custom)
-            reflector_rewatch(&watch->reflector);
-    }
+    ARRAY_EACH (struct watch, watch, watches->all)
+        reflector_rewatch(&watch->reflector);
     review(&watches->review);
 }
 

@@ -48,7 +48,7 @@ struct watches {
 
 void watches_start(struct watches *watches);
 
-/* Opens again the watches of built-in resources, to be sure that they are alive. */
+/* Opens the watches again, to be sure that they are alive. */
 void watches_verify(struct watches *watches);
 
 void watches_free(struct watches *watches);

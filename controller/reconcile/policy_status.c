@@ -53,14 +53,18 @@ static void review_all(struct state *state)
     millis now = state->clock->now;
     size_t total_cost = 0;
 
-    for (size_t i = 0; i < ledger->policy_count && is_ready(state); i++) {
-        struct policy_key *policy_key = ledger->policies[i]->owner;
+    /* A review starts after the last policy that was searched, so that each gets its turn. */
+    size_t first = state->policy_statuses.next;
+
+    for (size_t i = first; i < first + ledger->policy_count && is_ready(state); i++) {
+        struct policy_key *policy_key = ledger->policies[i % ledger->policy_count]->owner;
         size_t cost = 0;
 
         if (now >= policy_key->search_at && total_cost < PODS_PER_REVIEW) {
             policy_key->selection = selection_of(ledger, policy_key->record, &cost);
             policy_key->search_at = now + 1 + (millis)cost;
             total_cost += cost;
+            state->policy_statuses.next = (i + 1) % ledger->policy_count;
         }
         key_enqueue(&policy_key->key, PRIORITY_LOW,
                     needs_write(policy_key) ? policy_key->quiet_until : NEVER);

@@ -166,6 +166,7 @@ struct state {
     struct policy_statuses {
         struct timer review;
         struct lane lane;
+        size_t next; /* the policy that the next review starts with */
     } policy_statuses;
     struct retiring retiring;
     struct list waiting_events;

@@ -251,6 +251,21 @@ static void note_absent(struct reflector *reflector)
     finish_list(reflector);
 }
 
+/* A proxy can answer 404 too. Where much depends on the objects, only discovery is believed. */
+static void on_not_found(struct reflector *reflector, const struct error *err)
+{
+    struct error gone = *err;
+
+    if (!reflector->is_needed) {
+        note_absent(reflector);
+        return;
+    }
+    gone.kind = ERROR_STALE;
+    reflector->step = STEP_DISCOVER;
+    buffer_clear(&reflector->next_page);
+    on_failure(reflector, &gone, 0);
+}
+
 /* The server checks the permission first, so only discovery can show that the CRD has gone. */
 static void on_denial(struct reflector *reflector, const struct error *err)
 {
@@ -314,7 +329,7 @@ static void on_reply(struct call *call, const struct reply *reply)
 
     reflector->throttled = reply->status == 429;
     if (reply->status == 404 && reflector->collection->resource->custom)
-        note_absent(reflector);
+        on_not_found(reflector, &err);
     else if (reply->status == 403 && reflector->collection->resource->custom)
         on_denial(reflector, &err);
     else if (err.kind != ERROR_NONE || !check_end(reflector, &err))

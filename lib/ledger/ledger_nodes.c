@@ -75,5 +75,9 @@ void ledger_set_nodes_known(struct ledger *ledger, bool known)
     if (known == ledger->nodes_known)
         return;
     ledger->nodes_known = known;
-    ledger_decide_all(ledger, CAUSE_OTHER);
+
+    /* Nodes that become known late can show that a new Lift or Limit applies. */
+    ledger_decide_all(ledger, ledger->policy_count > 0 && !ledger->awaits_first_policies
+                                  ? CAUSE_EDITED
+                                  : CAUSE_OTHER);
 }

@@ -16,6 +16,7 @@ bool selects_no_pod(const struct namespace_record *record, const struct policy *
             selector_inputs_load(&pod->inputs, policy->pods ? &labels : NULL);
         struct pod_site site = {.is_known = pod->node && pod->node->known};
 
+        inputs.placement = (struct span){0}; /* a tenant can make matching it costly */
         if (site.is_known && policy->nodes)
             site.labels = node_labels(pod->node, &node_buffer);
         if (policy_may_select(policy, &pod->facts, &inputs, &site))

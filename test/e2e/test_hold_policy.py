@@ -97,6 +97,51 @@ def test_a_frozen_watch_cannot_hide_a_new_freeze(farm, policies):
         controller.stop()
 
 
+def test_a_404_from_a_proxy_does_not_drop_the_policies(farm, policies):
+    ci = farm.namespace()
+    policies.add("freeze", "Freeze", until=LATER)
+    watches = []
+
+    def fault(exchange):
+        if not (exchange.is_watch and exchange.resource == "holdpolicies"):
+            return False
+        watches.append(exchange.path)
+        return len(watches) == 1 and exchange.answer(404, "text/html", b"no route")
+
+    with faulty_proxy(farm, fault) as connection:
+        controller = farm.start(connection=connection)
+        until(lambda: len(watches), 2)
+        ci.add_pod("build")
+        until(ci.held, {"build"})
+        assert len(controller.logged("hold policy")) == 1
+        controller.stop()
+
+
+def test_a_standby_opens_its_watch_of_policies_again_before_it_leads(farm, policies):
+    ci = farm.namespace()
+    ci.add_pod("build")
+    watches = []
+
+    def fault(exchange):
+        if not (exchange.is_watch and exchange.resource == "holdpolicies") or watches:
+            return False
+        watches.append(exchange.path)
+        return exchange.forward(lambda chunks: (chunk for chunk in chunks if False))
+
+    leader = farm.start("--leader-elect")
+    leader.await_log("leading")
+    with faulty_proxy(farm, fault) as connection:
+        standby = farm.start("--leader-elect", connection=connection)
+        until(lambda: len(watches), 1)
+        policies.add("freeze", "Freeze", until=LATER)
+        until(ci.held, {"build"})
+        stays(lambda: standby.logged("hold policy"), [], seconds=2)
+        leader.stop()
+        standby.await_log("leading")
+        assert standby.logged("hold policy")
+        standby.stop()
+
+
 def test_without_the_permission_nothing_is_released_and_it_says_so(farm, policies):
     ci, off, empty = farm.namespace(annotations=ON), farm.namespace("off"), farm.namespace("empty")
     off.add_pod("was-held", HOLD)
