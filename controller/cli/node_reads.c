@@ -89,9 +89,8 @@ bool snapshot_read_pods_on(struct snapshot *snapshot, struct array names, bool u
                            struct error *err)
 {
     snapshot->session.left_out = 0;
-    if (!snapshot_refresh_policies(snapshot, err))
-        return false;
-    if (!read_pods(snapshot, names, unbound, err) || !read_namespaces_of_pods(snapshot, err))
+    if (!read_pods(snapshot, names, unbound, err) || !read_namespaces_of_pods(snapshot, err) ||
+        !snapshot_read_policies(snapshot, err))
         return false;
     return snapshot->session.left_out == 0 ||
            error_set(err, ERROR_INVALID, "what was left out may be a protected pod");

@@ -13,8 +13,8 @@ MUST_USE bool snapshot_read_node(struct snapshot *snapshot, const char *name, st
 MUST_USE bool snapshot_read_named_nodes(struct snapshot *snapshot, struct array names,
                                         struct error *err);
 
-/* Replaces the ledger's pods with at least those on the nodes, and reads their Namespaces. With
- * `unbound`, the pods that have no node are read too, and one that is bound meanwhile is not
- * missed. Fails if any pod cannot be read. */
+/* Replaces the ledger's pods with at least those on the nodes, and reads their Namespaces and the
+ * HoldPolicies. With `unbound`, the pods that have no node are read too, and one that is bound
+ * meanwhile is not missed. Fails if any of this cannot be read. */
 MUST_USE bool snapshot_read_pods_on(struct snapshot *snapshot, struct array names, bool unbound,
                                     struct error *err);

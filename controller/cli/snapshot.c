@@ -34,12 +34,19 @@ static bool is_uncovered(struct snapshot *snapshot, const char *namespace)
            status.policy.hold_policies.count == 0;
 }
 
-static void read_policies(struct snapshot *snapshot, const char *namespace)
+bool snapshot_read_policies(struct snapshot *snapshot, struct error *err)
+{
+    if (!session_list(&snapshot->session, &ledger_hold_policies, NULL, &snapshot->feed, err))
+        return false;
+    ledger_set_policies_known(&snapshot->ledger, true);
+    return true;
+}
+
+static void try_policies(struct snapshot *snapshot, const char *namespace)
 {
     struct error err;
 
-    if (session_list(&snapshot->session, &ledger_hold_policies, NULL, &snapshot->feed, &err) ||
-        (namespace && is_uncovered(snapshot, namespace)))
+    if (snapshot_read_policies(snapshot, &err) || (namespace && is_uncovered(snapshot, namespace)))
         return;
     ledger_set_policies_known(&snapshot->ledger, false);
     notice("what HoldPolicies ask for is unknown, since %s", err.text);
@@ -51,13 +58,7 @@ void snapshot_begin(struct snapshot *snapshot, struct settings_options *options,
     settings_learn(options, &snapshot->session, namespace);
     snapshot->settings = settings_of(options);
     ledger_advance(&snapshot->ledger, snapshot->session.loop.clock.wall);
-    read_policies(snapshot, namespace);
-}
-
-bool snapshot_refresh_policies(struct snapshot *snapshot, struct error *err)
-{
-    return snapshot->ledger.policies_unknown ||
-           session_list(&snapshot->session, &ledger_hold_policies, NULL, &snapshot->feed, err);
+    try_policies(snapshot, namespace);
 }
 
 bool snapshot_read_namespaces(struct snapshot *snapshot, struct error *err)
@@ -98,6 +99,14 @@ bool snapshot_try_node_claims(struct snapshot *snapshot, struct error *err)
 bool snapshot_read_pods(struct snapshot *snapshot, const char *namespace, struct error *err)
 {
     return session_list(&snapshot->session, &ledger_pods, namespace, &snapshot->feed, err);
+}
+
+bool snapshot_read_all(struct snapshot *snapshot, struct error *err)
+{
+    if (snapshot->ledger.policies_unknown && !snapshot_read_policies(snapshot, err))
+        return false;
+    return snapshot_read_namespaces(snapshot, err) && snapshot_read_nodes(snapshot, err) &&
+           snapshot_read_pods(snapshot, NULL, err);
 }
 
 void snapshot_close(struct snapshot *snapshot)

@@ -21,9 +21,7 @@ MUST_USE bool snapshot_connect(struct snapshot *snapshot,
 void snapshot_begin(struct snapshot *snapshot, struct settings_options *options,
                     const char *namespace);
 
-/* Reads the HoldPolicies again, unless they could not be read at first. */
-MUST_USE bool snapshot_refresh_policies(struct snapshot *snapshot, struct error *err);
-
+MUST_USE bool snapshot_read_policies(struct snapshot *snapshot, struct error *err);
 MUST_USE bool snapshot_read_namespaces(struct snapshot *snapshot, struct error *err);
 MUST_USE bool snapshot_read_nodes(struct snapshot *snapshot, struct error *err);
 
@@ -37,5 +35,8 @@ MUST_USE bool snapshot_try_node_claims(struct snapshot *snapshot, struct error *
 /* `namespace` is NULL for all. */
 MUST_USE bool snapshot_read_pods(struct snapshot *snapshot, const char *namespace,
                                  struct error *err);
+
+/* Reads all that a verdict rests on, in the whole cluster, and fails if any of it cannot be. */
+MUST_USE bool snapshot_read_all(struct snapshot *snapshot, struct error *err);
 
 void snapshot_close(struct snapshot *snapshot);

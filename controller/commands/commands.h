@@ -8,9 +8,10 @@
 typedef int command_function(int argc, char **argv);
 
 command_function command_run, command_status, command_explain, command_nodes, command_preview,
-    command_requests, command_retire, command_release, command_completion;
+    command_requests, command_retire, command_freeze, command_lift, command_release,
+    command_completion;
 extern const struct usage run_usage, status_usage, explain_usage, nodes_usage, preview_usage,
-    requests_usage, retire_usage, release_usage, completion_usage;
+    requests_usage, retire_usage, freeze_usage, lift_usage, release_usage, completion_usage;
 
 struct command {
     const struct usage *usage;

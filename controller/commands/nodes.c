@@ -85,8 +85,10 @@ static void write_tables(struct options *options, const struct ledger *ledger, s
     }
     node_report_table(&table, ledger, nodes, output->format == OUTPUT_WIDE);
     output_table(output, &table);
-    if (options->nodes.names.count == 0)
+    if (options->nodes.names.count == 0) {
+        node_report_policies(&output->text, ledger, nodes);
         return;
+    }
     ARRAY_EACH (const struct surveyed_node, node, nodes) {
         buffer_add_byte(&output->text, '\n');
         node_report_page(&output->text, ledger, node);

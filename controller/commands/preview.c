@@ -1,23 +1,29 @@
 /* holdfast preview */
 #include <inttypes.h>
 
+#include "base/file.h"
 #include "cli/batch.h"
 #include "cli/output.h"
 #include "cli/snapshot.h"
 #include "commands/commands.h"
+#include "commands/preview_files.h"
+#include "objects/meta_edit.h"
+#include "reports/policy_check.h"
 #include "reports/policy_report.h"
 #include "reports/report_parts.h"
 
-/* The command's arguments: a namespace, and edits to its annotations. An edit that removes a key
- * has a value whose data is NULL. */
+/* The command's arguments: a namespace, and edits to its annotations; or else files. An edit that
+ * removes a key has a value whose data is NULL. */
 struct proposal {
     const char *namespace;
     struct array edits; /* of struct pair */
+    struct array paths; /* of const char * */
     struct arena arena;
 };
 
 struct options {
     struct proposal proposal;
+    bool strict;
     struct output output;
     struct connection_options connection;
     struct settings_options settings;
@@ -40,39 +46,39 @@ static bool read_proposal(const char *text, void *target, struct error *err)
     return true;
 }
 
+static bool read_path(const char *text, void *target, struct error *err)
+{
+    struct proposal *proposal = target;
+
+    return read_text(text, &ARRAY_ADD(const char *, &proposal->paths, &proposal->arena), err);
+}
+
 #define AT(member) offsetof(struct options, member)
 
 static const struct flag flags[] = {
-    {"", "NS [KEY=VALUE | KEY-]...", read_proposal, AT(proposal), NULL, 0},
+    {"", "NS [KEY=VALUE | KEY-]...\n-f FILE...", read_proposal, AT(proposal), NULL, 0},
+    {"filename", "FILE", read_path, AT(proposal),
+     "HoldPolicies and Namespaces: a file, or - for stdin; may be repeated", 'f'},
+    {"strict", NULL, read_switch, AT(strict),
+     "Exit 1 if a policy is Invalid, or a selector matches no pod of a namespace that has pods", 0},
     {0},
 };
 
 const struct usage preview_usage = {
     "preview",
-    "Says what the namespace would hold, release and pin with these changes to its annotations. It "
+    "Says what the namespace would hold, release and pin with these changes to its annotations; or "
+    "with -f, what applying HoldPolicies and Namespaces would change. It "
     "writes nothing. The controller's settings default to those that it has published.",
     "Examples:\n"
     "  holdfast preview ci karpenter.sh/do-not-disrupt=4h\n"
-    "  holdfast preview ci holdfast.sh/owner-kinds=Job holdfast.sh/pods-",
+    "  holdfast preview ci holdfast.sh/owner-kinds=Job holdfast.sh/pods-\n"
+    "  holdfast preview -f policies.yaml --strict",
     {{flags, 0},
      {output_flags, AT(output)},
      {settings_flags, AT(settings)},
      {system_namespace_flags, AT(settings.system_namespace)},
      {connection_flags, AT(connection)}},
 };
-
-static void apply_edit(struct array *annotations, const struct pair *edit, struct arena *arena)
-{
-    struct array kept = {0};
-
-    ARRAY_EACH (const struct pair, annotation, *annotations) {
-        if (!span_equal(annotation->key, edit->key))
-            ARRAY_ADD(struct pair, &kept, arena) = *annotation;
-    }
-    if (edit->value.data)
-        ARRAY_ADD(struct pair, &kept, arena) = *edit;
-    *annotations = kept;
-}
 
 static MUST_USE bool read_cluster(struct proposal *proposal, struct snapshot *snapshot,
                                   struct error *err)
@@ -84,7 +90,7 @@ static MUST_USE bool read_cluster(struct proposal *proposal, struct snapshot *sn
                      meta_only_fields, &meta, &proposal->arena, err))
         return false;
     ARRAY_EACH (const struct pair, edit, proposal->edits)
-        apply_edit(&meta.annotations, edit, &proposal->arena);
+        pairs_set(&meta.annotations, *edit, &proposal->arena);
     if (!ledger_namespaces.put(&snapshot->feed, &meta, err))
         return false;
     if (!snapshot_read_pods(snapshot, NULL, err)) {
@@ -172,7 +178,17 @@ static void write_words(struct output *output, const struct namespace_record *re
     output_table(output, &table);
 }
 
-static int preview(struct options *options)
+static int check_strictly(const struct namespace_record *record)
+{
+    SCOPED(arena_free) struct arena arena = {0};
+    struct policy_check check = namespace_check(record, &arena);
+
+    if (check.invalid || check.selects_nothing)
+        return fail(EXIT_FAILED, "--strict: %.*s", SPAN_ARGS(check.message));
+    return EXIT_DONE;
+}
+
+static int preview_namespace(struct options *options)
 {
     SCOPED(snapshot_close) struct snapshot snapshot;
     const char *namespace = options->proposal.namespace;
@@ -192,7 +208,59 @@ static int preview(struct options *options)
         write_json(document, record, &outcome);
     else
         write_words(&options->output, record, &outcome);
-    return output_print(&options->output);
+    if (output_print(&options->output) != EXIT_DONE)
+        return EXIT_FAILED;
+    return options->strict ? check_strictly(record) : EXIT_DONE;
+}
+
+static MUST_USE bool add_file(struct policy_files *files, const char *path, struct error *err)
+{
+    enum { FILE_LIMIT = 64 << 20 };
+    SCOPED(buffer_free) struct buffer text = {0};
+
+    if (strcmp(path, "-") == 0)
+        return file_read_stdin(FILE_LIMIT, &text, err) &&
+               policy_files_add(files, "stdin", buffer_span(&text), err);
+    return file_read(path, FILE_LIMIT, &text, err) &&
+           policy_files_add(files, path, buffer_span(&text), err);
+}
+
+static int read_and_preview_files(struct options *options, struct policy_files *files)
+{
+    struct error err;
+
+    ARRAY_EACH (const char *, path, options->proposal.paths) {
+        if (!add_file(files, *path, &err))
+            return fail(EXIT_FAILED, "%s", err.text);
+    }
+    if (files->objects.count == 0)
+        return fail(EXIT_FAILED, "the input has no HoldPolicy and no Namespace");
+
+    SCOPED(snapshot_close) struct snapshot snapshot;
+
+    if (!snapshot_connect(&snapshot, &options->connection, &err))
+        return fail(EXIT_FAILED, "%s", err.text);
+    snapshot_begin(&snapshot, &options->settings, NULL);
+    return preview_files(&snapshot, files, options->strict, &options->output);
+}
+
+static int preview(struct options *options)
+{
+    struct policy_files files = {0};
+    bool has_files = options->proposal.paths.count > 0;
+
+    if (options->proposal.namespace && has_files)
+        return fail(EXIT_USAGE, "give a namespace or -f, not both; each file needs its own -f");
+    if (options->proposal.namespace)
+        return preview_namespace(options);
+    if (!has_files)
+        return fail(EXIT_USAGE, "name a namespace or a file: holdfast preview NS [KEY=VALUE...], "
+                                "or holdfast preview -f FILE");
+
+    int status = read_and_preview_files(options, &files);
+
+    arena_free(&files.arena);
+    return status;
 }
 
 int command_preview(int argc, char **argv)
@@ -201,9 +269,7 @@ int command_preview(int argc, char **argv)
     int status;
 
     if (flags_parse(&preview_usage, argc, argv, &options, &status))
-        status = options.proposal.namespace
-                     ? preview(&options)
-                     : fail(EXIT_USAGE, "name a namespace: holdfast preview NS [KEY=VALUE...]");
+        status = preview(&options);
     arena_free(&options.proposal.arena);
     settings_options_free(&options.settings);
     return status;

@@ -4,6 +4,7 @@
 #include "cli/heartbeat.h"
 #include "cli/output.h"
 #include "commands/commands.h"
+#include "commands/status_policies.h"
 #include "wire/json.h"
 
 struct options {
@@ -90,6 +91,7 @@ static void add_notes(struct text_table *table, const struct published *status)
         buffer_add_text(&notes, ", ineffective values");
     if (stored->next_change.set)
         buffer_printf(&notes, ", changes at %s", time_format(stored->next_change.at).text);
+    status_note_policies(&notes, status);
 
     struct span text = buffer_span(&notes);
 
@@ -117,7 +119,7 @@ static void add_row(struct text_table *table, const struct published *status,
     text_table_end_row(table);
 }
 
-static void write_table(struct output *output, struct array statuses,
+static void write_table(struct output *output, struct session *session, struct array statuses,
                         const struct heartbeat *heartbeat)
 {
     struct text_table table = {.alignment = "lrrrrrrl", .row.colour = COLOUR_BOLD};
@@ -127,6 +129,7 @@ static void write_table(struct output *output, struct array statuses,
     ARRAY_EACH (const struct published, status, statuses)
         add_row(&table, status, heartbeat);
     output_table(output, &table);
+    status_describe_policies(&output->text, session, statuses);
 }
 
 /* Writes the stored JSON on one line and safe for a terminal, or null if an edit has broken it.
@@ -199,7 +202,7 @@ static int show_status(struct options *options)
     if (document)
         write_json(document, statuses, &heartbeat);
     else if (statuses.count > 0)
-        write_table(&options->output, statuses, &heartbeat);
+        write_table(&options->output, &session, statuses, &heartbeat);
     else
         notice("no namespace has a " STATUS_NAME);
     return output_print(&options->output);

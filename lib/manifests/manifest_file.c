@@ -2,13 +2,12 @@
 
 #include "base/quote.h"
 #include "manifests/manifest_kinds.h"
-#include "manifests/manifest_object.h"
 
 enum { LIST_DEPTH_LIMIT = 8 };
 
 /* Where an object is: at the top of a file, or within Lists. */
 struct scope {
-    struct manifests *manifests;
+    const struct object_reader *reader;
     struct object_type implied; /* the items of a PodList need not say what they are */
     int depth;
 };
@@ -110,8 +109,8 @@ static MUST_USE bool visit_items(const struct yaml_value *list, struct scope *sc
 static bool visit_object(const struct yaml_value *object, void *context, struct error *err)
 {
     const struct scope *scope = context;
-    struct manifests *manifests = scope->manifests;
-    struct scope inner = {manifests, .depth = scope->depth + 1};
+    const struct object_reader *reader = scope->reader;
+    struct scope inner = {reader, .depth = scope->depth + 1};
     struct object_type type = scope->implied;
 
     if (scope->depth > LIST_DEPTH_LIMIT)
@@ -125,15 +124,27 @@ static bool visit_object(const struct yaml_value *object, void *context, struct 
                            "kind is missing; add it, or leave out what is not a manifest");
     if (type.kind.data != scope->implied.kind.data && !check_kind(type.kind, err))
         return false;
-    if (is_list(object, type, &inner.implied, &manifests->arena))
+    if (is_list(object, type, &inner.implied, reader->arena))
         return visit_items(object, &inner, err);
-    return is_helm_test(object) || manifests_add_object(manifests, object, type, err);
+    return is_helm_test(object) || reader->add(reader->context, object, type, err);
+}
+
+bool manifest_file_walk(const struct object_reader *reader, const char *file, struct span text,
+                        struct error *err)
+{
+    return yaml_each_document(text, arena_copy(reader->arena, span_of(file)).data, reader->arena,
+                              visit_object, &(struct scope){.reader = reader}, err);
+}
+
+static bool add_object(void *manifests, const struct yaml_value *object, struct object_type type,
+                       struct error *err)
+{
+    return manifests_add_object(manifests, object, type, err);
 }
 
 bool manifests_read(struct manifests *manifests, const char *file, struct span text,
                     struct error *err)
 {
-    return yaml_each_document(text, arena_copy(&manifests->arena, span_of(file)).data,
-                              &manifests->arena, visit_object,
-                              &(struct scope){.manifests = manifests}, err);
+    return manifest_file_walk(&(struct object_reader){add_object, manifests, &manifests->arena},
+                              file, text, err);
 }

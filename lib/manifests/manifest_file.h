@@ -1,7 +1,18 @@
 /* Finds the objects in a file: in its documents and its Lists, but not among Helm's extras. */
 #pragma once
 
-#include "manifests/manifest.h"
+#include "manifests/manifest_object.h"
+
+struct object_reader {
+    bool (*add)(void *context, const struct yaml_value *object, struct object_type type,
+                struct error *err);
+    void *context;
+    struct arena *arena; /* for the file's text */
+};
+
+/* Hands each object of one file to the reader. */
+MUST_USE bool manifest_file_walk(const struct object_reader *reader, const char *file,
+                                 struct span text, struct error *err);
 
 /* Adds the objects of one file. After a failure, only manifests_free may be called. */
 MUST_USE bool manifests_read(struct manifests *manifests, const char *file, struct span text,

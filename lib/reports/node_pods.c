@@ -44,15 +44,6 @@ static void add_end(struct text_table *table, const struct node_pod *each)
         text_table_printf(table, "until %s at the latest", time_format(each->until).text);
 }
 
-static void add_policy(struct text_table *table, const struct hold_policy *policy)
-{
-    SCOPED(buffer_free) struct buffer text = {0};
-
-    buffer_add_text(&text, "see ");
-    policy_describe(&text, policy);
-    text_table_add(table, buffer_span(&text));
-}
-
 void node_pods_describe(struct buffer *out, struct array pods)
 {
     struct text_table table = {.alignment = "l"};
@@ -63,9 +54,19 @@ void node_pods_describe(struct buffer *out, struct array pods)
         text_table_printf(&table, "  %s/%s", pod->namespace->name, pod->name);
         text_table_add(&table, span_of(pod->verdict.pinning ? "protected" : "waits for a hold"));
         add_end(&table, each);
-        if (pod_hold_policy(pod))
-            add_policy(&table, pod_hold_policy(pod));
         text_table_end_row(&table);
     }
-    text_table_finish(&table, out);
+
+    /* A policy's reason does not go into a cell, which would keep only its ASCII. */
+    for (size_t i = 0; i < pods.count; i++) {
+        const struct hold_policy *policy = pod_hold_policy(ARRAY_AT(struct node_pod, pods, i).pod);
+
+        text_table_write_row(&table, &ARRAY_AT(struct text_row, table.rows, i), out);
+        if (policy) {
+            buffer_add_text(out, "; decided by ");
+            policy_describe(out, policy);
+        }
+        buffer_add_byte(out, '\n');
+    }
+    text_table_free(&table);
 }

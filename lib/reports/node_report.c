@@ -4,6 +4,8 @@
 
 #include "reports/node_cells.h"
 #include "reports/node_pods.h"
+#include "reports/policy_report.h"
+#include "reports/report_parts.h"
 
 #define HEADINGS "NODE," CAPACITY_HEADINGS ",MARKS,PINNED-BY,POOL,AGE,FREE-IN,RETIRE"
 
@@ -80,6 +82,34 @@ void node_report_table(struct text_table *table, const struct ledger *ledger, st
     text_table_end_row(table);
 }
 
+static int64_t count_decided(struct array nodes, const struct hold_policy *policy)
+{
+    int64_t count = 0;
+
+    ARRAY_EACH (const struct surveyed_node, node, nodes) {
+        ARRAY_EACH (const struct node_pod, each, node->pods)
+            count += pod_hold_policy(each->pod) == policy;
+    }
+    return count;
+}
+
+void node_report_policies(struct buffer *out, const struct ledger *ledger, struct array nodes)
+{
+    const char *heading = "\nHoldPolicies:\n";
+
+    for (size_t i = 0; i < ledger->policy_count; i++) {
+        const struct hold_policy *policy = &ledger->policies[i]->policy;
+        int64_t count = count_decided(nodes, policy);
+
+        if (count == 0)
+            continue;
+        buffer_printf(out, "%s  ", heading);
+        heading = "";
+        policy_describe(out, policy);
+        buffer_printf(out, " decides %s here\n", COUNTED(count, "pod"));
+    }
+}
+
 static void add_past_time(struct buffer *out, const char *title, millis at, millis now)
 {
     if (at != NEVER)
@@ -107,12 +137,14 @@ static void write_pods(struct writer *writer, struct array pods)
 {
     write_array(writer, "pods");
     ARRAY_EACH (const struct node_pod, each, pods) {
+        const struct hold_policy *policy = pod_hold_policy(each->pod);
+
         write_object(writer, NULL);
         write_text(writer, "namespace", each->pod->namespace->name);
         write_text(writer, "name", each->pod->name);
         write_time(writer, "until", each->until);
-        if (pod_hold_policy(each->pod))
-            write_span(writer, "holdPolicy", buffer_span(&pod_hold_policy(each->pod)->name));
+        if (policy)
+            write_span(writer, "holdPolicy", buffer_span(&policy->name));
         write_object_end(writer);
     }
     write_array_end(writer);

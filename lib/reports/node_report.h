@@ -14,3 +14,6 @@ void node_report_page(struct buffer *out, const struct ledger *ledger,
 
 /* Writes the member "nodes", and "truncated" if a resource was left out. */
 void node_report_json(struct writer *writer, const struct ledger *ledger, struct array nodes);
+
+/* Appends a line for each HoldPolicy that has decided one of the nodes' pods. */
+void node_report_policies(struct buffer *out, const struct ledger *ledger, struct array nodes);

@@ -63,6 +63,15 @@ static void decide(const struct ledger *ledger, struct settings *settings, struc
     settings->retire.triggers = asked;
 }
 
+static bool has_stuck_pod(const struct ledger *ledger, struct array pods)
+{
+    ARRAY_EACH (const struct node_pod, each, pods) {
+        if (pod_is_stuck(ledger, each->pod))
+            return true;
+    }
+    return false;
+}
+
 struct array nodes_survey(const struct ledger *ledger, struct settings *settings,
                           struct array nodes, struct arena *arena)
 {
@@ -72,11 +81,13 @@ struct array nodes_survey(const struct ledger *ledger, struct settings *settings
     ARRAY_EACH (const struct pinned_node, pinned, nodes) {
         const struct node *node = pinned->node;
         struct span labels = node_labels(node, &buffer);
+        struct array pods = node_pods(ledger, node, arena);
 
         ARRAY_ADD(struct surveyed_node, &survey, arena) = (struct surveyed_node){
             .pinned = *pinned,
             .pool = arena_copy(arena, pool_name_of(labels)),
-            .pods = node_pods(ledger, node, arena),
+            .pods = pods,
+            .stuck = has_stuck_pod(ledger, pods),
             .free_by = node_free_by(ledger, node),
             .unmanaged = node->known && !node_is_managed(settings, labels),
             .view = {.created = NEVER, .drifted_since = NEVER, .closed_since = NEVER},
@@ -115,6 +126,7 @@ struct array surveyed_marks(const struct surveyed_node *node, struct arena *aren
         {"cordoned", view->cordoned},
         {"annotated", view->annotated},
         {"unmanaged", node->unmanaged},
+        {"stuck", node->stuck},
     };
     struct array marks = {0};
 

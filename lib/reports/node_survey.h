@@ -11,6 +11,7 @@ struct surveyed_node {
     struct array pods; /* of struct node_pod */
     millis free_by;    /* NEVER if that is unknown */
     bool unmanaged;
+    bool stuck;                 /* one of `pods` cannot run */
     struct pool_node view;      /* with what a controller would do now */
     enum retire_cause obstacle; /* what would keep it open even with a reason to close it */
 };

@@ -86,7 +86,7 @@ void policy_describe(struct buffer *out, const struct hold_policy *policy)
     }
 }
 
-static void describe_time(struct buffer *out, const struct policy *policy)
+void policy_describe_time(struct buffer *out, const struct policy *policy)
 {
     if (policy->expired)
         buffer_add_text(out, ", which has expired");
@@ -105,7 +105,7 @@ void policy_describe_all(struct buffer *out, const struct namespace_record *reco
     for (size_t i = 0; i < MIN(rules.count, POLICIES_NAMED); i++) {
         buffer_add_text(out, "Covered by ");
         policy_describe(out, rules.policies[i]);
-        describe_time(out, &rules.policies[i]->policy);
+        policy_describe_time(out, &rules.policies[i]->policy);
         buffer_add_text(out, ".\n");
     }
     if (rules.count > POLICIES_NAMED)

@@ -4,21 +4,20 @@
  *     requirement = [ "!" ] key | key sign value | key ( "in" | "notin" ) "(" values ")"
  *     sign        = "=" | "==" | "!=" | ">" | "<" | ">=" | "<="
  *     values      = value { "," value }          (a value may be empty) */
-#include <holdfast/selector.h>
+#include "resources/selector_parse.h"
 
 #include <stdio.h>
 #include <string.h>
 
-#include "base/arena.h"
-#include "base/error.h"
 #include "base/quote.h"
 
 enum { NAME_LIMIT = 63, PREFIX_LIMIT = 253 };
 
 struct parser {
     struct span rest;
-    struct arena arena;
+    struct arena *arena;
     struct holdfast_selector *selector;
+    struct array requirements; /* of struct typed_requirement */
 };
 
 /* A sign comes before any that is its prefix, so that ">=" is not read as ">". */
@@ -65,7 +64,12 @@ static bool is_name(struct span text)
     return text.length <= NAME_LIMIT && is_made_of(text, is_name_byte);
 }
 
-static bool is_key(struct span key)
+bool is_label_value(struct span value)
+{
+    return value.length == 0 || is_name(value);
+}
+
+bool is_label_key(struct span key)
 {
     struct span prefix, part;
 
@@ -91,7 +95,7 @@ static bool take_sign(struct parser *parser, const char *sign)
 static struct span take_word(struct parser *parser)
 {
     parser->rest = span_trim(parser->rest);
-    return arena_copy(&parser->arena, span_take_while(&parser->rest, is_word_byte));
+    return arena_copy(parser->arena, span_take_while(&parser->rest, is_word_byte));
 }
 
 static bool expected(const struct parser *parser, const char *what, struct error *err)
@@ -106,11 +110,11 @@ static MUST_USE bool take_value(struct parser *parser, struct array *values, str
 {
     struct span value = take_word(parser);
 
-    if (value.length > 0 && !is_name(value))
+    if (!is_label_value(value))
         return error_set(err, ERROR_INVALID,
                          "%s is not a label value (up to 63 letters, digits, '-', '_' or '.')",
                          QUOTED(value));
-    *(const char **)array_push(values, &parser->arena, sizeof value.data) = value.data;
+    *(const char **)array_push(values, parser->arena, sizeof value.data) = value.data;
     return true;
 }
 
@@ -159,13 +163,15 @@ static MUST_USE bool take_requirement(struct parser *parser, struct error *err)
 
     if (key.length == 0)
         return expected(parser, "a label key", err);
-    if (!is_key(key))
+    if (!is_label_key(key))
         return error_set(err, ERROR_INVALID, "%s is not a label key", QUOTED(key));
     if (!negated && !take_test(parser, &op, &values, err))
         return false;
     if (!holdfast_selector_require(parser->selector, key.data, op, values.items, values.count))
         return error_set(err, ERROR_INVALID, "%s can only be compared with an integer",
                          QUOTED(key));
+    ARRAY_ADD(struct typed_requirement, &parser->requirements, parser->arena) =
+        (struct typed_requirement){key.data, op, values};
     return true;
 }
 
@@ -183,7 +189,8 @@ static MUST_USE bool take_selector(struct parser *parser, struct error *err)
 struct holdfast_selector *holdfast_selector_parse(const char *text, size_t length, char *why,
                                                   size_t why_size)
 {
-    struct parser parser = {.rest = {text, length}, .selector = holdfast_selector_new()};
+    SCOPED(arena_free) struct arena arena = {0};
+    struct parser parser = {{text, length}, &arena, .selector = holdfast_selector_new()};
     struct error err;
 
     if (!take_selector(&parser, &err)) {
@@ -191,6 +198,17 @@ struct holdfast_selector *holdfast_selector_parse(const char *text, size_t lengt
         holdfast_selector_free(parser.selector);
         parser.selector = NULL;
     }
-    arena_free(&parser.arena);
     return parser.selector;
+}
+
+bool selector_split(struct span text, struct array *requirements, struct arena *arena,
+                    struct error *err)
+{
+    struct parser parser = {text, arena, .selector = holdfast_selector_new()};
+    bool is_parsed = take_selector(&parser, err);
+
+    holdfast_selector_free(parser.selector);
+    if (is_parsed)
+        *requirements = parser.requirements;
+    return is_parsed;
 }

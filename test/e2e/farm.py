@@ -154,6 +154,16 @@ class Farm:
         assert (result.returncode, result.stdout) == (status, ""), result.stderr
         return result.stderr
 
+    def command_line(self, *arguments, connection=None):
+        """For a command other than `run`. It connects as the administrator by default."""
+        connection = connection or ["--kubeconfig", self.api.kubeconfig]
+        return [*arguments, *connection, f"--system-namespace={self.system.name}"]
+
+    def command(self, *arguments, connection=None, status=0):
+        result = run_holdfast(*self.command_line(*arguments, connection=connection))
+        assert result.returncode == status, result.stdout + result.stderr
+        return result
+
     def catch_up(self):
         """Returns once the leader has seen every change to a pod or a namespace so far.
 

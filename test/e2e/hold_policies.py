@@ -17,6 +17,9 @@ class Policies:
     def delete(self, name):
         self.api.delete(f"{PATH}/{name}")
 
+    def specs(self):
+        return {each["metadata"]["name"]: each["spec"] for each in self.api.get(PATH)["items"]}
+
     def status(self, name):
         return self.api.get(f"{PATH}/{name}").get("status", {})
 

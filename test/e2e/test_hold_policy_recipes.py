@@ -2,6 +2,7 @@
 
 import json
 import re
+import shlex
 
 from checkout import ROOT
 from command import run_holdfast
@@ -12,11 +13,17 @@ from shipped import tool
 HOUR = 3600
 
 
+def run_recipe(farm, heading):
+    """Only a date is changed, so that it stays in the future. Returns the new policy's name."""
+    manual = (ROOT / "docs/hold-policy.md").read_text()
+    recipe = re.search(rf"### {heading}\n.*?```sh\nholdfast (.*?)```", manual, re.DOTALL)[1]
+    recipe = re.sub(r"--until \S+", f"--until {in_seconds(HOUR)}", recipe)
+    return re.search(r"holdpolicy (\S+) created", farm.command(*shlex.split(recipe)).stdout)[1]
+
+
 def apply_recipe(farm, heading):
-    """Only its date is changed, so that it stays in the future."""
     manual = (ROOT / "docs/hold-policy.md").read_text()
     recipe = re.search(rf"### {heading}\n.*?```yaml\n(.*?)```", manual, re.DOTALL)[1]
-    recipe = re.sub(r'until: ".*"', f'until: "{in_seconds(HOUR)}"', recipe)
     tool("kubectl", "apply", "-f", "-", api=farm.api, stdin=recipe)
 
 
@@ -77,14 +84,14 @@ def test_freeze_production(farm, policies):
     shop.add_pod("old", spec=on(node := add_node(farm, "a")), status=aged(100))
     opted_out.add_pod("web")
     farm.start("--max-hold=24h", "--release-delay=1h")
-    apply_recipe(farm, "Freeze production until Monday")
+    name = run_recipe(farm, "Freeze production until Monday")
     until(lambda: (shop.held(), opted_out.held()), ({"young", "old"}, {"web"}))
-    assert 'the Freeze black-friday ("Black Friday")' in explained(farm, shop, "old")["message"]
-    assert "see the Freeze black-friday" in output_of(farm, "nodes", node)
+    assert f'the Freeze {name} ("Black Friday")' in explained(farm, shop, "old")["message"]
+    assert f"decided by the Freeze {name}" in output_of(farm, "nodes", node)
     (pod,) = json.loads(output_of(farm, "nodes", node, "-o", "json"))["nodes"][0]["pods"]
-    assert pod["holdPolicy"] == "black-friday" and pod["until"] <= in_seconds(HOUR)
+    assert pod["holdPolicy"] == name and pod["until"] <= in_seconds(HOUR)
 
-    policies.edit("black-friday", until=in_seconds(6))
+    policies.edit(name, until=in_seconds(6))
     until(lambda: (shop.held(), opted_out.held()), ({"young"}, set()))
 
 
@@ -95,13 +102,13 @@ def test_lift_every_hold_on_some_nodes(farm, policies):
         ci.add_pod(pool, spec=on(add_node(farm, pool, {"karpenter.sh/nodepool": pool})))
     farm.start()
     until(ci.held, {"builds", "other", "pending"})
-    apply_recipe(farm, "Lift every hold on some nodes")
+    name = run_recipe(farm, "Lift every hold on some nodes")
     until(ci.held, {"other", "pending"})
     until(lambda: ci.status("unheld", "lifted"), 1)
     why = explained(farm, ci, "builds")
-    assert (why["reason"], why["holdPolicy"]) == ("Lifted", "kernel-fix")
+    assert (why["reason"], why["holdPolicy"]) == ("Lifted", name)
 
-    policies.edit("kernel-fix", until=in_seconds(3))
+    policies.edit(name, until=in_seconds(3))
     until(ci.held, {"builds", "other", "pending"})
 
 

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from threading import Event
 
 import pytest
-from command import HOLDFAST, assert_one_line, run_holdfast
+from command import HOLDFAST, assert_one_line
 from control_plane import RBAC, RULES
 from farm import HOLD, IGNORE, KEY, ON, in_seconds, stays, until
 from kubeconfigs import as_user
@@ -35,17 +35,6 @@ def retire_after(farm, node):
     return farm.api.get(f"/api/v1/nodes/{node}")["metadata"].get("annotations", {}).get(AFTER)
 
 
-def line_of(farm, *arguments, connection=None):
-    connection = connection or ["--kubeconfig", farm.api.kubeconfig]
-    return [*arguments, *connection, f"--system-namespace={farm.system.name}"]
-
-
-def run(farm, *arguments, connection=None, status=0):
-    result = run_holdfast(*line_of(farm, *arguments, connection=connection))
-    assert result.returncode == status, result.stderr
-    return result
-
-
 def allow_patches(farm):
     """For the controller's user, which is also that of `farm.audited` and of a proxy."""
     farm.api.grant(farm.id, [PATCH_NODES], {"kind": "User", "name": "holdfast"})
@@ -69,7 +58,7 @@ class Wait:
 
 @contextmanager
 def waiting(farm, *arguments, connection=None):
-    line = [HOLDFAST, *line_of(farm, "retire", "--wait", *arguments, connection=connection)]
+    line = [HOLDFAST, *farm.command_line("retire", "--wait", *arguments, connection=connection)]
     log = farm.folder / "retire.log"
     with log.open("w") as out:
         process = subprocess.Popen(line, stdout=out, stderr=out)
@@ -97,34 +86,34 @@ def ci(farm, node):
 def test_closing_and_reopening_leave_other_taints(farm, node):
     other = add_node(farm, "b")
     set_taints(farm, node, {OTHER: "x"})
-    result = run(farm, "retire", f"-lfarm={farm.id}", "--dry-run", connection=farm.audited)
+    result = farm.command("retire", f"-lfarm={farm.id}", "--dry-run", connection=farm.audited)
     assert result.stdout == f"node {node} closed (dry run)\nnode {other} closed (dry run)\n"
     farm.assert_only_reads()
 
-    assert run(farm, "retire", f"node/{node}", node).stdout == f"node {node} closed\n"
+    assert farm.command("retire", f"node/{node}", node).stdout == f"node {node} closed\n"
     assert (taints(farm, node), taints(farm, other)) == ({OTHER: "x", TAINT: "manual"}, {})
-    assert run(farm, "retire", node).stdout == f"node {node} is already closed\n"
+    assert farm.command("retire", node).stdout == f"node {node} is already closed\n"
 
-    result = run(farm, "retire", node, other, "--undo")
+    result = farm.command("retire", node, other, "--undo")
     assert result.stdout == f"node {node} reopened\nnode {other} is already open\n"
     assert (taints(farm, node), retire_after(farm, other)) == ({OTHER: "x"}, None)
 
 
 def test_a_wrong_name_or_a_missing_permission_closes_nothing(farm, node):
     farm.once()
-    assert_one_line(run(farm, "retire", node, "typo", status=1), 1, "there is no node typo")
-    assert_one_line(run(farm, "retire", "-l", "typo", status=1), 1, "no node has those labels")
-    result = run(farm, "retire", node, "--wait", connection=farm.audited, status=1)
+    assert_one_line(farm.command("retire", node, "typo", status=1), 1, "there is no node typo")
+    assert_one_line(farm.command("retire", "-l", "typo", status=1), 1, "no node has those labels")
+    result = farm.command("retire", node, "--wait", connection=farm.audited, status=1)
     assert_one_line(result, 1, 'grant "patch" on "nodes"')
     assert taints(farm, node) == {}
 
 
 def test_the_key_follows_the_controllers_autoscaler(farm, node):
     farm.once("--autoscaler=cluster-autoscaler")
-    run(farm, "retire", node)
+    farm.command("retire", node)
     assert taints(farm, node) == {STATUS_TAINT: "manual"}
     set_taints(farm, node, {STATUS_TAINT: "aged"})
-    run(farm, "retire", node, "--autoscaler=karpenter")
+    farm.command("retire", node, "--autoscaler=karpenter")
     assert taints(farm, node) == {STATUS_TAINT: "manual"}
 
 
@@ -137,7 +126,7 @@ def test_a_taint_that_another_writer_adds_meanwhile_stays(farm, node):
 
     allow_patches(farm)
     with faulty_proxy(farm, race) as connection:
-        run(farm, "retire", node, connection=connection)
+        farm.command("retire", node, connection=connection)
     assert taints(farm, node) == {OTHER: "x", TAINT: "manual"}
 
 
@@ -146,11 +135,11 @@ def test_it_takes_a_node_over_from_the_controller_which_respects_an_undo(farm, n
     farm.start("--retire=aged=1s", f"--retire-nodes=farm={farm.id}", "--retire-timeout=1h")
     until(lambda: taints(farm, node), {TAINT: "aged"})
     until(lambda: bool(farm.cluster_data("heartbeat")))
-    run(farm, "retire", node)
+    farm.command("retire", node)
     assert taints(farm, node) == {TAINT: "manual"}
 
     farm.api.merge(f"/api/v1/nodes/{node}", {"metadata": {"annotations": {AFTER: None}}})
-    run(farm, "retire", node, "--undo")
+    farm.command("retire", node, "--undo")
     assert in_seconds(3000) < retire_after(farm, node) <= in_seconds(3600)
     newer = add_node(farm, "b", {"karpenter.sh/nodepool": farm.id})
     ci.add_pod("other", spec={**BUILD, **on(newer)})
@@ -192,7 +181,7 @@ def test_many_nodes_are_read_in_one_list(farm, node, ci):
 
 
 def test_a_timeout_fails_and_leaves_the_node_closed(farm, node, ci):
-    result = run(farm, "retire", node, "--wait", "--timeout=1s", status=1)
+    result = farm.command("retire", node, "--wait", "--timeout=1s", status=1)
     assert "--timeout has passed" in result.stderr and f"{ci.name}/build" in result.stdout
     assert taints(farm, node) == {TAINT: "manual"}
 
@@ -223,7 +212,7 @@ def test_a_node_that_is_deleted_ends_the_wait(farm, node, ci):
 def test_a_pod_that_tolerates_the_taint_is_waited_for_with_a_warning(farm, node, ci):
     ci.set_status("build", DONE)
     ci.add_pod("anywhere", HOLD, {**on(node), "tolerations": [{"operator": "Exists"}]})
-    result = run(farm, "retire", node, "--wait", "--timeout=3s", status=1)
+    result = farm.command("retire", node, "--wait", "--timeout=3s", status=1)
     assert result.stderr.count(f"{ci.name}/anywhere tolerates the taint") == 1
 
 
@@ -247,7 +236,7 @@ def test_it_outlasts_an_outage_and_does_not_end_during_one(farm, node, ci):
 def test_without_the_namespaces_it_cannot_tell(farm, node, ci):
     rules = [rule for rule in RULES if "namespaces" not in rule["resources"]]
     connection = as_user(farm, [*rules, PATCH_NODES])
-    result = run(farm, "retire", node, "--wait", connection=connection, status=1)
+    result = farm.command("retire", node, "--wait", connection=connection, status=1)
     assert 'grant "get" on "namespaces"' in result.stderr
 
 
@@ -315,12 +304,12 @@ def test_release_takes_off_the_taints_and_the_annotation(farm, node):
     set_taints(farm, node, {TAINT: "manual", OTHER: "x", STATUS_TAINT: "aged"})
     for name in node, left_open:
         farm.api.merge(f"/api/v1/nodes/{name}", {"metadata": {"annotations": {AFTER: "soon"}}})
-    assert run(farm, "release", "-A", "--dry-run").stdout.count("(dry run)") == 2
-    run(farm, "release", "-A", "--autoscaler=karpenter")
-    run(farm, "release", "-n", farm.system.name)
+    assert farm.command("release", "-A", "--dry-run").stdout.count("(dry run)") == 2
+    farm.command("release", "-A", "--autoscaler=karpenter")
+    farm.command("release", "-n", farm.system.name)
     assert (len(taints(farm, node)), retire_after(farm, left_open)) == (3, "soon")
 
-    result = run(farm, "release", "-A")
+    result = farm.command("release", "-A")
     assert result.stdout == f"node {node} reopened\nnode {left_open} released\n"
     assert taints(farm, node) == {OTHER: "x"}
     assert [retire_after(farm, name) for name in (node, left_open, untouched)] == [None] * 3
@@ -328,13 +317,33 @@ def test_release_takes_off_the_taints_and_the_annotation(farm, node):
 
 def test_release_without_the_rights_fails_only_for_a_taint_that_it_sees(farm, node, ci):
     farm.once()
-    run(farm, "retire", node)
-    result = run(farm, "release", "-A", connection=farm.audited, status=1)
+    farm.command("retire", node)
+    result = farm.command("release", "-A", connection=farm.audited, status=1)
     assert f'{node} stays closed: a permission is missing; grant "patch"' in result.stderr
     assert (ci.held(), ci.data()) == (set(), {})
 
     blind = as_user(farm, [rule for rule in RULES if rule["resources"] != ["nodes"]])
-    assert 'grant "list" on "nodes"' in run(farm, "release", "-A", connection=blind).stderr
+    assert 'grant "list" on "nodes"' in farm.command("release", "-A", connection=blind).stderr
 
-    run(farm, "retire", node, "--undo")
-    assert f"keeps {AFTER}" in run(farm, "release", "-A", connection=farm.audited).stderr
+    farm.command("retire", node, "--undo")
+    assert f"keeps {AFTER}" in farm.command("release", "-A", connection=farm.audited).stderr
+
+
+def test_the_wait_sees_a_policy_that_is_created_meanwhile(farm, policies, node, ci):
+    other = farm.namespace("other")
+    other.add_pod("web", spec=on(node))
+    with waiting(farm, node) as wait:
+        wait.says("has 1 pod left")
+        policies.add("sale", "Freeze", until=in_seconds(3600))
+        wait.says("decided by the Freeze sale")
+        ci.set_status("build", DONE)
+        wait.goes_on()
+        policies.delete("sale")
+        wait.ends(0, "is free")
+
+
+def test_the_wait_does_not_guess_at_policies_that_it_may_not_read(farm, policies, node):
+    rules = [rule for rule in RULES if "holdfast.sh" not in rule["apiGroups"]]
+    user = as_user(farm, [*rules, PATCH_NODES, {**PATCH_NODES, "verbs": ["get"]}])
+    result = farm.command("retire", "--wait", node, connection=user, status=1)
+    assert 'grant "list" on "holdpolicies"' in result.stderr.splitlines()[-1]

@@ -1,9 +1,20 @@
 /* The input is a HoldPolicy as YAML. */
 #include "fuzz.h"
-#include "objects/hold_policy.h"
+#include "manifests/policy_files.h"
 #include "wire/yaml.h"
 
 #define NOW ((millis)1800000000 * SECOND)
+
+/* As `holdfast preview -f` reads it. */
+static void read_as_file(struct span input)
+{
+    struct policy_files files = {0};
+    struct error err;
+
+    if (!policy_files_add(&files, "file", input, &err))
+        assert(strstr(err.text, ": line ") && !strchr(err.text, '\n'));
+    arena_free(&files.arena);
+}
 
 void fuzz(struct span input)
 {
@@ -11,6 +22,7 @@ void fuzz(struct span input)
     struct hold_policy_body body = {0};
     struct error err;
 
+    read_as_file(input);
     if (!yaml_read(input, hold_policy_fields, &body, &arena, &err))
         return;
 

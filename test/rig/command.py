@@ -14,6 +14,7 @@ def run_holdfast(*arguments, env=None):
     return subprocess.run(
         [HOLDFAST, *map(str, arguments)],
         env=environment,
+        stdin=subprocess.DEVNULL,
         capture_output=True,
         text=True,
         timeout=120,

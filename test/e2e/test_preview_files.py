@@ -1,0 +1,144 @@
+"""holdfast preview -f, and --strict."""
+
+import json
+
+from farm import HOLD, KEY, ON, in_seconds, owned_by
+from hold_policies import PATH
+from node_objects import add_node, on
+from shipped import tool
+
+HEAD = "apiVersion: holdfast.sh/v1\nkind: HoldPolicy\nmetadata: {name: p}\n"
+NAMESPACE = "apiVersion: v1\nkind: Namespace\n"
+
+
+def policy(more="", effect="Hold", namespaces="{}"):
+    return f"{HEAD}spec: {{effect: {effect}, namespaceSelector: {namespaces}, {more}}}\n"
+
+
+def expression(rest):
+    return policy(f"nodeSelector: {{matchExpressions: [{{key: a, {rest}}}]}}")
+
+
+def preview(farm, text, *flags, **options):
+    path = farm.folder / "input.yaml"
+    path.write_text(text)
+    return farm.command("preview", "-f", path, f"--namespaces=farm={farm.id}", *flags, **options)
+
+
+def changes(farm, text):
+    shown = json.loads(preview(farm, text, "-ojson").stdout)
+    return shown["hold"], shown["release"]
+
+
+def test_it_agrees_with_what_the_controller_then_does(farm, policies):
+    ci, web = farm.namespace(), farm.namespace("web", ON)
+    ci.add_pod("job", spec=on(add_node(farm, "a")), ownerReferences=owned_by("Job"))
+    ci.add_pod("bare")
+    web.add_pod("web", HOLD)
+    text = f"""{policy("ownerKinds: [Job]")}---
+{NAMESPACE}metadata: {{name: {web.name}, annotations: {{{KEY}: "false"}}}}
+---
+{{apiVersion: v1, kind: ConfigMap, metadata: {{name: skipped, namespace: {ci.name}}}}}
+"""
+    lines = preview(farm, text, "--strict", connection=farm.audited).stdout.splitlines()
+    assert lines[:3] == [
+        "HoldPolicy p, a Hold, would cover 1 namespace and decide 1 pod now.",
+        f"Namespace {web.name} would be Off.",
+        "This would hold 1 more pod, and release 1. Pinned nodes: 0 before, 1 after.",
+    ]
+    assert [line.split() for line in lines[5:]] == [[ci.name, "1", "0"], [web.name, "0", "1"]]
+    farm.assert_only_reads()
+
+    tool("kubectl", "apply", "-f", "-", api=farm.api, stdin=text)
+    farm.once()
+    assert (ci.held(), web.held(), changes(farm, text)) == ({"job"}, set(), (0, 0))
+
+
+def test_an_exported_policy_replaces_the_clusters(farm, policies):
+    ci = farm.namespace()
+    ci.add_pod("bare", HOLD)
+    policies.add("p", "Hold")
+    assert json.loads(farm.command("preview", ci.name, "-ojson").stdout)["release"] == 0
+    exported = farm.api.get(PATH)
+    assert changes(farm, json.dumps(exported)) == (0, 0)
+    exported["items"][0]["spec"]["ownerKinds"] = ["Job"]
+    assert changes(farm, json.dumps(exported)) == (0, 1)
+
+
+def test_a_namespace_is_merged_as_kubectl_apply_does(farm):
+    ci = farm.namespace(annotations=ON)
+    ci.add_pod("build", HOLD)
+    bare = f"{NAMESPACE}metadata:\n  name: {ci.name}\n"
+    assert changes(farm, bare) == (0, 0)
+    tool("kubectl", "apply", "-f-", api=farm.api, stdin=f"{bare}  annotations: {json.dumps(ON)}")
+    assert changes(farm, bare) == (0, 1)
+    assert changes(farm, f"{NAMESPACE}metadata: {{name: not-yet}}") == (0, 0)
+
+
+REFUSED = [
+    (policy("podSelecter: {}"), 'no field "podSelecter"'),
+    (policy("podSelector: {app: web}"), 'no field "app"'),
+    (policy() + "podSelector: {}\n", 'no field "podSelector" beside spec'),
+    (policy(effect="hold"), "Use Hold, Limit"),
+    (policy(effect="Lift"), "needs until"),
+    (policy("duration: 4H"), "spec.duration"),
+    (policy("duration: 0s"), "above zero"),
+    (policy("until: 2999-02-30"), "until is"),
+    (policy("until: 2999-01-01 10:00:00Z"), "spec.until"),
+    (policy("ownerKinds: []"), "is empty"),
+    (policy("ownerKinds: ['Job,None']"), "one kind"),
+    (policy("ownerKinds: Job"), "must be a list"),
+    (policy("reason: 42"), "in quotes"),
+    (policy(f"reason: {'é' * 1025}"), "longer than 1024"),
+    (policy(namespaces="{matchLabels: {ci: true}}"), "in quotes"),
+    (policy(namespaces="{matchLabels: {ci: a b}}"), "not a label value"),
+    (expression("operator: Lt, values: [33]"), "in quotes"),
+    (expression("operator: Gte, values: ['1']"), "use In, NotIn"),
+    (expression("operator: In"), "do not suit"),
+    (policy().replace("name: p", "name: My_Policy"), "lower-case"),
+    (policy().replace("HoldPolicy", "Holdpolicy"), "write HoldPolicy"),
+    (policy().replace("/v1", "/v1beta1"), "holdfast.sh/v1"),
+    (f"{NAMESPACE}metadata: {{name: a, anotations: {{}}}}", 'no field "anotations"'),
+    (f"{NAMESPACE}metadata: {{name: a, annotations: {{{KEY}: true}}}}", "in quotes"),
+]
+
+
+def test_what_the_server_refuses_is_refused(farm, policies):
+    apply = ["kubectl", "apply", "--dry-run=server", "-f-"]
+    good = policy(f"until: 2999-01-01, duration: 1.5d, reason: {'é' * 1024}")
+    tool(*apply, api=farm.api, stdin=good)
+    preview(farm, good)
+    for text, phrase in REFUSED:
+        tool(*apply, api=farm.api, stdin=text, status=1)
+        last = preview(farm, text, status=1).stderr.splitlines()[-1]
+        assert ("input.yaml: line " in last, phrase in last) == (True, True), last
+
+
+def test_what_only_holdfast_can_refuse(farm):
+    for text, phrase in [
+        (policy("allowWindows: ['0 2 * * * for 1h in Mars/Base']"), "Mars/Base"),
+        (f"{NAMESPACE}metadata: {{name: a, annotations: {{{KEY}: ture}}}}", '"ture"'),
+        (f"{policy()}---\n{policy()}", "is also at line 1"),
+        ("{apiVersion: v1, kind: Pod}", "no HoldPolicy and no Namespace"),
+    ]:
+        assert phrase in preview(farm, text, status=1).stderr
+
+
+def test_strict(farm, policies):
+    ci = farm.namespace()
+    ci.add_pod("build", labels={"app": "build"})
+    annotated = json.dumps({**ON, "holdfast.sh/pods": "app=biuld"})
+    for text, phrase in [
+        (policy("podSelector: {matchLabels: {app: biuld}}"), f"none of the pods in {ci.name}"),
+        (policy(namespaces="{matchLabels: {a: b}}"), "covers no namespace"),
+        (f"{NAMESPACE}metadata: {{name: {ci.name}, annotations: {annotated}}}", "select none"),
+    ]:
+        assert phrase in preview(farm, text).stdout
+        assert phrase in preview(farm, text, "--strict", status=1).stderr
+
+    strict = ["preview", "--strict", ci.name]
+    farm.command(*strict, f"{KEY}=true", "holdfast.sh/pods=app=build")
+    farm.command(*strict, f"{KEY}=true", "holdfast.sh/pods=app=biuld", status=1)
+    farm.command(*strict, f"{KEY}=ture", status=1)
+    policies.add("jobs", "Freeze", ownerKinds=["Job"], until=in_seconds(3600))
+    assert "jobs selects none" in farm.command(*strict, status=1).stderr
