@@ -48,9 +48,10 @@ class Mould:
     uid: bytes
 
     def cast(self, pod: Pod) -> bytes:
+        namespace = objects.namespace_code(pod.namespace)
         return (
             self.content.replace(NUMBER.encode(), b"%07d" % pod.number)
-            .replace(b"-" + NAMESPACE.encode(), b"-" + objects.namespace_code(pod.namespace).encode())
+            .replace(b"-" + NAMESPACE.encode(), b"-" + namespace.encode())
             .replace(NODE.encode(), b"%04d" % pod.node)
             .replace(b"%dm" % MILLICORES, b"%dm" % pod.millicores)
             .replace(self.uid, str(uuid.UUID(int=pod.number, version=4)).encode())

@@ -23,10 +23,10 @@ CLAIM_CRD = {
 
 
 def namespace_code(number: int | str) -> str:
-    """Always three characters, so that it fits into a recorded pod."""
+    """Always three characters, so that it fits into a recorded pod. Only a mould's has a z."""
     if isinstance(number, str) or number < 1000:
         return f"{number:0>3}"
-    return "".join(ascii_lowercase[number // 26**place % 26] for place in (2, 1, 0))
+    return "".join(ascii_lowercase[number // 25**place % 25] for place in (2, 1, 0))
 
 
 def namespace_name(number: int | str) -> str:

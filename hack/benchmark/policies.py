@@ -48,7 +48,7 @@ FOR_A_TEAM: list[dict[str, Any]] = [
 
 def policy(number: int, namespaces: int) -> dict[str, Any]:
     """The first few cover every namespace. The rest share them out, so each has one more."""
-    spec = {**FOR_ALL[number % len(FOR_ALL)], "namespaceSelector": {}}
+    spec: dict[str, Any] = {**FOR_ALL[number % len(FOR_ALL)], "namespaceSelector": {}}
     if number >= len(FOR_ALL):
         team = range(number - len(FOR_ALL), max(namespaces, COUNT), COUNT - len(FOR_ALL))
         names = [objects.namespace_name(each) for each in team]
@@ -130,7 +130,7 @@ def longest_hold(data: Dataset, server: Cluster, numbers: Iterator[int], edit: A
 def measure_edits(data: Dataset, server: Cluster, process: Process, figures: Figures) -> None:
     """The second makes the Lift select every pod but the new ones, whose node is unknown."""
     numbers = count(9_000_000)
-    lift_all = {"nodeSelector": {"matchLabels": {"patch": None, **LINUX["matchLabels"]}}}
+    lift_all = {"nodeSelector": {"matchLabels": {"patch": None, "kubernetes.io/os": "linux"}}}
     edits = {"changes no verdict": {"reason": "edited"}, "lifts every hold": lift_all}
     for number, (name, edit) in enumerate(edits.items(), COUNT + 1):
         longest = longest_hold(data, server, numbers, edit)
@@ -147,7 +147,8 @@ def run(data: Dataset, programs: Programs, pods: list[Pod], name: str, figures: 
         policies = (policy(number, data.namespaces) for number in range(COUNT))
         in_parallel(partial(data.api.create, POLICIES), policies)
     with server.serving() as kubeconfig:
-        with programs.start(programs.holdfast(programs.builds[0], kubeconfig=kubeconfig)) as process:
+        line = programs.holdfast(programs.builds[0], kubeconfig=kubeconfig)
+        with programs.start(line) as process:
             server.await_sums(before)
             server.await_quiet()
             cpu = process.cpu()

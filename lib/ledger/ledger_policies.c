@@ -111,10 +111,10 @@ static void settle(struct ledger *ledger)
     }
     for (size_t i = 0; i < ledger->policy_count; i++)
         ledger->policies[i]->is_new = false;
-    while (ledger->retired_policies.first) {
-        struct policy_record *old =
-            OWNER_OF(ledger->retired_policies.first, struct policy_record, retired);
+    for (struct link *link = ledger->retired_policies.first, *next; link; link = next) {
+        struct policy_record *old = OWNER_OF(link, struct policy_record, retired);
 
+        next = link->next;
         list_remove(&old->retired);
         hold_policy_free(&old->policy);
         free(old);

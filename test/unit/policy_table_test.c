@@ -334,8 +334,8 @@ START_TEST(the_verdict_follows_the_table_in_any_order)
 {
     int rows[7] = {0};
 
-    for (int seed = 0; seed < 12; seed++)
-        run((uint64_t)(_i * 100 + seed + 1), rows);
+    for (uint64_t seed = 0; seed < 12; seed++)
+        run((uint64_t)_i * 100 + seed + 1, rows);
     for (int row = 1; row <= 6; row++)
         ck_assert_msg(rows[row] > 0, "no pod came under row %d", row);
 }
