@@ -9,8 +9,10 @@ import subprocess
 import pytest
 from command import HOLDFAST, assert_one_line
 from farm import HOLD, ON, in_seconds, until
+from hold_policies import PATH
 from kubeconfigs import as_user
 from node_objects import add_node, on
+from proxy import faulty_proxy
 from shipped import tool
 
 REASON = 'Größe: "x"\n\x1b[31m%s\\'
@@ -124,6 +126,24 @@ def test_mistakes_and_missing_permissions(farm, policies):
     result = farm.command("freeze", "-A", "--for=1h", connection=as_user(farm, [rule]))
     assert "what this changes is unknown" in result.stderr
     assert [spec["namespaceSelector"] for spec in policies.specs().values()] == [{}]
+
+
+def test_a_lost_reply_makes_one_policy(farm, policies):
+    def lose_the_first_reply(exchange):
+        if exchange.command != "POST":
+            return False
+        posts.append(json.loads(exchange.body))
+        if len(posts) > 1:
+            return exchange.refuse(409)
+        farm.api.create(PATH, posts[0])
+        return exchange.refuse(503)
+
+    posts = []
+    with faulty_proxy(farm, lose_the_first_reply) as connection:
+        said = farm.command("freeze", "-A", "--for=1h", connection=connection).stdout
+    (name,) = policies.specs()
+    assert [post["metadata"]["name"] for post in posts] == [name, name]
+    assert f"holdpolicy {name} created" in said
 
 
 def test_a_node_that_a_stuck_pod_pins_is_marked(farm):
