@@ -73,7 +73,7 @@ static void read_stream(enum wire_format format, enum stream_shape shape, struct
         .autoscalers = KEY_OF(KARPENTER), .max_hold = HOUR, .scope_text = "", .spot_text = ""};
     struct reader reader = {
         .stream.handler = on_frame,
-        .observer = {on_pod_decided, on_pod, on_namespace, on_namespace, NULL},
+        .observer = {on_pod_decided, on_pod, on_namespace, .namespace_removed = on_namespace},
         .minor = input.length % 2 ? 34 : 37,
         .transcript = transcript,
     };
