@@ -5,6 +5,8 @@
 
 enum { PODS_PER_MILLISECOND = 10 };
 
+#define SETTLE_WAIT (SECOND / 20)
+
 static struct namespace_state *namespace_of(const struct key *key)
 {
     return OWNER_OF(key, struct namespace_state, status.key);
@@ -46,6 +48,10 @@ static struct result reconcile(struct key *key, struct buffer *body)
 
     if (!urgent && !may_publish(ns->state))
         return (struct result){.kind = RESULT_DONE};
+
+    /* A yes must not rest on HoldPolicies that have just been edited. */
+    if (!urgent && ns->record->is_unsettled)
+        return (struct result){RESULT_REQUEUE, .requeue_at = ns->state->clock->now + SETTLE_WAIT};
 
     struct result result =
         publisher_reconcile(&ns->status, ns->state, render, urgent ? 0 : NEVER, body);

@@ -38,7 +38,7 @@ static struct policy_key *policy_key_of(const struct key *key)
 
 static bool is_ready(const struct state *state)
 {
-    return state->synced && state->current && !state->ledger.lists_policies;
+    return state->synced && state->current && !state->ledger.policies_unsettled;
 }
 
 static bool needs_write(const struct policy_key *policy_key)

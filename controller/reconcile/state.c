@@ -5,6 +5,9 @@
 #include "base/alloc.h"
 #include "log/log.h"
 
+/* Deciding this many is all that a new pod may have to wait for, after an edit of a HoldPolicy. */
+enum { PODS_PER_SLICE = 10000 };
+
 /* Calls one function of each reconciler that has it. */
 #define TELL_RECONCILERS(state, function, ...)                                         \
     for (const struct reconciler *const *each = (state)->reconcilers; *each; each++) { \
@@ -107,6 +110,19 @@ static void on_policy_removed(struct ledger_observer *observer, struct policy_re
     TELL_RECONCILERS(state_of(observer), policy_removed, record)
 }
 
+/* A timer that is due now would fire again before the loop has read any socket. */
+static void on_slice_ended(struct ledger_observer *observer, struct ledger *ledger UNUSED)
+{
+    struct state *state = state_of(observer);
+
+    timer_set(state->clock, &state->next_slice, state->clock->now + 1);
+}
+
+static void on_next_slice(struct timer *timer)
+{
+    ledger_settle(&OWNER_OF(timer, struct state, next_slice)->ledger);
+}
+
 void state_start(struct state *state)
 {
     SCOPED(arena_free) struct arena arena = {0};
@@ -116,10 +132,12 @@ void state_start(struct state *state)
     state->withdraw_at = NEVER;
     state->observer = (struct ledger_observer){
         on_pod_changed,  on_pod_removed,    on_namespace_changed, on_namespace_removed,
-        on_node_changed, on_policy_changed, on_policy_removed};
+        on_node_changed, on_policy_changed, on_policy_removed,    on_slice_ended};
     state->tick.fire = on_tick;
+    state->next_slice.fire = on_next_slice;
     ledger_init(&state->ledger, &state->options->settings, &state->observer);
     state->ledger.awaits_first_policies = state->ledger.policies_unknown = true;
+    state->ledger.pods_per_slice = PODS_PER_SLICE;
     for (const struct reconciler *const *each = state->reconcilers; *each; each++) {
         for (const struct operation *operation = (*each)->operations; operation && operation->name;
              operation++)
@@ -180,6 +198,7 @@ void state_free(struct state *state)
     ledger_free(&state->ledger);
     TELL_RECONCILERS(state, stop, state)
     timer_set(state->clock, &state->tick, NEVER);
+    timer_set(state->clock, &state->next_slice, NEVER);
 }
 
 bool namespace_state_is_published(const struct namespace_state *namespace)

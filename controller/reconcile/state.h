@@ -156,7 +156,8 @@ struct state {
 
     struct ledger ledger;
     struct ledger_observer observer;
-    struct timer tick; /* moves the ledger's time on */
+    struct timer tick;       /* moves the ledger's time on */
+    struct timer next_slice; /* of an edit of the HoldPolicies */
     struct publisher cluster;
     struct consumer_view consumers;
     struct withdrawal withdrawal;

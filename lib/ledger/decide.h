@@ -36,6 +36,9 @@ void ledger_decide_all(struct ledger *ledger, enum cause cause);
 /* Adds the pod to the count of the HoldPolicy that decided it, or subtracts it. */
 void ledger_count_decision(const struct pod *pod, int sign);
 
+/* Moves the namespace over to the present HoldPolicies, if it still waits for its slice. */
+void ledger_settle_namespace(struct ledger *ledger, struct namespace_record *record);
+
 /* Works out which HoldPolicies cover a namespace that has changed. Returns whether they are others
  * than before, in which case it must be decided again. */
 bool ledger_cover(struct ledger *ledger, struct namespace_record *record);

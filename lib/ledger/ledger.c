@@ -105,6 +105,9 @@ static struct pod *find_pod(const struct ledger *ledger, struct span namespace, 
 static struct pod *open_pod(struct ledger *ledger, const struct pod_view *view)
 {
     struct namespace_record *record = ledger_retain(ledger, view->namespace);
+
+    ledger_settle_namespace(ledger, record); /* so that a new pod gets the newest rules at once */
+
     struct pod *pod = TABLE_ADD(&record->pods, struct pod, view->name);
 
     pod->namespace = record;

@@ -22,6 +22,7 @@ struct namespace_record {
     bool known; /* the Namespace object has been seen, and is not gone */
     bool in_scope, terminating;
     bool policies_unknown; /* as the ledger's was when the namespace was last decided */
+    bool is_unsettled;     /* it has yet to be moved over to an edit of the HoldPolicies */
     bool was_covered;      /* by a HoldPolicy, now or earlier */
     bool selects_labels, selects_nodes; /* one of its rules has such a selector */
     bool has_selectors;                 /* of any kind */
@@ -82,6 +83,9 @@ struct ledger_observer {
     /* A HoldPolicy has been put, which may have changed only its status; or it is gone. */
     void (*policy_changed)(struct ledger_observer *, struct policy_record *);
     void (*policy_removed)(struct ledger_observer *, struct policy_record *);
+
+    /* An edit of the HoldPolicies has yet to reach some namespaces. Call ledger_settle soon. */
+    void (*slice_ended)(struct ledger_observer *, struct ledger *);
 };
 
 struct ledger {
@@ -97,7 +101,9 @@ struct ledger {
     uint64_t policies_revision; /* the sum of theirs */
     bool policies_unknown;      /* they cannot be read, so nothing is released */
     bool awaits_first_policies; /* those that come are not edits */
-    bool lists_policies, policies_unsettled;
+    bool lists_policies;
+    bool policies_unsettled; /* some verdicts may rest on old policies */
+    size_t pods_per_slice;   /* the observer may set this; 0 settles an edit in one go */
     struct list retired_policies;
 
     struct pool pool;
@@ -148,6 +154,9 @@ void ledger_put_policy(struct ledger *ledger, struct hold_policy policy,
                        const struct policy_status *status);
 void ledger_drop_policy(struct ledger *ledger, struct span name);
 void ledger_set_policies_known(struct ledger *ledger, bool known);
+
+/* Decides the next slice of namespaces; see `slice_ended`. */
+void ledger_settle(struct ledger *ledger);
 
 /* NULL if there is no such policy. */
 struct policy_record *ledger_find_policy(const struct ledger *ledger, struct span name);

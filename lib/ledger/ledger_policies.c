@@ -1,7 +1,8 @@
 /* The ledger's HoldPolicies, and which of them cover each namespace.
  *
  * A record is never edited, because namespaces point to it. An edit makes a new record and retires
- * the old one, and `settle` then moves the namespaces over. A list settles once, at its end. */
+ * the old one, and `settle` then moves the namespaces over. A list settles once, at its end. In a
+ * large cluster that is done in slices, so that new pods are held in between. */
 #include <stdlib.h>
 
 #include "base/alloc.h"
@@ -101,13 +102,37 @@ static enum cause cause_of_change(const struct ledger *ledger)
     return ledger->awaits_first_policies ? CAUSE_OTHER : CAUSE_EDITED;
 }
 
-static void settle(struct ledger *ledger)
+void ledger_settle_namespace(struct ledger *ledger, struct namespace_record *record)
 {
-    if (!ledger->policies_unsettled)
+    if (!record->is_unsettled)
+        return;
+    record->is_unsettled = false;
+    if (cover(ledger, record, false))
+        ledger_decide_namespace(ledger, record, cause_of_change(ledger));
+}
+
+/* While the policies are unknown there is no hurry, and they are about to be declared known. */
+static bool has_done_enough(const struct ledger *ledger, size_t pods)
+{
+    return ledger->pods_per_slice > 0 && pods >= ledger->pods_per_slice &&
+           !ledger->policies_unknown;
+}
+
+void ledger_settle(struct ledger *ledger)
+{
+    size_t pods = 0;
+
+    if (!ledger->policies_unsettled || ledger->lists_policies)
         return;
     TABLE_EACH (struct namespace_record, record, &ledger->namespaces) {
-        if (cover(ledger, record, false))
-            ledger_decide_namespace(ledger, record, cause_of_change(ledger));
+        if (!record->is_unsettled)
+            continue;
+        if (has_done_enough(ledger, pods)) {
+            LEDGER_NOTIFY(ledger, slice_ended, ledger);
+            return;
+        }
+        pods += record->pods.count;
+        ledger_settle_namespace(ledger, record);
     }
     for (size_t i = 0; i < ledger->policy_count; i++)
         ledger->policies[i]->is_new = false;
@@ -120,6 +145,15 @@ static void settle(struct ledger *ledger)
         free(old);
     }
     ledger->policies_unsettled = false;
+}
+
+static void settle(struct ledger *ledger)
+{
+    if (!ledger->policies_unsettled)
+        return;
+    TABLE_EACH (struct namespace_record, record, &ledger->namespaces)
+        record->is_unsettled = true;
+    ledger_settle(ledger);
 }
 
 static void retire(struct ledger *ledger, struct policy_record *record)

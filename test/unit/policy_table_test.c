@@ -316,6 +316,7 @@ static void run(uint64_t random, int *rows)
     for (unsigned i = 0; i < OBJECTS; i++)
         change_object(&world, i, &random);
     fill(&cluster, &world, &random);
+    cluster.ledger.pods_per_slice = 1;
     for (int step = 0; step < 12; step++) {
         unsigned index = pick(&random, pick(&random, 2) ? POLICIES + NAMESPACES : OBJECTS);
 
@@ -325,6 +326,10 @@ static void run(uint64_t random, int *rows)
             relist_policies(&cluster, &world, &random);
         world.now = (world.now + pick(&random, 6)) % (LAST_HOUR + 1); /* at midnight it goes back */
         set_time(&cluster, &world);
+        if (step % 3 == 0)
+            continue; /* the next change meets namespaces that still wait for their slice */
+        while (cluster.ledger.policies_unsettled)
+            ledger_settle(&cluster.ledger);
         compare(&cluster, &world, &random, rows);
     }
     cluster_free(&cluster);
