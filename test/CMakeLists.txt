@@ -21,8 +21,8 @@ file(GLOB sim_sources CONFIGURE_DEPENDS sim/*.c)
 list(FILTER sim_sources EXCLUDE REGEX "(/main|/scene|_test)\\.c$")
 add_library(sim OBJECT ${sim_sources})
 target_link_libraries(sim PUBLIC controller PkgConfig::YAJL)
-foreach(function controller_stop key_enqueue ledger_sweep_pods report_cluster retire_decide
-                 state_set_current taint_patch_write)
+foreach(function controller_stop key_enqueue ledger_sweep_pods ledger_sweep_policies
+                 report_cluster retire_decide state_set_current taint_patch_write)
   target_link_options(sim PUBLIC -Wl,--wrap=${function})
 endforeach()
 
@@ -55,6 +55,8 @@ add_mutant(memory "overspent the budget")
 add_mutant(timeout "closed past the timeout")
 add_mutant(pending "waits beside a closed node")
 add_mutant(patience "that was to be left open")
+add_mutant(policy_confirmation "released a wanted hold")
+add_mutant(policy_sweep "a pod is not as its policy asks")
 
 # Without HOLDFAST_FUZZ the targets are only compiled, so that warnings and the linter cover them.
 add_library(fuzz_support OBJECT fuzz/fuzz.c fuzz/stream.c)

@@ -5,7 +5,8 @@
 #define WITHDRAWAL_RETRY (7 * SECOND) /* it times out after 2 s, and backs off up to 5 s */
 #define THROTTLED_FOR MINUTE          /* until the slots are all back */
 #define UNNOTICED_OUTAGE SECOND       /* of a watch, which delays all three steps */
-#define SLOT_WAIT (SECOND / 10)       /* for --qps, and for a slot to come into use */
+#define CRD_NOTICED (10 * SECOND + 6 * LATENCY_LIMIT) /* with the trips to find and list it */
+#define SLOT_WAIT (SECOND / 10) /* for --qps, and for a slot to come into use */
 
 /* A watch that has just ended is probed and opened again: five trips in all. */
 static millis watch_time(const struct sim *sim)
@@ -36,11 +37,23 @@ static bool misses_node(const struct replica *replica, int namespace)
     for (int slot = first; slot < first + PODS_EACH; slot++) {
         int node = objects[slot].node;
 
-        if (objects[namespace].wish == WISH_SMALL_NODES && node != 0 &&
+        if (depends_on_nodes(replica->sim, namespace) && node != 0 &&
             (!network_is_watching(replica, node) || network_hides(replica, node)))
             return true;
     }
     return false;
+}
+
+static bool misses_policy(const struct replica *replica)
+{
+    const struct sim *sim = replica->sim;
+
+    for (int slot = SLOT_POLICIES; slot < SLOT_CRD && sim->has_policies; slot++) {
+        if (network_hides(replica, slot))
+            return true;
+    }
+    return sim->world.objects[SLOT_CRD].version != 0 && replica->mishaps.missed_crd_at != 0 &&
+           sim->world.clock.now <= replica->mishaps.missed_crd_at + CRD_NOTICED;
 }
 
 /* Whether the replica is behind on the namespace, and has no way to know that. */
@@ -53,7 +66,7 @@ static bool is_misled(const struct replica *replica, int namespace)
             return true;
     }
     return network_hides(replica, namespace) || network_hides(replica, SLOT_STATUSES + namespace) ||
-           misses_node(replica, namespace) || is_paused(replica) ||
+           misses_node(replica, namespace) || misses_policy(replica) || is_paused(replica) ||
            replica->mishaps.listed_stale_at + replica->sim->faults.latency >=
                replica->sim->world.clock.now;
 }
@@ -62,7 +75,10 @@ static bool has_every_watch(const struct replica *replica)
 {
     return network_is_watching(replica, SLOT_NAMESPACES) &&
            network_is_watching(replica, SLOT_PODS) && network_is_watching(replica, SLOT_STATUSES) &&
-           network_is_watching(replica, SLOT_CLUSTER);
+           network_is_watching(replica, SLOT_CLUSTER) &&
+           (network_is_watching(replica, SLOT_POLICIES) ||
+            (replica->mishaps.missed_crd_at != 0 &&
+             replica->sim->world.objects[SLOT_CRD].version == 0));
 }
 
 /* Whether the replica cannot take the heartbeat back, or cannot see that someone has put one there.

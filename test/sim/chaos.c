@@ -6,6 +6,13 @@ static struct replica *any_replica(struct sim *sim)
     return &sim->replicas[roll(&sim->world, (unsigned)sim->replica_count)];
 }
 
+static enum resource any_watched(struct sim *sim)
+{
+    if (sim->has_policies && chance(&sim->world, 25))
+        return R_POLICIES;
+    return (enum resource)roll(&sim->world, sim->farm.exists ? R_POLICIES : R_CLAIMS);
+}
+
 static void hit_replica(struct sim *sim)
 {
     struct replica *replica = any_replica(sim);
@@ -23,7 +30,7 @@ static void hit_replica(struct sim *sim)
 
 static void hit_watch(struct sim *sim)
 {
-    enum resource resource = (enum resource)roll(&sim->world, R_LEASES);
+    enum resource resource = any_watched(sim);
 
     trace(&sim->world, "the watch of resource %d fails", resource);
     if (chance(&sim->world, 40))
@@ -35,7 +42,7 @@ static void hit_watch(struct sim *sim)
 static void blind_replica(struct sim *sim)
 {
     struct replica *replica = any_replica(sim);
-    enum resource resource = (enum resource)roll(&sim->world, R_LEASES);
+    enum resource resource = any_watched(sim);
 
     trace(&sim->world, "%s cannot watch resource %d", replica->identity, resource);
     network_break_watch(replica, resource, roll(&sim->world, 30000));
@@ -128,12 +135,18 @@ static void restore_backup(struct sim *sim)
     world_restore(world, history[roll(world, (unsigned)world->history.count)].version);
 }
 
+static void cause_trouble(struct sim *sim)
+{
+    static void (*const troubles[])(struct sim *) = {install_webhook, install_webhook, throttle,
+                                                     blind_replica, hit_replica};
+
+    troubles[roll(&sim->world, COUNT_OF(troubles))](sim);
+}
+
 /* A namespace's pods finish, so that its status says yes. Then new ones start, mostly just after
  * something has gone wrong. */
 static void tempt_a_false_yes(struct sim *sim)
 {
-    static void (*const troubles[])(struct sim *) = {install_webhook, install_webhook, throttle,
-                                                     blind_replica, hit_replica};
     struct world *world = &sim->world;
     int namespace = (int)roll(world, NAMESPACES), first = SLOT_PODS + namespace * PODS_EACH;
 
@@ -144,7 +157,7 @@ static void tempt_a_false_yes(struct sim *sim)
     set_wish(world, namespace, chance(world, 30) ? WISH_WINDOWS : WISH_ALL);
     sim_run(sim, sim->status_interval + roll(world, 1000));
     if (chance(world, 60))
-        troubles[roll(world, COUNT_OF(troubles))](sim);
+        cause_trouble(sim);
     for (int slot = first; slot < first + PODS_EACH; slot++) {
         sim_run(sim, roll(world, 400));
         create_pod(world, slot);
@@ -166,6 +179,33 @@ static void tempt_overspending(struct sim *sim)
     drift(sim);
 }
 
+/* The watch delivers a Lift, and freezes before that becomes a Hold. */
+static void hide_a_correction(struct sim *sim)
+{
+    struct world *world = &sim->world;
+    int slot = any_policy(world);
+
+    put_policy(sim, slot, (struct spec){LIFT, .until = whole_seconds(world) + MINUTE});
+    sim_run(sim, 2 * sim->faults.latency);
+    network_freeze(sim, R_POLICIES);
+    put_policy(sim, slot, (struct spec){.effect = HOLD});
+}
+
+/* No namespace asks for holds, so the statuses say yes. Then a Freeze begins. */
+static void freeze_suddenly(struct sim *sim)
+{
+    struct world *world = &sim->world;
+    struct spec freeze = {FREEZE, .until = whole_seconds(world) + 40 * SECOND};
+
+    for (int slot = 0; slot < NAMESPACES; slot++)
+        set_wish(world, slot, chance(world, 50) ? WISH_NONE : WISH_OPTS_OUT);
+    sim_run(sim, RELEASE_DELAY + sim->status_interval + roll(world, 2000));
+    if (chance(world, 50))
+        cause_trouble(sim);
+    freeze.from = chance(world, 40) ? whole_seconds(world) + 3 * SECOND : 0;
+    put_policy(sim, any_policy(world), freeze);
+}
+
 struct happening {
     unsigned weight; /* 0 ends a table */
     void (*happen)(struct sim *sim);
@@ -174,6 +214,16 @@ struct happening {
 static const struct happening farm_events[] = {
     {8, submit_build},       {5, drift}, {5, edit_taints}, {3, race_for_taints},
     {3, tempt_overspending}, {0},
+};
+
+static const struct happening policy_events[] = {
+    {14, edit_policy},
+    {4, delete_policy},
+    {2, toggle_crd},
+    {3, age_pods},
+    {2, hide_a_correction},
+    {3, freeze_suddenly},
+    {0},
 };
 
 static const struct happening common_events[] = {
@@ -208,6 +258,8 @@ void chaos_populate(struct sim *sim)
         edit_node(sim);
     for (int i = 0; i < 2 * NAMESPACES * PODS_EACH; i++)
         replace_pod(sim);
+    for (int i = 0; i < POLICIES && sim->has_policies && chance(&sim->world, 70); i++)
+        edit_policy(sim);
 }
 
 /* Each seed has its own mix, so that some runs are quiet enough for slow faults to play out. */
@@ -226,7 +278,10 @@ void chaos_run(struct sim *sim, millis duration)
 
     for (millis end = world->clock.now + duration;
          world->clock.now < end && sim->violation.length == 0;) {
-        happen(sim, sim->farm.exists && chance(world, 40) ? farm_events : common_events);
+        if (sim->has_policies && chance(world, 30))
+            happen(sim, policy_events);
+        else
+            happen(sim, sim->farm.exists && chance(world, 40) ? farm_events : common_events);
         sim_run(sim, roll(world, pause));
     }
     for (size_t i = 0; i < COUNT_OF(chances); i++)

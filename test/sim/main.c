@@ -67,6 +67,7 @@ static bool run_seed(uint64_t seed, bool verbose, const char *finding, struct ta
     sim.tally = *tally;
     if (chance(&sim.world, 40))
         farm_start(&sim);
+    sim.has_policies = chance(&sim.world, 45);
     chaos_populate(&sim);
     for (int i = 0; i < sim.replica_count; i++)
         replica_start(&sim.replicas[i]);

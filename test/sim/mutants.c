@@ -10,9 +10,22 @@
 
 enum mutation mutation;
 
-const char *const mutation_names[MUTATION_COUNT] = {
-    "",        "ownership",  "sweep",        "confirmation", "urgency", "isolation", "sight",
-    "listing", "withdrawal", "version_test", "memory",       "timeout", "pending",   "patience"};
+const char *const mutation_names[MUTATION_COUNT] = {"",
+                                                    "ownership",
+                                                    "sweep",
+                                                    "confirmation",
+                                                    "urgency",
+                                                    "isolation",
+                                                    "sight",
+                                                    "listing",
+                                                    "withdrawal",
+                                                    "version_test",
+                                                    "memory",
+                                                    "timeout",
+                                                    "pending",
+                                                    "patience",
+                                                    "policy_confirmation",
+                                                    "policy_sweep"};
 
 #define WRAP(function, ...)                                            \
     void real_##function(__VA_ARGS__) __asm__("__real_" #function);    \
@@ -31,9 +44,23 @@ WRAP(ledger_sweep_pods, struct ledger *ledger)
         real_ledger_sweep_pods(ledger);
 }
 
-/* Reading a Namespace tells the controller only what it believed already. */
+/* Nor the HoldPolicies. */
+WRAP(ledger_sweep_policies, struct ledger *ledger)
+{
+    for (size_t i = 0; i < ledger->policy_count && mutation == MUTATE_POLICY_SWEEP; i++)
+        ledger->policies[i]->listed = true;
+    real_ledger_sweep_policies(ledger);
+}
+
+/* Reading a Namespace, or the HoldPolicies, tells the controller only what it believed already. */
 bool mutant_answers(const struct replica *replica, const struct query *query, struct buffer *out)
 {
+    if (mutation == MUTATE_POLICY_CONFIRMATION && query->resource == R_POLICIES &&
+        query_confirms_policies(query)) {
+        server_list_policies(&replica->sim->world, network_watched_up_to(replica, SLOT_POLICIES),
+                             out);
+        return true;
+    }
     if (mutation != MUTATE_CONFIRMATION || !replica->controller || query->is_collection ||
         !span_starts_with(query->path, "/api/v1/namespaces/n") || query->resource != R_NAMESPACES ||
         query->body.length > 0)

@@ -171,6 +171,11 @@ static void note_mishaps(const struct exchange *exchange, bool failed)
     if (exchange->status == 429)
         mishaps->throttled_at = now;
     mishaps->was_denied_claims |= query->resource == R_CLAIMS && exchange->status == 403;
+    if (sim_of(exchange)->world.objects[SLOT_CRD].version == 0 &&
+        (query_confirms_policies(query) || query->resource == R_POLICIES))
+        mishaps->missed_crd_at = now;
+    else if (query->resource == R_POLICIES && query->is_watch && exchange->status == 200)
+        mishaps->missed_crd_at = 0;
     if (query_is_withdrawal(query))
         mishaps->withdrawal_failed_at = failed && exchange->status != 404 ? now : 0;
     else if (query->body.length > 0)
@@ -240,6 +245,8 @@ static void arrive(struct exchange *exchange)
     else if (now < sim->faults.throttling_until && query->body.length > 0 &&
              query->resource != R_LEASES)
         exchange->status = server_fail(&exchange->out, 429, "too many requests");
+    else if (server_lacks_crd(sim, query))
+        exchange->status = server_fail(&exchange->out, 404, "no such resource");
     else if (query->is_watch)
         watch_begin(exchange);
     else if (!webhook_applies(sim, query))

@@ -28,6 +28,8 @@ void oracle_track(struct sim *sim, int slot)
     sim->edited[slot] = sim->world.clock.now;
     if (slot == SLOT_CLUSTER)
         sim->heartbeat_by = NULL;
+    if (!sim->is_serving && slot >= SLOT_POLICIES)
+        sim->policies_read_before_edit = sim->policies_read_at;
     if (!sim->is_serving)
         memset(sim->streaks, 0, sizeof sim->streaks);
 }
@@ -38,18 +40,21 @@ void oracle_check_send(struct sim *sim, const struct replica *replica)
         violate(sim, "%s wrote without holding the Lease", replica->identity);
 }
 
-/* A Node is read before the Namespace is, so its gap is longer by that read. A window that closes
- * needs no read, so there the gap is only the patch's way. */
+/* A Node and the HoldPolicies are read before the Namespace is, so their gap is longer by that
+ * read. A window that closes, or a time that arrives, needs no read: the gap is only the patch's
+ * way. */
 static bool was_just_undone(const struct sim *sim, const struct query *query)
 {
-    millis sent = sim->world.clock.now - query->held_for;
+    millis sent = sim->world.clock.now - query->held_for,
+           longer_gap = CONFIRMATION_GAP + 5 * SECOND;
     int namespace = namespace_of(query->first), node = sim->world.objects[query->first].node;
-    enum wish wish = sim->world.objects[namespace].wish;
 
-    if (wish == WISH_WINDOWS && is_window_open(START_OF_TIME + sent - LATENCY_LIMIT))
+    if (desire_at(sim, query->first, START_OF_TIME + sent - LATENCY_LIMIT) == UNWANTED ||
+        desire_at(sim, query->first, START_OF_TIME + sent) == UNWANTED)
         return true;
-    if (wish == WISH_SMALL_NODES && node != 0 &&
-        sent - sim->edited[node] <= CONFIRMATION_GAP + 5 * SECOND)
+    if (depends_on_nodes(sim, namespace) && node != 0 && sent - sim->edited[node] <= longer_gap)
+        return true;
+    if (sim->policies_read_before_edit != 0 && sent - sim->policies_read_before_edit <= longer_gap)
         return true;
     return sent - sim->edited[namespace] <= CONFIRMATION_GAP;
 }

@@ -63,15 +63,6 @@ static bool shows(const struct object *configmap, struct recount sums)
            says_number(configmap, "protected.pods", sums.protected);
 }
 
-static const char *state_of_valid(enum wish wish, millis wall)
-{
-    if (wish == WISH_UNTIL && wall >= POLICY_UNTIL)
-        return "Expired";
-    if (wish == WISH_WINDOWS && is_window_open(wall))
-        return "WindowOpen";
-    return wish == WISH_NONE ? "Off" : "Holding";
-}
-
 static bool is_status_right(const struct sim *sim, int namespace, struct recount sums)
 {
     const struct object *status = &sim->world.objects[SLOT_STATUSES + namespace];
@@ -81,8 +72,7 @@ static bool is_status_right(const struct sim *sim, int namespace, struct recount
     return shows(status, sums) &&
            says(status, "safe-to-disrupt",
                 invalid || is_unsafe(sim, namespace) ? "false" : "true") &&
-           says(status, "policy",
-                invalid ? "Invalid" : state_of_valid(wish, sim->world.clock.wall)) &&
+           says(status, "policy", state_of_namespace(sim, namespace)) &&
            span_contains(span_of(status->body), "\\\"failed\\\": {\\\"pods\\\": 0,") &&
            span_contains(span_of(status->body), "\\\"releasing\\\": {\\\"pods\\\": 0}");
 }
@@ -186,6 +176,21 @@ static const char *find_node_difference(const struct sim *sim)
     return NULL;
 }
 
+static bool is_policy_status_right(const struct sim *sim, int slot)
+{
+    const struct object *policy = &sim->world.objects[slot];
+    SCOPED(buffer_free) struct buffer start = {0};
+    int namespaces = 0;
+
+    for (int namespace = 0; namespace < NAMESPACES; namespace ++)
+        namespaces += policy_covers(sim, slot, namespace);
+    buffer_printf(&start, "{\"observedGeneration\":%d,\"namespaces\":%d,", policy->generation,
+                  namespaces);
+    return span_starts_with(span_of(policy->body), buffer_text(&start)) &&
+           span_contains(span_of(policy->body), "\"reason\":\"Invalid\"") ==
+               policy->spec.is_invalid;
+}
+
 static bool is_heartbeat_fresh(const struct sim *sim)
 {
     const char *body = sim->world.objects[SLOT_CLUSTER].body;
@@ -223,6 +228,10 @@ const char *oracle_find_difference(struct sim *sim)
     }
     if (!shows(&sim->world.objects[SLOT_CLUSTER], recount(sim, SLOT_PODS, SLOT_STATUSES)))
         return "the cluster's status differs from a recount";
+    for (int slot = SLOT_POLICIES; slot < SLOT_CRD; slot++) {
+        if (sim->world.objects[slot].version != 0 && !is_policy_status_right(sim, slot))
+            return "a HoldPolicy's status differs from a recount";
+    }
     if (!is_heartbeat_fresh(sim))
         return "the heartbeat is stale";
 

@@ -20,6 +20,7 @@ static void write_wish(struct writer *writer, enum wish wish)
         write_text(writer, DO_NOT_DISRUPT_KEY,
                    wish == WISH_DURATION    ? duration_format(POLICY_DURATION).text
                    : wish == WISH_MALFORMED ? "ture"
+                   : wish == WISH_OPTS_OUT  ? "false"
                                             : "true");
     if (wish == WISH_BUILDS || wish == WISH_MISNARROWED)
         write_text(writer, PODS_KEY, wish == WISH_BUILDS ? "tier=build" : "tier: build");
@@ -34,10 +35,11 @@ static void write_wish(struct writer *writer, enum wish wish)
 
 /* Each of these goes on from the last member of the metadata that all objects have. */
 
-static void write_namespace(struct writer *writer, const struct object *namespace)
+static void write_namespace(struct writer *writer, int slot, const struct object *namespace)
 {
     write_wish(writer, namespace->wish);
-    buffer_printf(writer->out, ",\"labels\":{\"excluded\":\"%d\"}}", namespace->is_excluded);
+    buffer_printf(writer->out, ",\"labels\":{\"excluded\":\"%d\",\"odd\":\"%d\"}}",
+                  namespace->is_excluded, slot % 2);
 }
 
 static void write_pod_metadata(struct writer *writer, const struct object *pod)
@@ -77,6 +79,9 @@ static void write_pod(struct writer *writer, const struct object *pod)
                   pod->cpu);
     write_object(writer, "status");
     write_text(writer, "startTime", pod->started != 0 ? time_format(pod->started).text : "");
+    if (pod->is_stuck)
+        buffer_add_text(out, ",\"containerStatuses\":[{\"state\":{\"waiting\":"
+                             "{\"reason\":\"ImagePullBackOff\"}}}]");
     if (pod->node == 0 && pod->unschedulable_since != 0)
         buffer_printf(out,
                       ",\"conditions\":[{\"type\":\"PodScheduled\",\"status\":\"False\","
@@ -132,6 +137,43 @@ static void write_claim(struct writer *writer, int slot, const struct object *cl
                   names_of(slot - NODES).name, claim->is_drifted ? "True" : "False");
 }
 
+static void write_selectors(struct buffer *out, const struct spec *spec)
+{
+    static const char *const reaches[REACHES] = {"{}", "{\"matchLabels\":{\"odd\":\"0\"}}",
+                                                 "{\"matchLabels\":{\"excluded\":\"0\"}}"};
+
+    buffer_printf(out, ",\"namespaceSelector\":%s", reaches[spec->reach]);
+    if (spec->is_invalid)
+        buffer_add_text(out, ",\"podSelector\":{\"matchLables\":{\"tier\":\"build\"}}");
+    else if (spec->only_builds)
+        buffer_add_text(out, ",\"podSelector\":{\"matchLabels\":{\"tier\":\"build\"}}");
+    if (spec->only_jobs)
+        buffer_add_text(out, ",\"ownerKinds\":[\"Job\"]");
+    if (spec->only_small_nodes)
+        buffer_add_text(out, ",\"nodeSelector\":{\"matchExpressions\":[{\"key\":\"cores\","
+                             "\"operator\":\"Lt\",\"values\":[\"33\"]}]}");
+}
+
+static void write_policy(struct writer *writer, const struct object *policy)
+{
+    static const char *const effects[EFFECTS] = {"Hold", "Limit", "Freeze", "Lift"};
+    const struct spec *spec = &policy->spec;
+
+    write_integer(writer, "generation", policy->generation);
+    buffer_printf(writer->out, "},\"spec\":{\"effect\":\"%s\"", effects[spec->effect]);
+    write_selectors(writer->out, spec);
+    if (spec->duration != 0)
+        write_text(writer, "duration", duration_format(spec->duration).text);
+    if (spec->stuck_after != 0)
+        write_text(writer, "stuckAfter", duration_format(spec->stuck_after).text);
+    if (spec->has_windows)
+        buffer_add_text(writer->out, ",\"allowWindows\":[\"" WINDOWS "\"]");
+    write_moment(writer, "from", spec->from);
+    write_moment(writer, "until", spec->until);
+    buffer_add_text(writer->out, "},\"status\":");
+    buffer_add_text(writer->out, policy->body ? policy->body : "{}");
+}
+
 static void write_body(struct buffer *out, enum resource resource, const char *body)
 {
     buffer_add_text(out, ",\"labels\":{\"" MANAGED_BY_KEY "\":\"" MANAGED_BY_VALUE "\"}},");
@@ -151,13 +193,17 @@ const char *render(struct world *world, int slot, const struct object *object, u
                   "\"resourceVersion\":\"%" PRIu64 "\"",
                   names.name, names.namespace, object->uid, version);
     if (resource == R_NAMESPACES)
-        write_namespace(&writer, object);
+        write_namespace(&writer, slot, object);
     else if (resource == R_PODS)
         write_pod(&writer, object);
     else if (resource == R_NODES)
         write_node(&writer, object, world->retiring_key);
     else if (resource == R_CLAIMS)
         write_claim(&writer, slot, object);
+    else if (resource == R_POLICIES)
+        write_policy(&writer, object);
+    else if (resource == R_CRDS)
+        buffer_add_byte(&out, '}');
     else
         write_body(&out, resource, object->body);
     buffer_add_byte(&out, '}');

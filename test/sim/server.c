@@ -41,6 +41,9 @@ struct query query_of(const char *method, struct span path, struct span body)
         query.first = SLOT_LEASE;
     } else if (span_contains(path, CLUSTER_NAME)) {
         query.first = SLOT_CLUSTER;
+    } else if (span_contains(path, "/holdpolicies")) {
+        query.first = SLOT_POLICIES + (int)number_after(path, "/holdpolicies/h");
+        count = POLICIES;
     } else if (span_contains(path, "/nodeclaims")) {
         query.first = SLOT_CLAIMS;
         count = NODES;
@@ -60,16 +63,24 @@ struct query query_of(const char *method, struct span path, struct span body)
     return query;
 }
 
+bool query_confirms_policies(const struct query *query)
+{
+    return span_is(query->path, "/apis") ||
+           span_is(query->path, "/apis/holdfast.sh/v1/holdpolicies");
+}
+
 bool query_is_withdrawal(const struct query *query)
 {
     return query->first == SLOT_CLUSTER && query->body.length > 0 &&
            !span_contains(query->path, "force=true");
 }
 
-/* That member comes last in both. */
+/* That member comes last in each. */
 struct span query_content(const struct query *query)
 {
-    struct span rest = after(query->body, query->resource == R_LEASES ? "\"spec\":" : "\"data\":");
+    static const char *const members[] = {
+        [R_CONFIGMAPS] = "\"data\":", [R_POLICIES] = "\"status\":", [R_LEASES] = "\"spec\":"};
+    struct span rest = after(query->body, members[query->resource]);
 
     return span_take(&rest, rest.length - 1);
 }
@@ -106,6 +117,22 @@ static uint64_t version_to_list(struct sim *sim)
     return MAX(version, world->compacted);
 }
 
+static void add_items(const struct world *world, int first, int end, uint64_t version,
+                      struct buffer *out)
+{
+    const char *separator = "";
+
+    for (int slot = first; slot < end; slot++) {
+        const struct change *change = world_at(world, slot, version);
+
+        if (change) {
+            buffer_add_text(out, separator);
+            buffer_add_text(out, change->json);
+            separator = ",";
+        }
+    }
+}
+
 static int list(struct sim *sim, const struct query *query, struct buffer *out)
 {
     uint64_t token = query_number(query, "continue="), version = token / SLOT_COUNT;
@@ -113,7 +140,6 @@ static int list(struct sim *sim, const struct query *query, struct buffer *out)
     uint64_t limit = query_number(query, "limit="),
              oldest = query_number(query, "&resourceVersion=");
     int end = limit == 0 ? query->end : MIN(query->end, slot + (int)MIN(limit, PAGE_SIZE));
-    const char *separator = "";
 
     if (oldest > sim->world.version)
         return server_fail(out, 504, "too large resource version");
@@ -126,19 +152,11 @@ static int list(struct sim *sim, const struct query *query, struct buffer *out)
     if (end < query->end)
         buffer_printf(out, ",\"continue\":\"%" PRIu64 "\"", version * SLOT_COUNT + (uint64_t)end);
     buffer_add_text(out, "},\"items\":[");
-    for (; slot < end; slot++) {
-        const struct change *change = world_at(&sim->world, slot, version);
-
-        if (change) {
-            buffer_add_text(out, separator);
-            buffer_add_text(out, change->json);
-            separator = ",";
-        }
-    }
+    add_items(&sim->world, slot, end, version, out);
     return server_succeed(out, "]}");
 }
 
-/* An apply of a ConfigMap, or a PUT of the Lease. */
+/* An apply of a ConfigMap, a PUT of the Lease, or a patch of a HoldPolicy's status. */
 static int replace(struct sim *sim, const struct query *query, struct buffer *out)
 {
     struct world *world = &sim->world;
@@ -147,6 +165,8 @@ static int replace(struct sim *sim, const struct query *query, struct buffer *ou
 
     if (query->first < SLOT_CLUSTER && world->objects[namespace_of(query->first)].version == 0)
         return server_fail(out, 404, "no such namespace");
+    if (query->resource == R_POLICIES && object.version == 0)
+        return server_fail(out, 404, "not found");
     if (object.version != 0 && version != object.version)
         return server_fail(out, version == 0 ? 422 : 409, "it has been modified");
     object.body = keep_text(world, query_content(query));
@@ -183,17 +203,37 @@ static int discover(const struct sim *sim, struct buffer *out)
     buffer_add_text(out, "{\"groups\":[{\"name\":\"apps\"}");
     if (sim->farm.exists)
         buffer_add_text(out, ",{\"name\":\"karpenter.sh\",\"versions\":[{\"version\":\"v1\"}]}");
+    if (sim->world.objects[SLOT_CRD].version != 0)
+        buffer_add_text(out, ",{\"name\":\"holdfast.sh\",\"versions\":[{\"version\":\"v1\"}]}");
     return server_succeed(out, "]}");
+}
+
+void server_list_policies(const struct world *world, uint64_t version, struct buffer *out)
+{
+    buffer_add_text(out, "{\"items\":[");
+    add_items(world, SLOT_POLICIES, SLOT_CRD, version, out);
+    buffer_add_text(out, "]}");
+}
+
+bool server_lacks_crd(const struct sim *sim, const struct query *query)
+{
+    return query->resource == R_POLICIES && sim->world.objects[SLOT_CRD].version == 0;
 }
 
 int server_answer(struct sim *sim, const struct query *query, struct buffer *out)
 {
     if (span_is(query->path, "/version"))
         return server_succeed(out, "{\"minor\":\"34+\"}");
+    if (query_confirms_policies(query))
+        sim->policies_read_at = sim->world.clock.now;
     if (span_is(query->path, "/apis"))
         return discover(sim, out);
     if (span_contains(query->path, "/events"))
         return server_succeed(out, "{}");
+    if (query_confirms_policies(query)) {
+        server_list_policies(&sim->world, sim->world.version, out);
+        return 200;
+    }
     if (query->is_collection)
         return list(sim, query, out);
     if (query_is_withdrawal(query))

@@ -4,8 +4,10 @@
 
 static void on_change(struct world *world, int slot)
 {
-    oracle_track(OWNER_OF(world, struct sim, world), slot);
-    network_announce(OWNER_OF(world, struct sim, world), resource_of(slot));
+    struct sim *sim = OWNER_OF(world, struct sim, world);
+
+    oracle_track(sim, slot);
+    network_announce(sim, slot == SLOT_CRD ? R_POLICIES : resource_of(slot));
 }
 
 void sim_init(struct sim *sim, uint64_t seed, bool verbose)

@@ -3,9 +3,9 @@
  *     The cluster    world.c (state), server.c (answers), patches.c, watch.c, webhook.c, render.c,
  *                    protobuf.c
  *     Around it      network.c (delays and losses), replica.c (processes), farm.c (scheduler and
- *                    autoscaler), users.c, operators.c, chaos.c
- *     The judges     truth.c (what should be), oracle.c (the first promise), recount.c (the
- *                    second), answers.c with consumer.c (the third), retirement.c (closed nodes),
+ *                    autoscaler), users.c, operators.c, administrators.c, chaos.c
+ *     The judges     truth.c and desire.c (what is, and should be), oracle.c (the first promise),
+ * recount.c (the second), answers.c with consumer.c (the third), retirement.c (closed nodes),
  *                    mutants.c (tests them) */
 #pragma once
 
@@ -37,6 +37,8 @@ enum mutation {
     MUTATE_TIMEOUT,
     MUTATE_PENDING,
     MUTATE_PATIENCE,
+    MUTATE_POLICY_CONFIRMATION,
+    MUTATE_POLICY_SWEEP,
     MUTATION_COUNT,
 };
 extern enum mutation mutation;
@@ -54,6 +56,7 @@ struct mishaps {
     millis throttled_at, listed_stale_at;
     millis pod_write_hangs_until;
     bool was_denied_claims;
+    millis missed_crd_at; /* when it was last told that there is none; 0 once it watches policies */
 };
 
 struct replica {
@@ -140,7 +143,7 @@ struct sim {
     int replica_count;
     bool elects;
     millis status_interval;
-    bool has_two_autoscalers, has_max_hold, has_scope;
+    bool has_two_autoscalers, has_max_hold, has_scope, has_policies;
     struct retire_settings retire;
     struct farm farm;
     enum wire_format format;
@@ -152,6 +155,7 @@ struct sim {
     /* The oracle's. */
     uint64_t changes;
     millis edited[SLOT_COUNT];
+    millis policies_read_at, policies_read_before_edit; /* by a confirming read */
     bool lease_was_tampered;
     bool is_calm;            /* the faults are over, and no watch hides anything */
     bool is_serving;         /* so a change is a replica's doing */
@@ -198,6 +202,9 @@ void network_break_watch(struct replica *replica, enum resource resource, millis
 bool network_is_watching(const struct replica *replica, int slot);
 bool network_hides(const struct replica *replica, int slot);
 
+/* The version up to which its watch of the slot has been served, or 0. */
+uint64_t network_watched_up_to(const struct replica *replica, int slot);
+
 /* Watches of the resource stay open and bring nothing more, as on a half-open connection. */
 void network_freeze(struct sim *sim, enum resource resource);
 
@@ -217,11 +224,14 @@ struct query {
 struct query query_of(const char *method, struct span path, struct span body);
 uint64_t query_number(const struct query *query, const char *prefix);
 bool query_is_withdrawal(const struct query *query);
-struct span query_content(const struct query *query); /* a ConfigMap's data, or a Lease's spec */
-uint64_t resource_version_in(struct span json);       /* the first */
+bool query_confirms_policies(const struct query *query); /* a whole list, or discovery */
+struct span query_content(const struct query *query);    /* as an object's `body` */
+uint64_t resource_version_in(struct span json);          /* the first */
 
 /* Answers anything but a watch. Returns the HTTP status. */
 int server_answer(struct sim *sim, const struct query *query, struct buffer *out);
+bool server_lacks_crd(const struct sim *sim, const struct query *query);
+void server_list_policies(const struct world *world, uint64_t version, struct buffer *out);
 int server_fail(struct buffer *out, int status, const char *message);
 int server_succeed(struct buffer *out, const char *json);
 
@@ -284,9 +294,6 @@ struct span lease_holder(const struct sim *sim);
 /* NULL while the pod is pending, or its node does not exist. */
 const struct object *node_of(const struct sim *sim, int slot);
 
-enum desire { UNWANTED, WANTED, AS_IT_IS };
-enum desire desire_for(const struct sim *sim, int slot);
-
 bool is_in_scope(const struct sim *sim, int namespace);
 bool is_window_open(millis wall);
 int enabled_keys(const struct sim *sim); /* the first so many of enum pod_key */
@@ -299,6 +306,17 @@ bool is_node_pinned(const struct sim *sim, int node);
 
 /* Whether a pod there pins its node, or waits for a hold. */
 bool is_unsafe(const struct sim *sim, int namespace);
+
+/* desire.c: whether a pod should be held, now or at that time. */
+enum desire { UNWANTED, WANTED, AS_IT_IS };
+enum desire desire_for(const struct sim *sim, int slot);
+enum desire desire_at(const struct sim *sim, int slot, millis wall);
+
+bool policy_covers(const struct sim *sim, int policy, int namespace);
+bool depends_on_nodes(const struct sim *sim, int namespace);
+
+/* The `policy` key of the namespace's status. */
+const char *state_of_namespace(const struct sim *sim, int namespace);
 
 /* recount.c: what is still wrong, or NULL if the cluster is as it should be. */
 const char *oracle_find_difference(struct sim *sim);

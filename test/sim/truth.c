@@ -39,40 +39,6 @@ const struct object *node_of(const struct sim *sim, int slot)
     return sim->world.objects[slot].node != 0 && node->version != 0 ? node : NULL;
 }
 
-enum desire desire_for(const struct sim *sim, int slot)
-{
-    const struct object *pod = &sim->world.objects[slot];
-    millis wall = sim->world.clock.wall;
-
-    if (pod->version == 0)
-        return UNWANTED;
-    if (!is_in_scope(sim, namespace_of(slot)))
-        return AS_IT_IS;
-    if (pod->daemon || pod->ignored ||
-        (sim->has_max_hold && pod->started != 0 && wall >= pod->started + MAX_HOLD))
-        return UNWANTED;
-    switch (sim->world.objects[namespace_of(slot)].wish) {
-    case WISH_NONE:
-        return UNWANTED;
-    case WISH_BUILDS:
-        return pod->is_build ? WANTED : UNWANTED;
-    case WISH_SMALL_NODES:
-        if (node_of(sim, slot))
-            return node_of(sim, slot)->is_small ? WANTED : UNWANTED;
-        return pod->needs_large_node ? UNWANTED : WANTED;
-    case WISH_WINDOWS:
-        return is_window_open(wall) ? UNWANTED : WANTED;
-    case WISH_DURATION:
-        return pod->started == 0 || wall < pod->started + POLICY_DURATION ? WANTED : UNWANTED;
-    case WISH_UNTIL:
-        return wall < POLICY_UNTIL ? WANTED : UNWANTED;
-    case WISH_MALFORMED:
-        return AS_IT_IS;
-    default:
-        return WANTED;
-    }
-}
-
 static int count_protections(const struct sim *sim, int slot)
 {
     const struct object *pod = &sim->world.objects[slot];

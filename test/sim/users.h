@@ -22,3 +22,11 @@ void submit_build(struct sim *sim);
 void drift(struct sim *sim);
 void edit_taints(struct sim *sim);
 void race_for_taints(struct sim *sim);
+
+/* administrators.c */
+void toggle_crd(struct sim *sim);
+void put_policy(struct sim *sim, int slot, struct spec spec); /* installs the CRD if need be */
+int any_policy(struct world *world);
+void edit_policy(struct sim *sim);
+void delete_policy(struct sim *sim);
+void age_pods(struct sim *sim);

@@ -77,7 +77,8 @@ void watch_serve(struct exchange *exchange)
         if (covers(exchange, change->slot))
             add_change(exchange, change);
     }
-    exchange->complete = world->clock.now >= exchange->ends;
+    exchange->complete =
+        world->clock.now >= exchange->ends || server_lacks_crd(sim_of(exchange), &exchange->query);
     if (exchange->complete && world->version > exchange->cursor && chance(world, 50))
         add_bookmark(exchange, world->version);
     exchange->cursor = MAX(exchange->cursor, world->version);
@@ -156,6 +157,17 @@ bool network_is_watching(const struct replica *replica, int slot)
             return exchange->query.is_watch;
     }
     return false;
+}
+
+uint64_t network_watched_up_to(const struct replica *replica, int slot)
+{
+    LIST_EACH (link, replica->sim->exchanges) {
+        const struct exchange *exchange = OWNER_OF(link, struct exchange, link);
+
+        if (follows(exchange, replica, slot))
+            return exchange->cursor;
+    }
+    return 0;
 }
 
 static bool has_changed_since(const struct world *world, int slot, uint64_t version)

@@ -58,6 +58,8 @@ const char *keep_text(struct world *world, struct span text)
 
 enum resource resource_of(int slot)
 {
+    if (slot >= SLOT_POLICIES)
+        return slot < SLOT_CRD ? R_POLICIES : R_CRDS;
     if (slot >= SLOT_NODES)
         return slot < SLOT_CLAIMS ? R_NODES : R_CLAIMS;
     return slot < SLOT_PODS       ? R_NAMESPACES
@@ -75,6 +77,10 @@ struct names names_of(int slot)
 {
     if (slot < SLOT_PODS)
         return (struct names){.name = {'n', (char)('0' + slot)}};
+    if (slot == SLOT_CRD)
+        return (struct names){.name = "holdpolicies"};
+    if (slot >= SLOT_POLICIES)
+        return (struct names){.name = {'h', (char)('0' + slot - SLOT_POLICIES)}};
     if (slot >= SLOT_CLAIMS)
         return (struct names){.name = {'c', (char)('0' + slot - SLOT_CLAIMS)}};
     if (slot >= SLOT_NODES)

@@ -5,7 +5,7 @@
 #include "base/buffer.h"
 #include "kube/clock.h"
 
-enum { NAMESPACES = 3, PODS_EACH = 4, NODES = 4 };
+enum { NAMESPACES = 3, PODS_EACH = 4, NODES = 4, POLICIES = 3 };
 
 #define SYSTEM_NAMESPACE "system"
 #define START_OF_TIME ((millis)1800000000 * SECOND) /* on the wall clock */
@@ -18,7 +18,17 @@ enum { NAMESPACES = 3, PODS_EACH = 4, NODES = 4 };
 #define WINDOWS "0,1,10 8 * * * for 30s"
 #define WINDOW_LENGTH (30 * SECOND)
 
-enum resource { R_NAMESPACES, R_PODS, R_CONFIGMAPS, R_NODES, R_CLAIMS, R_LEASES };
+/* Those before R_LEASES are watched. */
+enum resource {
+    R_NAMESPACES,
+    R_PODS,
+    R_CONFIGMAPS,
+    R_NODES,
+    R_CLAIMS,
+    R_POLICIES,
+    R_LEASES,
+    R_CRDS
+};
 
 /* Every object that can exist has a slot. */
 enum {
@@ -29,7 +39,9 @@ enum {
     SLOT_LEASE,
     SLOT_NODES,
     SLOT_CLAIMS = SLOT_NODES + NODES, /* in the order of their nodes */
-    SLOT_COUNT = SLOT_CLAIMS + NODES,
+    SLOT_POLICIES = SLOT_CLAIMS + NODES,
+    SLOT_CRD = SLOT_POLICIES + POLICIES, /* of HoldPolicies */
+    SLOT_COUNT,
 };
 
 enum wish {
@@ -42,6 +54,7 @@ enum wish {
     WISH_WINDOWS,     /* WINDOWS */
     WISH_MALFORMED,   /* the first annotation is */
     WISH_MISNARROWED, /* on, with a malformed selector */
+    WISH_OPTS_OUT,    /* "false" */
     WISH_COUNT,
 };
 
@@ -77,6 +90,15 @@ struct taints {
     millis added; /* of holdfast's; 0 if it does not say */
 };
 
+/* A HoldPolicy's spec. Times are 0 when absent. */
+struct spec {
+    enum spec_effect { HOLD, LIMIT, FREEZE, LIFT, EFFECTS } effect;
+    enum reach { ALL_NAMESPACES, EVEN_NAMESPACES, UNEXCLUDED_NAMESPACES, REACHES } reach;
+    bool only_builds, only_jobs, only_small_nodes, has_windows;
+    bool is_invalid; /* its podSelector is malformed */
+    millis duration, stuck_after, from, until;
+};
+
 /* Texts are NULL when absent, and live in the world's arena. */
 struct object {
     uint64_t version; /* 0 if there is no such object */
@@ -91,6 +113,7 @@ struct object {
     millis started;                 /* 0 until it has */
     millis unschedulable_since;     /* 0 unless the scheduler has said so */
     bool needs_large_node;
+    bool is_stuck;    /* since it started, its image cannot be pulled */
     bool is_tolerant; /* of every taint */
     bool is_service;  /* a ReplicaSet's, with restartPolicy Always */
     struct annotation keys[POD_KEYS];
@@ -105,7 +128,10 @@ struct object {
 
     bool is_drifted; /* a NodeClaim */
 
-    const char *body; /* a ConfigMap's data or a Lease's spec, as JSON */
+    struct spec spec; /* a HoldPolicy */
+    int generation;
+
+    const char *body; /* a ConfigMap's data, a Lease's spec or a HoldPolicy's status, as JSON */
 };
 
 struct change {
