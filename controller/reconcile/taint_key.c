@@ -70,14 +70,15 @@ static struct result reconcile(struct key *key, struct buffer *body)
 }
 
 /* Only a refusal proves that the taint was not stored. Even a conflict may come from our own
- * request, sent twice. */
+ * request, sent twice. A success is not believed for ever either: a restore can undo it, and bring
+ * the old version of the Node back. */
 static void check_reply(struct key *key, const struct meta *meta UNUSED, struct error *err)
 {
     struct retiring_node *retiring = taint_key_of(key)->retiring;
 
     if (err->kind == ERROR_REFUSED)
         retiring->closing_until = 0;
-    else if (err->kind != ERROR_NONE && retiring->closing_until == NEVER)
+    else if (retiring->closing_until == NEVER)
         retiring->closing_until = retiring->state->clock->now + REQUEST_LIFE;
 }
 

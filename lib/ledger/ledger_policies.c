@@ -188,13 +188,21 @@ static struct policy_record *insert(struct ledger *ledger, struct hold_policy po
     return record;
 }
 
+/* One that comes from a file has no generation to show that it is the same. And a list may follow a
+ * restore, after which an edit can use a generation again. */
+static bool is_unchanged(const struct ledger *ledger, const struct policy_record *record,
+                         const struct hold_policy *policy, const struct policy_status *status)
+{
+    return record->policy.revision == policy->revision && policy->generation != 0 &&
+           (!ledger->lists_policies || record->status.resource_version == status->resource_version);
+}
+
 void ledger_put_policy(struct ledger *ledger, struct hold_policy policy,
                        const struct policy_status *status)
 {
     struct policy_record *record = ledger_find_policy(ledger, buffer_span(&policy.name));
 
-    /* One that comes from a file has no generation to show that it is the same. */
-    if (record && record->policy.revision == policy.revision && policy.generation != 0) {
+    if (record && is_unchanged(ledger, record, &policy, status)) {
         hold_policy_free(&policy);
     } else {
         void *owner = record ? record->owner : NULL;

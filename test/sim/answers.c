@@ -73,12 +73,13 @@ static bool is_misled(const struct replica *replica, int namespace)
 
 static bool has_every_watch(const struct replica *replica)
 {
+    bool knows_of_no_crd = replica->sim->world.objects[SLOT_CRD].version == 0 &&
+                           replica->controller && !replica->controller->state.policies_served;
+
     return network_is_watching(replica, SLOT_NAMESPACES) &&
            network_is_watching(replica, SLOT_PODS) && network_is_watching(replica, SLOT_STATUSES) &&
            network_is_watching(replica, SLOT_CLUSTER) &&
-           (network_is_watching(replica, SLOT_POLICIES) ||
-            (replica->mishaps.missed_crd_at != 0 &&
-             replica->sim->world.objects[SLOT_CRD].version == 0));
+           (network_is_watching(replica, SLOT_POLICIES) || knows_of_no_crd);
 }
 
 /* Whether the replica cannot take the heartbeat back, or cannot see that someone has put one there.

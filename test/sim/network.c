@@ -172,7 +172,7 @@ static void note_mishaps(const struct exchange *exchange, bool failed)
         mishaps->throttled_at = now;
     mishaps->was_denied_claims |= query->resource == R_CLAIMS && exchange->status == 403;
     if (sim_of(exchange)->world.objects[SLOT_CRD].version == 0 &&
-        (query_confirms_policies(query) || query->resource == R_POLICIES))
+        (query_confirms_policies(query) || (query->resource == R_POLICIES && query->is_collection)))
         mishaps->missed_crd_at = now;
     else if (query->resource == R_POLICIES && query->is_watch && exchange->status == 200)
         mishaps->missed_crd_at = 0;

@@ -10,6 +10,10 @@
  * it vouches for, and the patch's way to the server. */
 #define CONFIRMATION_GAP (6 * SECOND + LATENCY_LIMIT)
 
+/* After a restore, an edit can give a policy a generation that was lost. The confirming read cannot
+ * tell the two apart, and it may be this long before a broken watch lists again. */
+#define RELISTING MINUTE
+
 void violate(struct sim *sim, const char *format, ...)
 {
     char text[256];
@@ -22,6 +26,19 @@ void violate(struct sim *sim, const char *format, ...)
         buffer_add_text(&sim->violation, text);
 }
 
+static void note_policy_edit(struct sim *sim, int slot)
+{
+    const struct object *policy = &sim->world.objects[slot];
+    int *highest = slot < SLOT_CRD ? &sim->generations[slot - SLOT_POLICIES] : NULL;
+
+    sim->policies_read_before_edit = sim->policies_read_at;
+    if (!highest || policy->version != sim->world.version)
+        return;
+    if (policy->generation > 1 && policy->generation <= *highest && sim->world.stride == 1)
+        sim->generation_reused_at = sim->world.clock.now;
+    *highest = MAX(*highest, policy->generation);
+}
+
 void oracle_track(struct sim *sim, int slot)
 {
     sim->changes++;
@@ -29,7 +46,7 @@ void oracle_track(struct sim *sim, int slot)
     if (slot == SLOT_CLUSTER)
         sim->heartbeat_by = NULL;
     if (!sim->is_serving && slot >= SLOT_POLICIES)
-        sim->policies_read_before_edit = sim->policies_read_at;
+        note_policy_edit(sim, slot);
     if (!sim->is_serving)
         memset(sim->streaks, 0, sizeof sim->streaks);
 }
@@ -55,6 +72,8 @@ static bool was_just_undone(const struct sim *sim, const struct query *query)
     if (depends_on_nodes(sim, namespace) && node != 0 && sent - sim->edited[node] <= longer_gap)
         return true;
     if (sim->policies_read_before_edit != 0 && sent - sim->policies_read_before_edit <= longer_gap)
+        return true;
+    if (sim->generation_reused_at != 0 && sent - sim->generation_reused_at <= RELISTING)
         return true;
     return sent - sim->edited[namespace] <= CONFIRMATION_GAP;
 }

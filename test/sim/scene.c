@@ -22,7 +22,8 @@ millis time_to_hold(void)
 
     world_store(&sim.world, POD, NULL);
     world_store(&sim.world, POD, &(struct object){.cpu = 1});
-    while (!sim.world.objects[POD].marker && sim.world.clock.now < start + 5 * MINUTE)
+    while (!sim.world.objects[POD].marker && sim.violation.length == 0 &&
+           sim.world.clock.now < start + 5 * MINUTE)
         sim_run(&sim, 10);
     return sim.world.clock.now - start;
 }

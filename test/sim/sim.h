@@ -156,6 +156,8 @@ struct sim {
     uint64_t changes;
     millis edited[SLOT_COUNT];
     millis policies_read_at, policies_read_before_edit; /* by a confirming read */
+    int generations[POLICIES];                          /* the highest that each policy has had */
+    millis generation_reused_at;                        /* after a restore; else 0 */
     bool lease_was_tampered;
     bool is_calm;            /* the faults are over, and no watch hides anything */
     bool is_serving;         /* so a change is a replica's doing */
