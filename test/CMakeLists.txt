@@ -39,7 +39,7 @@ add_test(NAME simulation_2 COMMAND simulate 250 250)
 
 # With a part of the controller broken, the simulation must fail, and for the right reason.
 function(add_mutant part finding)
-  add_test(NAME simulation_without_${part} COMMAND simulate 0 1000 ${part} ${finding})
+  add_test(NAME simulation_without_${part} COMMAND simulate 0 5000 ${part} ${finding})
   set_tests_properties(simulation_without_${part} PROPERTIES PASS_REGULAR_EXPRESSION ${finding})
 endfunction()
 add_mutant(ownership "touched an owner's")

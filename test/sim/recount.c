@@ -191,6 +191,15 @@ static bool is_policy_status_right(const struct sim *sim, int slot)
                policy->spec.is_invalid;
 }
 
+static bool are_policy_statuses_right(const struct sim *sim)
+{
+    for (int slot = SLOT_POLICIES; slot < SLOT_CRD; slot++) {
+        if (sim->world.objects[slot].version != 0 && !is_policy_status_right(sim, slot))
+            return false;
+    }
+    return true;
+}
+
 static bool is_heartbeat_fresh(const struct sim *sim)
 {
     const char *body = sim->world.objects[SLOT_CLUSTER].body;
@@ -228,10 +237,8 @@ const char *oracle_find_difference(struct sim *sim)
     }
     if (!shows(&sim->world.objects[SLOT_CLUSTER], recount(sim, SLOT_PODS, SLOT_STATUSES)))
         return "the cluster's status differs from a recount";
-    for (int slot = SLOT_POLICIES; slot < SLOT_CRD; slot++) {
-        if (sim->world.objects[slot].version != 0 && !is_policy_status_right(sim, slot))
-            return "a HoldPolicy's status differs from a recount";
-    }
+    if (!are_policy_statuses_right(sim))
+        return "a HoldPolicy's status differs from a recount";
     if (!is_heartbeat_fresh(sim))
         return "the heartbeat is stale";
 

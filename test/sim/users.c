@@ -128,10 +128,9 @@ void edit_pod(struct sim *sim)
     pod.cpu += kind == 2;
     if (pod.node == 0 && chance(world, 50))
         pod.node = any_node(world);
-    if (kind == 3 && pod.started == 0)
+    if (kind == 3 && pod.started == 0 && pod.node != 0)
         pod.started = whole_seconds(world) - roll(world, 40) * SECOND;
-    pod.is_stuck =
-        pod.started != 0 && pod.node != 0 && (kind == 3 ? chance(world, 50) : pod.is_stuck);
+    pod.is_stuck = pod.started != 0 && (kind == 3 ? chance(world, 50) : pod.is_stuck);
     if (kind > 4)
         edit_value(world, &pod);
     world_store(world, slot, kind == 4 ? NULL : &pod);
