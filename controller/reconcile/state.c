@@ -5,8 +5,9 @@
 #include "base/alloc.h"
 #include "log/log.h"
 
-/* Deciding this many is all that a new pod may have to wait for, after an edit of a HoldPolicy. */
-enum { PODS_PER_SLICE = 10000 };
+/* After an edit of a HoldPolicy, pods are decided this many at a time. A new pod waits for a few
+ * such slices, since its hold takes several turns of the loop. */
+enum { PODS_PER_SLICE = 2000 };
 
 /* Calls one function of each reconciler that has it. */
 #define TELL_RECONCILERS(state, function, ...)                                         \

@@ -37,12 +37,18 @@ void buffer_add_byte(struct buffer *buffer, char byte)
 void buffer_printf(struct buffer *buffer, const char *format, ...)
 {
     va_list arguments;
+    char brief[256];
 
+    /* Most texts are short, and are then formatted only once. */
     va_start(arguments, format);
-    int length = vsnprintf(NULL, 0, format, arguments);
+    int length = vsnprintf(brief, sizeof brief, format, arguments);
     va_end(arguments);
     if (length <= 0)
         return;
+    if ((size_t)length < sizeof brief) {
+        buffer_add(buffer, (struct span){brief, (size_t)length});
+        return;
+    }
 
     va_start(arguments, format);
     vsnprintf(extend(buffer, (size_t)length), (size_t)length + 1, format, arguments);

@@ -33,6 +33,8 @@
 #define NEEDED_FIRST SECOND
 #define NEEDED_LIMIT MINUTE
 
+enum { DENIALS_RETRIED = 3 };
+
 /* Pages bound what the API server holds in memory for a list from etcd. */
 enum { PAGE_SIZE = 1000 };
 
@@ -271,7 +273,8 @@ static void on_denial(struct reflector *reflector, const struct error *err)
 {
     millis delay = DENIED_INTERVAL;
 
-    if (reflector->is_needed)
+    /* A server that is starting denies what it has allowed before, for a moment. */
+    if (reflector->is_needed || (reflector->lists > 0 && reflector->failures < DENIALS_RETRIED))
         delay = clock_backoff(reflector->client->clock, reflector->failures + 1, NEEDED_FIRST,
                               NEEDED_LIMIT);
     on_failure(reflector, err, delay);

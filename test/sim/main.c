@@ -89,6 +89,7 @@ int main(int argc, char **argv)
     struct tally tally = {0};
     int64_t first, count;
 
+    setvbuf(stdout, NULL, _IOLBF, 0); /* a sanitizer that ends the process does not flush it */
     while (mutation < MUTATION_COUNT &&
            !span_is(span_of(argc > 3 ? argv[3] : ""), mutation_names[mutation]))
         mutation++;
