@@ -66,7 +66,7 @@ static bool is_current(struct watch *watch, millis now)
 {
     if (!watch->reflector.synced)
         return false;
-    if (!watch->reflector.healthy) {
+    if (!watch->reflector.healthy || reflector_is_overdue(&watch->reflector)) {
         watch->healthy_since = NEVER;
         return false;
     }

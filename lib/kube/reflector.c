@@ -24,6 +24,7 @@
 
 /* How often to look for a CRD that is not installed. */
 #define DISCOVERY_INTERVAL (10 * SECOND)
+#define DISCOVERY_GRACE (2 * SECOND) /* for the reply, and for the list if the CRD has come */
 
 /* How often to ask for a custom resource that we may not read. Older RBAC does not name it, so the
  * refusal is likely to last. */
@@ -246,7 +247,7 @@ static void after_page(struct reflector *reflector)
 static void note_absent(struct reflector *reflector)
 {
     reflector->absent = true;
-    reflector->heard_at = reflector->client->clock->now;
+    reflector->heard_at = reflector->absent_at = reflector->client->clock->now;
     buffer_clear(&reflector->next_page);
     go(reflector, STEP_DISCOVER, DISCOVERY_INTERVAL);
     reflector->collection->begin(reflector->store);
@@ -402,6 +403,12 @@ void reflector_start(struct reflector *reflector)
     reflector->timer.fire = send_step;
     reflector->stream.handler = on_frame;
     go(reflector, reflector->collection->resource->custom ? STEP_DISCOVER : STEP_LIST, 0);
+}
+
+bool reflector_is_overdue(const struct reflector *reflector)
+{
+    return reflector->absent && reflector->client->clock->now >
+                                    reflector->absent_at + DISCOVERY_INTERVAL + DISCOVERY_GRACE;
 }
 
 void reflector_relist(struct reflector *reflector)

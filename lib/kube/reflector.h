@@ -65,7 +65,7 @@ struct reflector {
     bool throttled;        /* the last reply was a 429 */
     unsigned page_retries; /* how many of `failures` were a 429 for this page */
     unsigned relists;      /* in quick succession */
-    millis sent, list_active;
+    millis sent, list_active, absent_at;
     struct call call;
     struct timer timer;
     struct stream stream;
@@ -87,3 +87,6 @@ void reflector_stop(struct reflector *reflector);
 
 /* Accepts one that was never started. */
 void reflector_free(struct reflector *reflector);
+
+/* Whether the CRD was last seen to be absent so long ago that it may well be there by now. */
+bool reflector_is_overdue(const struct reflector *reflector);

@@ -5,8 +5,8 @@
 #define WITHDRAWAL_RETRY (7 * SECOND) /* it times out after 2 s, and backs off up to 5 s */
 #define THROTTLED_FOR MINUTE          /* until the slots are all back */
 #define UNNOTICED_OUTAGE SECOND       /* of a watch, which delays all three steps */
-#define CRD_NOTICED (10 * SECOND + 6 * LATENCY_LIMIT) /* with the trips to find and list it */
-#define SLOT_WAIT (SECOND / 10) /* for --qps, and for a slot to come into use */
+#define CRD_NOTICED (13 * SECOND)     /* or else the watch of HoldPolicies counts as down */
+#define SLOT_WAIT (SECOND / 10)       /* for --qps, and for a slot to come into use */
 
 /* A watch that has just ended is probed and opened again: five trips in all. */
 static millis watch_time(const struct sim *sim)
