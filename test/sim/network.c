@@ -166,8 +166,10 @@ static void note_mishaps(const struct exchange *exchange, bool failed)
     const struct query *query = &exchange->query;
     millis now = sim_of(exchange)->world.clock.now;
 
-    if (!exchange->call)
+    if (!exchange->call) {
+        sim_of(exchange)->is_abandoned |= failed && query_is_withdrawal(query);
         return;
+    }
     if (exchange->status == 429)
         mishaps->throttled_at = now;
     mishaps->was_denied_claims |= query->resource == R_CLAIMS && exchange->status == 403;

@@ -163,12 +163,13 @@ static bool is_underused(const struct sim *sim, int node)
     return cpu * 100 < objects[node].cpu * sim->retire.triggers.underused || objects[node].cpu == 0;
 }
 
+/* A real DaemonSet's pod waits for one certain node, so opening another does not help it. */
 static bool is_waited_for(const struct sim *sim, int node)
 {
     for (int slot = SLOT_PODS; slot < SLOT_STATUSES; slot++) {
         const struct object *pod = &sim->world.objects[slot];
 
-        if (pod->version != 0 && pod->node == 0 && farm_fits(sim, pod, node))
+        if (pod->version != 0 && pod->node == 0 && !pod->daemon && farm_fits(sim, pod, node))
             return true;
     }
     return false;
