@@ -5,17 +5,17 @@
 #include "reports/risk_report.h"
 
 static const struct {
-    enum count count;
     const char *key, *words;
+    enum count count;
     bool is_always_written; /* in status.json, even if it is 0 */
 } unheld_reasons[] = {
-    {COUNT_OWN_VALUE, "ownValue", "with a value of the owner's", true},
-    {COUNT_IGNORED, "ignored", "opted out", true},
-    {COUNT_AGED, "aged", "past the time limit", true},
-    {COUNT_NOT_SELECTED, "notSelected", "not selected", true},
-    {COUNT_WAITING, "waiting", "waiting for a hold", true},
-    {COUNT_STUCK, "stuck", "stuck", false},
-    {COUNT_LIFTED, "lifted", "under a Lift", false},
+    {"ownValue", "with a value of the owner's", COUNT_OWN_VALUE, true},
+    {"ignored", "opted out", COUNT_IGNORED, true},
+    {"aged", "past the time limit", COUNT_AGED, true},
+    {"notSelected", "not selected", COUNT_NOT_SELECTED, true},
+    {"waiting", "waiting for a hold", COUNT_WAITING, true},
+    {"stuck", "stuck", COUNT_STUCK, false},
+    {"lifted", "under a Lift", COUNT_LIFTED, false},
 };
 
 static int64_t unheld(const struct namespace_record *record, enum count count)

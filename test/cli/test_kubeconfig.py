@@ -1,7 +1,7 @@
 """Kubeconfigs that name no cluster to connect to."""
 
 import pytest
-from command import assert_one_line, run_holdfast
+from command import SPARE_HOME, assert_one_line, run_holdfast
 
 
 @pytest.mark.parametrize(
@@ -22,6 +22,6 @@ def test_a_malformed_kubeconfig_gets_one_line(tmp_path, text, phrases):
 
 
 def test_a_missing_kubeconfig_gets_one_line(tmp_path):
-    assert_one_line(run_holdfast("run"), 1, "/nonexistent/.kube/config", "--kubeconfig")
+    assert_one_line(run_holdfast("run"), 1, f"{SPARE_HOME.name}/.kube/config", "--kubeconfig")
     assert_one_line(run_holdfast("run", "--kubeconfig=/gone\x1b"), 1, "/gone", "No such file")
     assert_one_line(run_holdfast("run", "--kubeconfig", tmp_path), 1, "Is a directory")

@@ -38,7 +38,7 @@ def test_json_with_surrogate_pairs(farm):
 
 
 def test_the_kubeconfig_variable(farm):
-    assert_works(farm, [], {"KUBECONFIG": f"/nonexistent::{write_kubeconfig(farm)}"})
+    assert_works(farm, [], {"KUBECONFIG": f"{farm.folder}/missing::{write_kubeconfig(farm)}"})
 
 
 def test_the_kubeconfig_in_the_home_folder(farm):

@@ -198,7 +198,8 @@ def test_a_release_follows_the_delay_and_a_read_of_the_namespace(farm):
     until(ci.held, set())
     assert time.monotonic() - removed > 1.99
     until(lambda: len(farm.writes("pods")), 1)
-    steps = [(r["verb"], r["objectRef"]["resource"]) for r in farm.requests(["get", "patch"])]
+    of_objects = [r for r in farm.requests(["get", "patch"]) if "objectRef" in r]
+    steps = [(r["verb"], r["objectRef"]["resource"]) for r in of_objects]
     assert steps.index(("get", "namespaces")) < steps.index(("patch", "pods"))
 
 

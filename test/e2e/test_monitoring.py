@@ -22,7 +22,8 @@ DASHBOARD = json.loads((FILES / "dashboard.json").read_text())
 
 
 @pytest.fixture
-def scene(farm):
+def scene(farm, policies):
+    policies.add("nobody", "Hold", namespaceSelector={"matchLabels": {"team": "none"}})
     node = add_node(farm, "a", cpu="8", memory="16Gi")
     ci = farm.namespace(annotations=ON)
     farm.namespace("typo", {KEY: "ture"})

@@ -2,15 +2,19 @@
 
 import os
 import subprocess
+import tempfile
 
 from checkout import ROOT
 
 HOLDFAST = os.environ.get("HOLDFAST", str(ROOT / "build/holdfast"))
 
+# It has no kubeconfig. kubectl may leave its cache there.
+SPARE_HOME = tempfile.TemporaryDirectory(prefix="holdfast-home-")
+
 
 def run_holdfast(*arguments, env=None):
     """Runs it to its end, with no kubeconfig in reach but those that the test names."""
-    environment = {"PATH": os.environ["PATH"], "HOME": "/nonexistent", **(env or {})}
+    environment = {"PATH": os.environ["PATH"], "HOME": SPARE_HOME.name, **(env or {})}
     return subprocess.run(
         [HOLDFAST, *map(str, arguments)],
         env=environment,

@@ -5,6 +5,7 @@ import os
 import subprocess
 
 from checkout import MANIFESTS, asset, objects_in
+from command import SPARE_HOME
 
 CHART = MANIFESTS / "chart"
 SYSTEM = "holdfast-system"
@@ -19,7 +20,7 @@ def tool(program, *arguments, api=None, stdin=None, status=0):
     env = {"HOME": str(api.dir), "KUBECONFIG": str(api.kubeconfig)} if api else {}
     result = subprocess.run(
         [asset(program, version), *map(str, arguments)],
-        env={"HOME": "/nonexistent", "KUBECONFIG": os.devnull, **env},
+        env={"HOME": SPARE_HOME.name, "KUBECONFIG": os.devnull, **env},
         input=stdin,
         capture_output=True,
         text=True,
