@@ -215,6 +215,20 @@ START_TEST(a_new_leader_that_cannot_see_the_heartbeat_withdraws_it)
 }
 END_TEST
 
+START_TEST(a_check_for_the_crd_that_hangs_withdraws_the_heartbeat)
+{
+    begin_with_a_yes(_i, 1);
+    for (millis last_check = sim.policies_read_at; sim.policies_read_at == last_check;)
+        sim_run(&sim, 10);
+    sim_run(&sim, 10 * SECOND - A_FEW_TRIPS);
+    ck_assert(has_heartbeat());
+    sim.faults.frozen_until = sim.world.clock.now + 2 * A_FEW_TRIPS;
+    sim_run(&sim, 4 * SECOND + 3 * A_FEW_TRIPS);
+    ck_assert(!has_heartbeat());
+    end();
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     const TTest *all[] = {
@@ -229,6 +243,7 @@ void add_tests(TCase *tests)
         a_withdrawal_that_was_refused_is_tried_again_within_5_seconds,
         a_heartbeat_that_lands_after_its_withdrawal_is_withdrawn_again,
         a_new_leader_that_cannot_see_the_heartbeat_withdraws_it,
+        a_check_for_the_crd_that_hangs_withdraws_the_heartbeat,
     };
 
     for (size_t i = 0; i < COUNT_OF(all); i++)
