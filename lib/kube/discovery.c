@@ -21,7 +21,9 @@ static const struct field reply_fields[] = {
 
 void discovery_send(const struct client *client, struct call *call)
 {
-    client_send(client, call, &(struct request){"GET", .path = DISCOVERY_PATH});
+    /* The server answers from memory, and a controller that waits for this cannot lead. */
+    client_send(client, call,
+                &(struct request){"GET", .path = DISCOVERY_PATH, .idle_timeout = 5 * SECOND});
 }
 
 bool discovery_read(const struct reply *reply, const struct api_resource *resource, bool *served,
