@@ -5,6 +5,7 @@
 #define WITHDRAWAL_RETRY (7 * SECOND) /* it times out after 2 s, and backs off up to 5 s */
 #define THROTTLED_FOR MINUTE          /* until the slots are all back */
 #define UNNOTICED_OUTAGE SECOND       /* of a watch, which delays all three steps */
+#define CRD_CHECK_DUE (12 * SECOND)   /* since the last one */
 #define CRD_NOTICED (13 * SECOND)     /* or else the watch of HoldPolicies counts as down */
 #define SLOT_WAIT (SECOND / 10)       /* for --qps, and for a slot to come into use */
 
@@ -73,8 +74,10 @@ static bool is_misled(const struct replica *replica, int namespace)
 
 static bool has_every_watch(const struct replica *replica)
 {
-    bool knows_of_no_crd = replica->sim->world.objects[SLOT_CRD].version == 0 &&
-                           replica->controller && !replica->controller->state.policies_served;
+    bool knows_of_no_crd =
+        replica->sim->world.objects[SLOT_CRD].version == 0 && replica->controller &&
+        !replica->controller->state.policies_served &&
+        replica->sim->world.clock.now <= replica->mishaps.missed_crd_at + CRD_CHECK_DUE;
 
     return network_is_watching(replica, SLOT_NAMESPACES) &&
            network_is_watching(replica, SLOT_PODS) && network_is_watching(replica, SLOT_STATUSES) &&
@@ -116,6 +119,10 @@ static bool follow_leader(struct sim *sim)
     }
     if (sim->answerable != last)
         sim->leads_since = sim->world.clock.now;
+
+    /* A successor that cannot lead is cut off. That stays so if someone deletes its Lease. */
+    if (!sim->answerable && lease_holder(sim).length > 0)
+        sim->is_abandoned = true;
     if (leaders > 0 || !last || is_stopping(last))
         return leaders <= 1;
 
