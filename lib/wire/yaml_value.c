@@ -21,11 +21,6 @@ bool yaml_is_list(const struct yaml_value *value)
     return value->node->type == YAML_LIST;
 }
 
-bool yaml_is_mapping(const struct yaml_value *value)
-{
-    return value->node->type == YAML_MAPPING;
-}
-
 bool yaml_is_template(const struct yaml_value *value)
 {
     return yaml_node_is_template(value->node);

@@ -14,7 +14,6 @@ struct yaml_value {
 typedef bool yaml_visitor(const struct yaml_value *value, void *context, struct error *err);
 
 bool yaml_is_list(const struct yaml_value *value);
-bool yaml_is_mapping(const struct yaml_value *value);
 
 /* Whether it is a {{ }} that was never rendered. */
 bool yaml_is_template(const struct yaml_value *value);
