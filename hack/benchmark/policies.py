@@ -11,7 +11,7 @@ from threading import Thread
 from typing import Any
 from urllib.parse import urlsplit
 
-from api_client import JSON
+from api_client import CRDS, JSON
 from checkout import MANIFESTS, objects_in
 from control_plane import ControlPlane
 from process import Process
@@ -19,15 +19,13 @@ from relay import Exchange
 from waiting import until
 
 from . import objects, sums
-from .churn import EVENTS_A_SECOND
 from .dataset import Dataset, Pod, in_parallel, spread
 from .figures import Figures
+from .overhead import Overhead
 from .programs import PATIENCE, Programs
 from .replay import Replay, watch_event
-from .retiring import turnover
 
 WITH, WITHOUT = "with policies", "without"
-CRDS = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions"
 POLICIES = "/apis/holdfast.sh/v1/holdpolicies"
 COUNT = 200
 NO_SUCH_NODE = 9999
@@ -138,10 +136,8 @@ def measure_edits(data: Dataset, server: Cluster, process: Process, figures: Fig
         figures.add(f"slowest new hold, around an edit that {name}", WITH, longest, "ms")
 
 
-def run(data: Dataset, programs: Programs, pods: list[Pod], name: str, figures: Figures) -> None:
+def run(data: Dataset, programs: Programs, pods: list[Pod], overhead: Overhead, name: str) -> None:
     server, before = Cluster(data, pods), sums.expected(pods)
-    busy = [pod for pod in pods if pod.namespace == 0]
-    events = list(turnover(busy, len(pods), data.scaled(1000)))
     data.api.delete(POLICIES)
     if name == WITH:
         policies = (policy(number, data.namespaces) for number in range(COUNT))
@@ -151,27 +147,17 @@ def run(data: Dataset, programs: Programs, pods: list[Pod], name: str, figures: 
         with programs.start(line) as process:
             server.await_sums(before)
             server.await_quiet()
-            cpu = process.cpu()
-            server.send(events, EVENTS_A_SECOND)
-            server.await_sums(sums.expected(busy))
-            each = (process.cpu() - cpu) * 10**6 / len(events)
-            figures.add("CPU for each event", name, each, "us")
-            figures.add("CPU before the events", name, cpu, "s")
-            figures.add("peak memory", name, process.memory() / 2**20, "MiB")
+            overhead.measure_events(name, server, process, server.await_sums)
             if name == WITH:
-                measure_edits(data, server, process, figures)
+                measure_edits(data, server, process, overhead.figures)
 
 
 def measure(data: Dataset, programs: Programs) -> None:
     in_parallel(data.add_namespace, range(data.namespaces, data.scaled(5000)))
     data.namespaces = data.scaled(5000)
     install_crd(data.api)
-    figures, total = Figures(), data.scaled(150_000)
+    total = data.scaled(150_000)
     pods = [spread(number, total, data.namespaces, data.nodes) for number in range(total)]
-    for turn in range(programs.runs):
-        for name in (WITHOUT, WITH) if turn % 2 else (WITH, WITHOUT):
-            run(data, programs, pods, name, figures)
-        peaks = figures.values["peak memory", "MiB"]
-        figures.add("memory added", WITH, peaks[WITH][-1] - peaks[WITHOUT][-1], "MiB")
+    overhead = Overhead(data, pods, WITH, WITHOUT)
     heading = f"HoldPolicies, replayed: {total:,} pods in {data.namespaces:,} namespaces"
-    figures.show(heading, (WITH, WITHOUT))
+    overhead.compare(heading, programs.runs, partial(run, data, programs, pods, overhead))

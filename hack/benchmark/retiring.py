@@ -1,19 +1,18 @@
 """What --retire adds to memory and to the cost of a watch event, in a large cluster."""
 
 import time
-from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from urllib.parse import urlsplit
 
+from api_client import CRDS
 from control_plane import ControlPlane
 from relay import Exchange
 from waiting import until
 
 from . import objects, sums
-from .churn import EVENTS_A_SECOND
 from .dataset import Dataset, Pod, in_parallel, spread
-from .figures import Figures
+from .overhead import Overhead
 from .programs import Programs
 from .replay import Replay
 
@@ -35,7 +34,7 @@ def uneven(number: int, count: int, namespaces: int, nodes: int) -> Pod:
 
 
 def add_claims(api: ControlPlane, nodes: int) -> None:
-    api.create("/apis/apiextensions.k8s.io/v1/customresourcedefinitions", objects.CLAIM_CRD)
+    api.create(CRDS, objects.CLAIM_CRD)
     until(lambda: api.get(CLAIMS) is not None)
     claims = (objects.claim(number, drifted=number % DRIFTED == 1) for number in range(nodes))
     in_parallel(partial(api.create, CLAIMS), claims)
@@ -69,18 +68,8 @@ class Cluster(Replay):
         in_parallel(restore, self.patched)
 
 
-def turnover(pods: list[Pod], first_number: int, count: int) -> Iterator[tuple[str, Pod]]:
-    """As in the churn part, a new pod is added and changes, and the oldest goes. Updates `pods`."""
-    for number in range(first_number, first_number + count):
-        old = pods.pop(0)
-        pods.append(new := replace(old, number=number))
-        yield from [("ADDED", new), ("MODIFIED", new), ("DELETED", old)]
-
-
-def run(data: Dataset, programs: Programs, pods: list[Pod], name: str, figures: Figures) -> None:
+def run(data: Dataset, programs: Programs, pods: list[Pod], overhead: Overhead, name: str) -> None:
     server, before = Cluster(data, pods), sums.expected(pods)
-    busy = [pod for pod in pods if pod.namespace == 0]
-    events = list(turnover(busy, len(pods), data.scaled(1000)))
     sums.STATUSES.reset(data.api, before)
     with server.serving() as kubeconfig, sums.STATUSES.watched(data.api) as wait_for:
         line = programs.holdfast(programs.builds[0], *FLAGS[name], kubeconfig=kubeconfig)
@@ -90,25 +79,16 @@ def run(data: Dataset, programs: Programs, pods: list[Pod], name: str, figures: 
             if name == WITH:
                 server.await_closings()
             data.settle()
-            cpu = process.cpu()
-            server.send(events, EVENTS_A_SECOND)
-            wait_for(sums.expected(busy))
-            each = (process.cpu() - cpu) * 10**6 / len(events)
-            figures.add("CPU for each event", name, each, "us")
-            figures.add("CPU before the events", name, cpu, "s")
-            figures.add("peak memory", name, process.memory() / 2**20, "MiB")
-            figures.add("nodes patched", name, len(server.patched))
+            overhead.measure_events(name, server, process, wait_for)
+            overhead.figures.add("nodes patched", name, len(server.patched))
     server.restore_nodes()
 
 
 def measure(data: Dataset, programs: Programs) -> None:
     data.add_nodes(data.scaled(5000))
     add_claims(data.api, data.nodes)
-    figures, count = Figures(), data.scaled(150_000)
+    count = data.scaled(150_000)
     pods = [uneven(number, count, data.namespaces, data.nodes) for number in range(count)]
-    for turn in range(programs.runs):
-        for name in (WITHOUT, WITH) if turn % 2 else (WITH, WITHOUT):
-            run(data, programs, pods, name, figures)
-        peaks = figures.values["peak memory", "MiB"]
-        figures.add("memory added", WITH, peaks[WITH][-1] - peaks[WITHOUT][-1], "MiB")
-    figures.show(f"Retiring, replayed: {count:,} pods on {data.nodes:,} nodes", (WITH, WITHOUT))
+    overhead = Overhead(data, pods, WITH, WITHOUT)
+    heading = f"Retiring, replayed: {count:,} pods on {data.nodes:,} nodes"
+    overhead.compare(heading, programs.runs, partial(run, data, programs, pods, overhead))

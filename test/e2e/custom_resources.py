@@ -2,11 +2,10 @@
 
 from contextlib import contextmanager
 
+from api_client import CRDS
 from checkout import MANIFESTS, objects_in
 from farm import in_seconds
 from waiting import until
-
-CRDS = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions"
 
 
 @contextmanager

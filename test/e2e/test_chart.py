@@ -4,6 +4,7 @@ import json
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from api_client import CRDS
 from control_plane import RBAC
 from farm import HOLD, KEY, ON, run_holdfast, stays, until
 from node_objects import on
@@ -51,7 +52,7 @@ def define_monitoring_kinds(api):
             "versions": [{"name": "v1", "served": True, "storage": True, "schema": schema}],
         }
         definition = {"metadata": {"name": f"{plural}.{group}"}, "spec": spec}
-        api.create("/apis/apiextensions.k8s.io/v1/customresourcedefinitions", definition)
+        api.create(CRDS, definition)
 
 
 def install(stage, values, verb="install"):

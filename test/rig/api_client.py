@@ -13,6 +13,7 @@ from typing import Any
 
 JSON = "application/json"
 PROTOBUF = "application/vnd.kubernetes.protobuf"
+CRDS = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions"
 
 
 class ApiError(Exception):

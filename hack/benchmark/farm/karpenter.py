@@ -3,12 +3,12 @@
 from pathlib import Path
 from typing import Any
 
+from api_client import CRDS
 from checkout import objects_in
 from control_plane import ControlPlane
 from process import Process
 from waiting import until
 
-CRDS = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions"
 POOLS, POOL = "/apis/karpenter.sh/v1/nodepools", "builds"
 
 # The pool's template has this label, so a new value makes every node drift.
