@@ -10,8 +10,8 @@
 enum { NAMESPACES_LISTED = 20, NODES_LISTED = 20, RESOURCES_PER_NAMESPACE = 2 };
 enum { ROWS_SUMMARISED = 5 };
 
-/* The totals of all the namespaces in scope. They are added up for each report, which is once a
- * status interval at most. Keeping them current would cost every pod event a second update. */
+/* The totals of all the namespaces in scope. They are added up for each report, even one that turns
+ * out to need no write. Keeping them current would cost every pod event a second update. */
 struct cluster_totals {
     struct arena arena;
     struct totals totals;
