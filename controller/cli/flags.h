@@ -10,6 +10,8 @@
 /* Stores `text` in `target`; the error says what would be accepted. */
 typedef bool flag_reader(const char *text, void *target, struct error *err);
 
+/* The shells complete a value by its `value_name`: NS, POD, NODE and CONTEXT stand for the names of
+ * those. Among the arguments, "NODE..." completes each one, and "NODE" only the first. */
 struct flag {
     const char *name;       /* "" stands for the arguments that are not flags */
     const char *value_name; /* NULL for a switch, which also takes =true and =false */

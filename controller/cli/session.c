@@ -10,7 +10,7 @@ enum { ATTEMPTS = 3 };
 const struct flag connection_flags[] = {
     {"kubeconfig", "FILE", read_text, offsetof(struct connection_options, kubeconfig),
      "Default: $KUBECONFIG, then ~/.kube/config, then the pod's service account", 0},
-    {"context", "NAME", read_text, offsetof(struct connection_options, context),
+    {"context", "CONTEXT", read_text, offsetof(struct connection_options, context),
      "The kubeconfig's context (default: the current)", 0},
     {0},
 };
