@@ -9,7 +9,7 @@ from pathlib import Path
 
 from control_plane import ControlPlane
 
-from . import churn, holds, idle, offline, policies, retiring, scale, start
+from . import churn, holds, idle, labels, offline, policies, release, retiring, scale, start
 from .dataset import Dataset
 from .programs import PATIENCE, Programs, executable
 
@@ -19,10 +19,12 @@ PARTS = {
     "start": start.measure,
     "idle": idle.measure,
     "scale": scale.measure,
+    "labels": labels.measure,
     "holds": holds.measure,
     "churn": churn.measure,
     "retiring": retiring.measure,
     "policies": policies.measure,
+    "release": release.measure,
 }
 BY_DEFAULT = set(PARTS) - {"retiring", "policies"}
 
@@ -57,6 +59,8 @@ def main() -> None:
     ):
         api.patience = PATIENCE
         programs = Programs(api, Path(os.environ["HOLDFAST"]), options.baseline, options.runs)
+        if options.quick:
+            programs.flags.append("--status-interval=100ms")
         data = Dataset(api, options.scale)
         for name, measure in PARTS.items():
             if name in (options.parts or BY_DEFAULT):

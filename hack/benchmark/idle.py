@@ -3,8 +3,6 @@
 import time
 from collections import Counter
 
-from control_plane import RULES
-
 from .dataset import Dataset
 from .figures import Figures
 from .programs import PATIENCE, Programs
@@ -13,14 +11,12 @@ from .programs import PATIENCE, Programs
 def measure(data: Dataset, programs: Programs) -> None:
     data.fill()
     api, seconds, figures = data.api, data.scaled(130), Figures()
-    api.grant("holdfast", RULES, {"kind": "User", "name": "holdfast"})
-    audited = api.write_kubeconfig(api.dir / "audited-kubeconfig")
     for build in programs.builds:
         with programs.start(programs.holdfast(build, "--once")) as process:
             process.await_success(PATIENCE)
 
         offset = api.audit_log.stat().st_size
-        line = programs.holdfast(build, "--leader-elect", kubeconfig=audited)
+        line = programs.holdfast(build, "--leader-elect", kubeconfig=programs.audited_kubeconfig)
         with programs.start(line) as process:
             process.await_text("msg=leading", PATIENCE)
             time.sleep(1)

@@ -57,17 +57,20 @@ def container(name: str, millicores: int) -> dict[str, Any]:
     }
 
 
-def pod(number: str, namespace: str, node: str, millicores: int, held: bool) -> dict[str, Any]:
-    labels = {
+def labels(number: str, namespace: str) -> dict[str, str]:
+    return {
         "app": "build-agent",
         "jenkins": "agent",
         "team": namespace,
         "jenkins/label": f"build-{number}-x7k2p",
     }
+
+
+def pod(number: str, namespace: str, node: str, millicores: int, held: bool) -> dict[str, Any]:
     return {
         "metadata": {
             "name": pod_name(number),
-            "labels": labels,
+            "labels": labels(number, namespace),
             "annotations": HOLD if held else {},
         },
         "spec": {

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from control_plane import ControlPlane
+from control_plane import RULES, ControlPlane
 from process import Process
 
 from .figures import BASELINE, HOLDFAST
@@ -34,11 +34,16 @@ class Programs:
 
     def __init__(self, api: ControlPlane, holdfast: Path, baseline: Path | None, runs: int) -> None:
         self.api, self.runs = api, runs
+        self.flags = ["--listen=127.0.0.1:0"]  # the metrics server is on, as it is deployed
         self.builds = [Build(HOLDFAST, holdfast)]
         if baseline:
             self.builds.append(Build(BASELINE, baseline))
         user = {"token": api.admin_token}
         self.kubeconfig = api.write_kubeconfig(api.dir / "measured-kubeconfig", user=user)
+
+        # Only this user's requests are in the audit log.
+        api.grant("holdfast", RULES, {"kind": "User", "name": "holdfast"})
+        self.audited_kubeconfig = api.write_kubeconfig(api.dir / "audited-kubeconfig")
 
     def rounds(self) -> Iterator[list[Build]]:
         """The builds, once for each run. They take turns to go first."""
@@ -49,9 +54,8 @@ class Programs:
         return Process(line, self.api.dir / "measured.log")
 
     def holdfast(self, build: Build, *flags: str, kubeconfig: Path | None = None) -> list[str]:
-        """With the metrics server on, as it is deployed."""
-        connection = [f"--kubeconfig={kubeconfig or self.kubeconfig}", "--listen=127.0.0.1:0"]
-        return [str(build.path), "run", *connection, *flags]
+        connection = f"--kubeconfig={kubeconfig or self.kubeconfig}"
+        return [str(build.path), "run", connection, *self.flags, *flags]
 
     def peer(self) -> list[str]:
         """At holdfast's rate of writes."""

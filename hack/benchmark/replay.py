@@ -70,12 +70,17 @@ class Replay:
         first, limit = int(query.get("continue", 0)), int(query.get("limit", self.count))
         return exchange.stream(200, PROTOBUF, self.list_pods(first, min(first + limit, self.count)))
 
+    def items(self, first: int, end: int) -> Iterator[bytes]:
+        return (self.item.cast(self.pod_at(number)) for number in range(first, end))
+
+    def size_of_items(self, first: int, end: int) -> int:
+        return (end - first) * len(self.item.content)
+
     def list_pods(self, first: int, end: int) -> Iterator[bytes]:
         meta = field(1, field(2, b"1") + (field(3, b"%d" % end) if end < self.count else b""))
-        yield MAGIC + head(2, len(meta) + (end - first) * len(self.item.content)) + meta
+        yield MAGIC + head(2, len(meta) + self.size_of_items(first, end)) + meta
         for batch in range(first, end, 100):
-            pods = map(self.pod_at, range(batch, min(batch + 100, end)))
-            yield b"".join(map(self.item.cast, pods))
+            yield b"".join(self.items(batch, min(batch + 100, end)))
 
     def watch_pods(self, seconds: int) -> Iterator[bytes]:
         self.watching.set()
