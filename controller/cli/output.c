@@ -3,47 +3,37 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/quote.h"
 #include "cli/command.h"
+#include "wire/json_to_yaml.h"
 
-static bool read_json(const char *text, void *target, struct error *err)
-{
-    *(int *)target = OUTPUT_JSON;
-    return span_is_any_case(span_of(text), "json") ||
-           error_set(err, ERROR_INVALID, "use json, or leave the flag out");
-}
-
-static bool read_any_format(const char *text, void *target, struct error *err)
-{
-    static const char *const names[] = {
-        [OUTPUT_TABLE] = "table", [OUTPUT_WIDE] = "wide", [OUTPUT_JSON] = "json"};
-
-    return read_choice(span_of(text), names, COUNT_OF(names), target, err);
-}
-
-static bool read_table_or_json(const char *text, void *target, struct error *err)
-{
-    return (read_any_format(text, target, err) && *(int *)target != OUTPUT_WIDE) ||
-           error_set(err, ERROR_INVALID, "use table or json");
-}
-
-#define OUTPUT_FLAGS(reader, help)                                            \
-    {"output", "FORMAT", reader, offsetof(struct output, format), help, 'o'}, \
-    {                                                                         \
-        0                                                                     \
-    }
-
-const struct flag output_flags[] = {OUTPUT_FLAGS(read_json, "json")};
-const struct flag table_output_flags[] = {OUTPUT_FLAGS(read_table_or_json, "table or json")};
-const struct flag wide_output_flags[] = {
-    OUTPUT_FLAGS(read_any_format, "wide adds the pods; or json")};
+enum { DRAIN_SIZE = 64 * 1024 };
 
 struct writer *output_document(struct output *output)
 {
-    if (output->format != OUTPUT_JSON)
+    if (output->format != OUTPUT_JSON && output->format != OUTPUT_YAML)
         return NULL;
+    if (output->document.out)
+        return &output->document;
     output->document = (struct writer){.out = &output->text, .readable = true};
+    if (output->format == OUTPUT_YAML) {
+        output->document.out = &output->json;
+        output->yaml = json_to_yaml_new(&output->text);
+    }
     write_object(&output->document, NULL);
     return &output->document;
+}
+
+bool output_wants_sentences(const struct output *output)
+{
+    return (output->format == OUTPUT_TABLE || output->format == OUTPUT_WIDE) && !output->no_headers;
+}
+
+void output_name(struct output *output, const char *kind, struct span name)
+{
+    buffer_printf(&output->text, "%s/", kind);
+    text_append_safely(&output->text, name);
+    buffer_add_byte(&output->text, '\n');
 }
 
 void output_coloured(struct output *output, enum colour colour, const char *text)
@@ -58,25 +48,49 @@ void output_coloured(struct output *output, enum colour colour, const char *text
         buffer_add_text(&output->text, text);
 }
 
+void output_row(struct output *output, const struct text_table *layout, const struct text_row *row)
+{
+    SCOPED(buffer_free) struct buffer line = {0};
+
+    text_table_write_row(layout, row, &line);
+    output_coloured(output, row->colour, buffer_text(&line));
+    buffer_add_byte(&output->text, '\n');
+}
+
 void output_table(struct output *output, struct text_table *table)
 {
-    ARRAY_EACH (const struct text_row, row, table->rows) {
-        SCOPED(buffer_free) struct buffer line = {0};
-
-        text_table_write_row(table, row, &line);
-        output_coloured(output, row->colour, buffer_text(&line));
-        buffer_add_byte(&output->text, '\n');
-    }
+    for (size_t i = output->no_headers ? 1 : 0; i < table->rows.count; i++)
+        output_row(output, table, &ARRAY_AT(struct text_row, table->rows, i));
     text_table_free(table);
+}
+
+/* After one failure, the rest of the result is dropped. */
+static void flush(struct output *output)
+{
+    if (output->status == EXIT_DONE && output->yaml &&
+        !json_to_yaml_add(output->yaml, buffer_span(&output->json)))
+        output->status = fail(EXIT_FAILED, "the result cannot be written as YAML; use -o json");
+    if (output->status == EXIT_DONE)
+        output->status = print_result(buffer_span(&output->text));
+    buffer_clear(&output->json);
+    buffer_clear(&output->text);
+}
+
+void output_drain(struct output *output)
+{
+    if (output->text.length + output->json.length >= DRAIN_SIZE)
+        flush(output);
 }
 
 int output_print(struct output *output)
 {
     if (output->document.out)
         write_object_end(&output->document);
-
-    int status = print_result(buffer_span(&output->text));
-
+    flush(output);
+    json_to_yaml_free(output->yaml);
+    buffer_free(&output->json);
     buffer_free(&output->text);
-    return status;
+    output->yaml = NULL;
+    output->document = (struct writer){0};
+    return output->status;
 }

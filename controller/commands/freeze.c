@@ -21,7 +21,7 @@ const struct usage freeze_usage = {
     "  holdfast freeze -n shop --for 2h\n"
     "  holdfast freeze --namespaces env=production --until 2027-11-29 --reason sale",
     {{freeze_flags, 0},
-     {output_flags, AT(output)},
+     {object_output_flags, AT(output)},
      {system_namespace_flags, AT(system_namespace)},
      {connection_flags, AT(connection)}},
 };
@@ -36,7 +36,7 @@ const struct usage lift_usage = {
     "  holdfast lift -A --nodes karpenter.sh/nodepool=builds --for 2h",
     {{freeze_flags, 0},
      {lift_only_flags, 0},
-     {output_flags, AT(output)},
+     {object_output_flags, AT(output)},
      {system_namespace_flags, AT(system_namespace)},
      {connection_flags, AT(connection)}},
 };
@@ -122,7 +122,7 @@ static int print_effect(struct job *job, const struct ledger *ledger)
 {
     struct output *output = &job->options.output;
 
-    if (output->format == OUTPUT_JSON)
+    if (!output_wants_sentences(output))
         return EXIT_DONE;
     if (job->effect.policy)
         freeze_describe(&output->text, ledger, &job->effect);
@@ -144,6 +144,8 @@ static int print_outcome(struct job *job)
         write_raw(document, "manifest", buffer_span(&job->manifest));
         if (job->effect.policy)
             hold_changes_json(document, &job->effect.changes);
+    } else if (output->format == OUTPUT_NAME) {
+        output_name(output, "holdpolicy.holdfast.sh", span_of(name));
     } else if (job->options.dry_run) {
         buffer_add_text(&output->text, "Nothing was created (dry run).\n");
     } else {

@@ -1,13 +1,9 @@
 /* holdfast nodes */
 #include "cli/node_names.h"
 #include "cli/node_reads.h"
-#include "cli/output.h"
 #include "cli/retire_flags.h"
 #include "commands/commands.h"
-#include "reports/node_groups.h"
-#include "reports/node_report.h"
-
-enum { UNGROUPED = -1 };
+#include "commands/nodes_output.h"
 
 struct options {
     struct node_names nodes;
@@ -52,64 +48,30 @@ const struct usage nodes_usage = {
     "  holdfast nodes --all --by pool  Totals for each pool\n"
     "  holdfast nodes --retire=drifted Which nodes a controller would close",
     {{flags, 0},
-     {wide_output_flags, AT(output)},
+     {list_output_flags, AT(output)},
      {settings_flags, AT(settings)},
      {retire_flags, AT(retire)},
      {system_namespace_flags, AT(settings.system_namespace)},
      {connection_flags, AT(connection)}},
 };
 
-static void write_json(struct writer *document, const struct options *options,
-                       const struct ledger *ledger, struct array nodes, struct arena *arena)
-{
-    node_report_json(document, ledger, nodes);
-    if (options->by != UNGROUPED) {
-        enum node_grouping by = (enum node_grouping)options->by;
-
-        node_groups_json(document, node_groups(nodes, by, arena), by);
-    }
-}
-
-static void write_tables(struct options *options, const struct ledger *ledger, struct array nodes,
-                         struct arena *arena)
-{
-    struct output *output = &options->output;
-    struct text_table table = {0};
-
-    if (options->by != UNGROUPED) {
-        enum node_grouping by = (enum node_grouping)options->by;
-
-        node_groups_table(&table, node_groups(nodes, by, arena), by, ledger->now);
-        output_table(output, &table);
-        return;
-    }
-    node_report_table(&table, ledger, nodes, output->format == OUTPUT_WIDE);
-    output_table(output, &table);
-    if (options->nodes.names.count == 0) {
-        node_report_policies(&output->text, ledger, nodes);
-        return;
-    }
-    ARRAY_EACH (const struct surveyed_node, node, nodes) {
-        buffer_add_byte(&output->text, '\n');
-        node_report_page(&output->text, ledger, node);
-    }
-}
-
 static int print_nodes(struct options *options, struct snapshot *snapshot,
                        const struct pinned_filter *filter)
 {
     SCOPED(arena_free) struct arena arena = {0};
     const struct ledger *ledger = &snapshot->ledger;
-    struct array nodes =
-        nodes_survey(ledger, &snapshot->settings, pinned_nodes(ledger, filter, &arena), &arena);
-    struct writer *document = output_document(&options->output);
+    struct nodes_result result = {
+        ledger,
+        nodes_survey(ledger, &snapshot->settings, pinned_nodes(ledger, filter, &arena), &arena),
+        options->by,
+        .with_pages = options->nodes.names.count > 0,
+    };
     bool is_narrowed = filter->namespace.length > 0 || filter->in_scope || filter->labels;
+    struct error err;
 
-    if (document)
-        write_json(document, options, ledger, nodes, &arena);
-    else if (nodes.count > 0)
-        write_tables(options, ledger, nodes, &arena);
-    else
+    if (!nodes_output(&options->output, &result, &err))
+        return fail(EXIT_USAGE, "%s", err.text);
+    if (result.nodes.count == 0 && (filter->labels || !output_document(&options->output)))
         notice("no %snode %s", is_narrowed ? "such " : "",
                filter->unpinned ? "was found" : "is pinned");
     return output_print(&options->output);

@@ -60,7 +60,7 @@ const struct usage requests_usage = {
                 "  holdfast requests -f daemonsets/ -f nodepools.yaml -o json\n"
                 "  holdfast requests -R -f deploy --base ../main/deploy --strict\n"
                 "  holdfast requests -f app.yaml --kube-version 1.28,1.34",
-    .groups = {{flags, 0}, {table_output_flags, AT(output)}, {rules_flags, AT(rules)}},
+    .groups = {{flags, 0}, {output_flags, AT(output)}, {rules_flags, AT(rules)}},
 };
 
 /* Prints the warnings, and returns how many of them are about figures that are too low. */

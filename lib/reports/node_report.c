@@ -7,8 +7,6 @@
 #include "reports/policy_report.h"
 #include "reports/report_parts.h"
 
-#define HEADINGS "NODE," CAPACITY_HEADINGS ",MARKS,PINNED-BY,POOL,AGE,FREE-IN,RETIRE"
-
 /* Adds a list in which each item begins with a comma, and empties the buffer. */
 static void add_list(struct text_table *table, struct buffer *list)
 {
@@ -33,8 +31,7 @@ static void add_retire_cell(struct text_table *table, const struct surveyed_node
         text_table_add(table, SPAN("-"));
 }
 
-static void add_row(struct text_table *table, const struct surveyed_node *node, millis now,
-                    bool wide)
+void node_report_cells(struct text_table *table, const struct surveyed_node *node, millis now)
 {
     SCOPED(arena_free) struct arena arena = {0};
     SCOPED(buffer_free) struct buffer list = {0};
@@ -56,30 +53,21 @@ static void add_row(struct text_table *table, const struct surveyed_node *node, 
                       record->known ? rough_duration(now - record->facts.created).text : "-");
     text_table_printf(table, "%s", free_by_text(node->free_by, now).text);
     add_retire_cell(table, node);
-    if (wide) {
-        ARRAY_EACH (const struct node_pod, each, node->pods) {
-            if (each->pod->verdict.pinning)
-                buffer_printf(&list, ",%s/%s", each->pod->namespace->name, each->pod->name);
-        }
-        add_list(table, &list);
+    ARRAY_EACH (const struct node_pod, each, node->pods) {
+        if (each->pod->verdict.pinning)
+            buffer_printf(&list, ",%s/%s", each->pod->namespace->name, each->pod->name);
     }
-    text_table_end_row(table);
+    add_list(table, &list);
 }
 
-void node_report_table(struct text_table *table, const struct ledger *ledger, struct array nodes,
-                       bool wide)
+void node_report_totals(struct text_table *table, struct array nodes)
 {
     struct node_capacity total = {0};
 
-    table->alignment = "lrrrrl";
-    text_table_add_row(table, wide ? HEADINGS ",PODS" : HEADINGS);
-    ARRAY_EACH (const struct surveyed_node, node, nodes) {
-        add_row(table, node, ledger->now, wide);
+    ARRAY_EACH (const struct surveyed_node, node, nodes)
         node_capacity_add(&total, &node->pinned);
-    }
     text_table_printf(table, "TOTAL (%zu)", nodes.count);
     node_capacity_cells(table, &total);
-    text_table_end_row(table);
 }
 
 static int64_t count_decided(struct array nodes, const struct hold_policy *policy)
@@ -166,29 +154,21 @@ static void write_retiring(struct writer *writer, const struct surveyed_node *no
     write_span(writer, "message", buffer_span(&message));
 }
 
-void node_report_json(struct writer *writer, const struct ledger *ledger, struct array nodes)
+bool node_report_members(struct writer *writer, const struct ledger *ledger,
+                         const struct surveyed_node *node)
 {
     SCOPED(arena_free) struct arena arena = {0};
-    bool truncated = false;
+    struct array marks = surveyed_marks(node, &arena);
+    bool truncated = pinned_write(writer, node->pinned.node, false);
 
-    write_array(writer, "nodes");
-    ARRAY_EACH (const struct surveyed_node, node, nodes) {
-        struct array marks = surveyed_marks(node, &arena);
-
-        write_object(writer, NULL);
-        truncated |= pinned_write(writer, node->pinned.node, false);
-        write_span(writer, "pool", node->pool);
-        write_time(writer, "created", node->view.created);
-        write_time(writer, "freeBy", node->free_by);
-        write_pods(writer, node->pods);
-        write_array(writer, "marks");
-        ARRAY_EACH (const char *, mark, marks)
-            write_text(writer, NULL, *mark);
-        write_array_end(writer);
-        write_retiring(writer, node, &ledger->settings->retire);
-        write_object_end(writer);
-    }
+    write_span(writer, "pool", node->pool);
+    write_time(writer, "created", node->view.created);
+    write_time(writer, "freeBy", node->free_by);
+    write_pods(writer, node->pods);
+    write_array(writer, "marks");
+    ARRAY_EACH (const char *, mark, marks)
+        write_text(writer, NULL, *mark);
     write_array_end(writer);
-    if (truncated)
-        write_flag(writer, "truncated", true);
+    write_retiring(writer, node, &ledger->settings->retire);
+    return truncated;
 }

@@ -3,20 +3,30 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-void text_table_add(struct text_table *table, struct span text)
+static void fit_cell(struct text_table *table, size_t column, struct span text)
 {
-    size_t column = table->row.cells.count;
-    char *copy = arena_alloc(&table->arena, text.length + 1);
-
-    for (size_t i = 0; i < text.length; i++)
-        copy[i] = (char)(text.data[i] >= ' ' && text.data[i] <= '~' ? text.data[i] : '?');
-    ARRAY_ADD(struct span, &table->row.cells, &table->arena) = span_of(copy);
     if (column == table->widths.count)
         array_push(&table->widths, &table->arena, sizeof(size_t));
 
     size_t *width = &ARRAY_AT(size_t, table->widths, column);
 
     *width = MAX(*width, text.length);
+}
+
+void text_table_fit(struct text_table *table, const struct text_row *row)
+{
+    for (size_t i = 0; i < row->cells.count; i++)
+        fit_cell(table, i, ARRAY_AT(struct span, row->cells, i));
+}
+
+void text_table_add(struct text_table *table, struct span text)
+{
+    char *copy = arena_alloc(&table->arena, text.length + 1);
+
+    for (size_t i = 0; i < text.length; i++)
+        copy[i] = (char)(text.data[i] >= ' ' && text.data[i] <= '~' ? text.data[i] : '?');
+    fit_cell(table, table->row.cells.count, text);
+    ARRAY_ADD(struct span, &table->row.cells, &table->arena) = span_of(copy);
 }
 
 void text_table_printf(struct text_table *table, const char *format, ...)

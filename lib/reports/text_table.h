@@ -39,6 +39,9 @@ void text_table_end_row(struct text_table *table);
 /* Adds cells that are separated by commas, such as headings, and ends the row. */
 void text_table_add_row(struct text_table *table, const char *cells);
 
+/* Widens the columns for a row of another table, without adding the row. */
+void text_table_fit(struct text_table *table, const struct text_row *row);
+
 /* Appends one row to `out`, without a newline. */
 void text_table_write_row(const struct text_table *table, const struct text_row *row,
                           struct buffer *out);

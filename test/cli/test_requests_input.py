@@ -204,7 +204,7 @@ def test_strict_fails_on_a_directory_that_is_not_read(tmp_path):
         ("", "-f FILE"),
         ("-f - --base -", "only one"),
         ("-f x --base y --kube-version=1.33,1.34", "give one version"),
-        ("-f x -o yaml", "table or json"),
+        ("-f x -o xml", "json or yaml"),
         ("-f x --kube-version=34", "such as 1.34"),
         ("-f x --kube-version=1.1,1.2,1.3", "two to compare"),
         ("-f x --feature-gates=Sidecars=true", "SidecarContainers or PodLevelResources"),
