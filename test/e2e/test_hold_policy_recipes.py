@@ -1,13 +1,13 @@
-"""The recipes of docs/hold-policy.md, as they are printed, under the shipped permissions."""
+"""The HoldPolicies of docs/recipes.md, as they are printed, under the shipped permissions."""
 
 import json
 import re
 import shlex
 
-from checkout import ROOT
 from command import run_holdfast
 from farm import KEY, ON, in_seconds, owned_by, stays, until
 from node_objects import add_node, on
+from recipes import SYSTEMS, add_pods, recipe
 from shipped import tool
 
 HOUR = 3600
@@ -15,16 +15,14 @@ HOUR = 3600
 
 def run_recipe(farm, heading):
     """Only a date is changed, so that it stays in the future. Returns the new policy's name."""
-    manual = (ROOT / "docs/hold-policy.md").read_text()
-    recipe = re.search(rf"### {heading}\n.*?```sh\nholdfast (.*?)```", manual, re.DOTALL)[1]
-    recipe = re.sub(r"--until \S+", f"--until {in_seconds(HOUR)}", recipe)
-    return re.search(r"holdpolicy (\S+) created", farm.command(*shlex.split(recipe)).stdout)[1]
+    line = re.sub(r"--until \S+", f"--until {in_seconds(HOUR)}", recipe(heading))
+    program, *arguments = shlex.split(line)
+    assert program == "holdfast"
+    return re.search(r"holdpolicy (\S+) created", farm.command(*arguments).stdout)[1]
 
 
 def apply_recipe(farm, heading):
-    manual = (ROOT / "docs/hold-policy.md").read_text()
-    recipe = re.search(rf"### {heading}\n.*?```yaml\n(.*?)```", manual, re.DOTALL)[1]
-    tool("kubectl", "apply", "-f", "-", api=farm.api, stdin=recipe)
+    tool("kubectl", "apply", "-f", "-", api=farm.api, stdin=recipe(heading))
 
 
 def aged(hours):
@@ -39,6 +37,15 @@ def output_of(farm, *command):
 
 def explained(farm, namespace, pod):
     return json.loads(output_of(farm, "explain", pod, "-n", namespace.name, "-o", "json"))
+
+
+def test_protect_several_systems_everywhere(farm, policies):
+    shared = farm.namespace()
+    for system in "Jenkins", "Tekton", "GitLab":
+        add_pods(shared, system)
+    apply_recipe(farm, "Protect several systems everywhere")
+    farm.once()
+    assert shared.held() == {*SYSTEMS["Jenkins"].work, *SYSTEMS["Tekton"].work}
 
 
 def test_protect_every_job(farm, policies):
