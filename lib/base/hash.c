@@ -2,12 +2,12 @@
 
 #include <string.h>
 
-static uint64_t key[2];
+static uint64_t secret[2];
 
 void hash_set_key(uint64_t low, uint64_t high)
 {
-    key[0] = low;
-    key[1] = high;
+    secret[0] = low;
+    secret[1] = high;
 }
 
 static uint64_t rotate(uint64_t word, unsigned bits)
@@ -35,7 +35,7 @@ static inline void absorb(uint64_t v[4], uint64_t word)
     v[0] ^= word;
 }
 
-uint64_t hash_bytes(struct span bytes)
+static inline uint64_t siphash(const uint64_t key[2], struct span bytes)
 {
     uint64_t v[4] = {key[0] ^ 0x736f6d6570736575, key[1] ^ 0x646f72616e646f6d,
                      key[0] ^ 0x6c7967656e657261, key[1] ^ 0x7465646279746573};
@@ -57,12 +57,12 @@ uint64_t hash_bytes(struct span bytes)
     return v[0] ^ v[1] ^ v[2] ^ v[3];
 }
 
+uint64_t hash_bytes(struct span bytes)
+{
+    return siphash(secret, bytes);
+}
+
 uint64_t checksum_bytes(uint64_t seed, struct span bytes)
 {
-    const uint64_t prime = UINT64_C(0x100000001b3);
-    uint64_t sum = (UINT64_C(0xcbf29ce484222325) ^ seed) * prime;
-
-    for (size_t i = 0; i < bytes.length; i++)
-        sum = (sum ^ (unsigned char)bytes.data[i]) * prime;
-    return sum;
+    return siphash((const uint64_t[]){seed, 0}, bytes);
 }

@@ -9,5 +9,7 @@ void hash_set_key(uint64_t low, uint64_t high);
 
 uint64_t hash_bytes(struct span bytes);
 
-/* FNV-1a, for a value that is stored and must be the same in the next process. Not for tables. */
+/* The same with `seed` as the key, for a value that must be the same in the next process. A sum of
+ * these is as good a checksum of a set; with a weaker hash, two changes can cancel. Not for tables.
+ */
 uint64_t checksum_bytes(uint64_t seed, struct span bytes);

@@ -1,4 +1,6 @@
 /* HoldPolicies in the ledger: how they are read, when a release waits, and when a hold ends. */
+#include <stdlib.h>
+
 #include "cluster.h"
 #include "harness.h"
 #include "ledger/pinning.h"
@@ -229,6 +231,37 @@ START_TEST(finds_a_selector_that_matches_nothing)
 }
 END_TEST
 
+static int compare_sums(const void *left, const void *right)
+{
+    uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
+
+    return (a > b) - (a < b);
+}
+
+/* A release is confirmed by such a sum, so two that are equal would hide an edit. */
+START_TEST(no_two_pairs_of_policies_have_the_same_sum_of_revisions)
+{
+    enum { UIDS = 100, VERSIONS = 3 * UIDS };
+    static uint64_t revisions[VERSIONS], sums[VERSIONS * VERSIONS];
+    size_t count = 0;
+
+    for (int i = 0; i < VERSIONS; i++) {
+        char uid[] = {(char)('0' + i % UIDS / 10), (char)('0' + i % 10), '\0'};
+
+        revisions[i] = hold_policy_revision(span_of(uid), 1 + i / UIDS);
+        for (int other = 0; other < i; other++)
+            sums[count++] = revisions[i] + revisions[other];
+    }
+    qsort(sums, count, sizeof *sums, compare_sums);
+
+    size_t repeated = 0;
+
+    for (size_t i = 1; i < count; i++)
+        repeated += sums[i] == sums[i - 1];
+    ck_assert_uint_eq(repeated, 0);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     ADD_TABLE(tests, an_invalid_policy_errs_toward_protection, faults);
@@ -236,5 +269,6 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, an_edit_waits_whatever_else_runs_out, 0, 6);
     tcase_add_test(tests, nothing_is_released_while_policies_are_unknown);
     tcase_add_test(tests, an_owners_value_past_a_limit_is_counted_and_left);
+    tcase_add_test(tests, no_two_pairs_of_policies_have_the_same_sum_of_revisions);
     tcase_add_test(tests, finds_a_selector_that_matches_nothing);
 }
