@@ -90,7 +90,7 @@ static void review(struct timer *timer)
         if (watch->type->collection == &ledger_pods)
             watches->sees_pods = watch_is_current;
         if (watch->type->collection == &ledger_nodes)
-            state->sees_nodes = watch_is_current;
+            state_set_sees_nodes(state, watch_is_current);
         if (watch->type->set_known)
             watch->type->set_known(&state->ledger, watch->reflector.synced && !is_denied(watch));
         if (watch->type->collection == &ledger_hold_policies)

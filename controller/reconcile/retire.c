@@ -39,6 +39,23 @@ static void forget(struct retiring_node *retiring)
     free(retiring);
 }
 
+/* A node must not be closed on an old view: the budget may be spent already. */
+static bool may_close(const struct state *state)
+{
+    return state->current && state->sees_nodes;
+}
+
+/* Drops the closings that have not been sent. The next decision plans them again. */
+static void cancel_closings(struct state *state)
+{
+    LIST_EACH (link, state->retiring.nodes) {
+        struct retiring_node *retiring = OWNER_OF(link, struct retiring_node, link);
+
+        if (taint_key_plans_closing(retiring))
+            taint_key_cancel(retiring);
+    }
+}
+
 static void recall(void *context UNUSED, struct node *node, struct pool_node *view)
 {
     const struct retiring_node *retiring = node->owner;
@@ -76,8 +93,7 @@ static void on_decided(void *context, struct node *node, const struct pool_node 
     state->retiring.any_underused_closed |= view->closed_for == RETIRE_UNDERUSED ||
                                             view->memory.closing || verdict.action == RETIRE_CLOSE;
 
-    /* A node must not be closed on an old view: the budget may be spent already. */
-    if (verdict.action == RETIRE_CLOSE && !(state->current && state->sees_nodes))
+    if (verdict.action == RETIRE_CLOSE && !may_close(state))
         verdict.action = RETIRE_KEEP;
 
     bool is_of_interest = closed || verdict.action != RETIRE_KEEP || view->memory.closing ||
@@ -136,25 +152,33 @@ static void on_node_changed(struct state *state, struct node *node)
     struct taint taint;
     bool closed = node_closed_for(node, &taint) != RETIRE_NONE;
 
+    /* Someone else has spent some of the budget: a person, or the last leader. */
+    if (closed && (!retiring || (retiring->seen_closed == 0 && !taint_was_sent_lately(retiring))))
+        cancel_closings(state);
     if (retiring && !node->known) {
         note_pinned(retiring, false);
         forget(retiring);
         node->owner = NULL;
     } else if (retiring && retiring->key) {
         /* The verdict was made for the Node as it was. */
-        taint_key_plan(retiring, &(struct retire_verdict){.action = RETIRE_KEEP}, NEVER);
+        taint_key_cancel(retiring);
         decide_by(state, routine_interval(state) / 4);
     }
     if (closed)
         decide_by(state, routine_interval(state));
 }
 
+static void on_view_changed(struct state *state)
+{
+    if (!may_close(state))
+        cancel_closings(state);
+}
+
 /* Another leader may have spent the budget since the last verdicts were made. */
 static void resync(struct state *state)
 {
     LIST_EACH (link, state->retiring.nodes)
-        taint_key_plan(OWNER_OF(link, struct retiring_node, link),
-                       &(struct retire_verdict){.action = RETIRE_KEEP}, NEVER);
+        taint_key_cancel(OWNER_OF(link, struct retiring_node, link));
     state->retiring.first_close_at = state->clock->now + TAKEOVER_WAIT;
     decide(&state->retiring.timer);
 }
@@ -176,5 +200,6 @@ static void stop(struct state *state)
 
 const struct reconciler retire_reconciler = {
     taint_operations, on_pod_changed,   .node_changed = on_node_changed,
-    .start = start,   .resync = resync, .stop = stop,
+    .start = start,   .resync = resync, .view_changed = on_view_changed,
+    .stop = stop,
 };

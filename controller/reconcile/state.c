@@ -189,6 +189,14 @@ void state_set_current(struct state *state, bool current)
     state_note_view_changed(state);
 }
 
+void state_set_sees_nodes(struct state *state, bool sees)
+{
+    if (state->sees_nodes == sees)
+        return;
+    state->sees_nodes = sees;
+    state_note_view_changed(state);
+}
+
 void state_note_view_changed(struct state *state)
 {
     TELL_RECONCILERS(state, view_changed, state)

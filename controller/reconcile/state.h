@@ -29,10 +29,11 @@ struct reconciler {
     /* Look at everything again: the first lists are complete, or we have begun to lead. */
     void (*resync)(struct state *state);
 
-    /* `current`, `withdraw_at` or what consumers can read has changed. */
+    /* `current`, `sees_nodes`, `withdraw_at` or what consumers can read has changed. */
     void (*view_changed)(struct state *state);
-    void (*sight_regained)(
-        struct state *state); /* `current` or `lacks_only_policies` has become true */
+
+    /* `current` or `lacks_only_policies` has become true. */
+    void (*sight_regained)(struct state *state);
     void (*stop)(struct state *state);
 };
 
@@ -182,6 +183,7 @@ void state_set_synced(struct state *state);
 void state_resync(struct state *state);
 void state_set_current(struct state *state, bool current);
 void state_set_lacks_only_policies(struct state *state, bool lacks);
+void state_set_sees_nodes(struct state *state, bool sees);
 void state_note_view_changed(struct state *state);
 void state_free(struct state *state);
 

@@ -31,10 +31,20 @@ static struct taint_key *taint_key_of(const struct key *key)
     return OWNER_OF(key, struct taint_key, key);
 }
 
+bool taint_was_sent_lately(const struct retiring_node *retiring)
+{
+    return retiring->state->clock->now < retiring->closing_until;
+}
+
 bool taint_may_be_stored(const struct retiring_node *retiring)
 {
     return retiring->closing_version == retiring->node->resource_version &&
-           retiring->state->clock->now < retiring->closing_until;
+           taint_was_sent_lately(retiring);
+}
+
+bool taint_key_plans_closing(const struct retiring_node *retiring)
+{
+    return retiring->key && retiring->key->wanted.action == RETIRE_CLOSE;
 }
 
 bool taint_key_is_failing(const struct retiring_node *retiring)
@@ -56,11 +66,13 @@ static struct result reconcile(struct key *key, struct buffer *body)
 
     taint_key->sent = *wanted;
     if (closes) {
+        /* From the taint's own time, which can be well after the decision. */
+        taint_key->sent.retire_after = state->clock->wall + state->options->settings.retire.timeout;
         retiring->closing_version = node->resource_version;
         retiring->closing_until = NEVER;
     }
     taint_patch_write(body, &node->facts, node->resource_version, node_taints(node),
-                      &(struct taint_change){closes ? &taint : NULL, wanted->retire_after});
+                      &(struct taint_change){closes ? &taint : NULL, taint_key->sent.retire_after});
     return (struct result){RESULT_SEND, .operation = &taint_operations[!closes],
                            .request = {"PATCH",
                                        {&node_resource, NULL, node->name},
@@ -150,6 +162,11 @@ void taint_key_plan(struct retiring_node *retiring, const struct retire_verdict 
     key_enqueue(&taint_key->key,
                 verdict->cause == CAUSE_POD_PENDING ? PRIORITY_URGENT : PRIORITY_NORMAL,
                 taint_key->skipped ? NEVER : at);
+}
+
+void taint_key_cancel(struct retiring_node *retiring)
+{
+    taint_key_plan(retiring, &(struct retire_verdict){.action = RETIRE_KEEP}, NEVER);
 }
 
 void taint_key_free(struct retiring_node *retiring)

@@ -21,9 +21,17 @@ struct retiring_node {
     struct taint_key *key; /* NULL unless a write is wanted or under way */
 };
 
-/* Carries the verdict out, from that time on. RETIRE_KEEP calls off a write that has not begun. */
+/* Carries the verdict out, from that time on. */
 void taint_key_plan(struct retiring_node *retiring, const struct retire_verdict *verdict,
                     millis at);
+
+/* Calls off a write that has not begun, as a verdict of RETIRE_KEEP does. */
+void taint_key_cancel(struct retiring_node *retiring);
+
+bool taint_key_plans_closing(const struct retiring_node *retiring);
+
+/* Whether a taint that the watch shows may be the one that we sent. */
+bool taint_was_sent_lately(const struct retiring_node *retiring);
 
 /* Whether a taint has been sent that the watch has yet to show as stored or as lost. */
 bool taint_may_be_stored(const struct retiring_node *retiring);

@@ -62,7 +62,7 @@ struct retire_verdict {
     enum retire_action action;
     enum retire_reason reason; /* that the node is closed for, or would be */
     enum retire_cause cause;
-    millis retire_after; /* the annotation to write with the action; 0 to remove it */
+    millis retire_after; /* the annotation to write with a reopening; 0 to remove it */
 };
 
 /* What the controller remembers of a node from one decision to the next. A restart forgets it,

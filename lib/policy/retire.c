@@ -121,11 +121,9 @@ static void review_open_node(struct decision *decision, struct pool_node *node)
         ARRAY_ADD(struct pool_node *, &decision->candidates, &decision->arena) = node;
 }
 
-static void close_for(const struct decision *decision, struct pool_node *node,
-                      enum retire_reason reason)
+static void close_for(struct pool_node *node, enum retire_reason reason)
 {
-    node->verdict = (struct retire_verdict){
-        RETIRE_CLOSE, reason, .retire_after = decision->now + decision->retire->timeout};
+    node->verdict = (struct retire_verdict){RETIRE_CLOSE, .reason = reason};
 }
 
 static void reopen(const struct decision *decision, struct pool_node *node, enum retire_cause cause)
@@ -165,7 +163,7 @@ static void review_closed_node(struct decision *decision, struct pool_node *node
     enum retire_reason first = first_reason(decision, node);
 
     if (node->selected && reason == RETIRE_UNDERUSED && first != RETIRE_NONE && first != reason)
-        close_for(decision, node, first);
+        close_for(node, first);
     else if (node->selected &&
              (!is_asked_for(&decision->retire->triggers, reason) || node->wrong_key))
         reopen(decision, node, CAUSE_NOT_ASKED);
@@ -361,7 +359,7 @@ static void close_candidates(struct decision *decision, struct targets *targets,
             verdict->cause = CAUSE_NO_ROOM;
             node->memory.underused_since = 0; /* so that the next decision tries other nodes */
         } else {
-            close_for(decision, node, verdict->reason);
+            close_for(node, verdict->reason);
             budget--;
             if (!underused)
                 has_room = has_room && !node->takes_pods &&

@@ -302,7 +302,6 @@ START_TEST(a_node_must_stay_underused_for_the_delay)
     expect(&cluster, 2 * MINUTE, "Delay .");
     expect(&cluster, 7 * MINUTE - 1, "Delay .");
     expect(&cluster, 7 * MINUTE, "+underused .");
-    ck_assert_int_eq(decided[0].verdict.retire_after, time_of(NOW) + 7 * MINUTE + 6 * HOUR);
 }
 END_TEST
 
