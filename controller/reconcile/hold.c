@@ -97,8 +97,11 @@ static millis due_time(const struct pod_key *pod_key)
     return 0;
 }
 
+/* A namespace's releases go together, so that one read confirms them all. */
 static enum priority priority_of(const struct intent *intent)
 {
+    if (intent->action == ACTION_RELEASE)
+        return PRIORITY_BATCH;
     if (intent->action != ACTION_HOLD)
         return PRIORITY_LOW;
     return intent->is_new ? PRIORITY_URGENT : PRIORITY_NORMAL;

@@ -90,6 +90,7 @@ bool turn_send(struct key *key, enum outcome *outcome)
     key->based_on = *key->resource_version;
     if (!result.request.accept)
         result.request.accept = ACCEPT_METADATA;
+    workqueue_set_reading(&key->writer->queue, &key->job, sent(key, "GET"));
     client_send(key->writer->client, &key->call, &result.request);
     return true;
 }

@@ -1,6 +1,6 @@
 #include "kube/workqueue.h"
 
-enum { SLOTS = 32, SLOTS_PER_LANE = 8, PASSES_ALLOWED = 19 };
+enum { SLOTS = 32, SLOTS_PER_LANE = 8, PASSES_ALLOWED = 19, BATCH_SIZE = 100 };
 
 /* Each running job has a connection, so even those beyond the slots are limited. */
 enum { RUNNING_LIMIT = 200 };
@@ -34,6 +34,8 @@ static bool has_slot(const struct workqueue *queue, const struct job *job)
     const struct lane *lane = job->lane;
     double needed = MAX(queue->rate * PROMPT_ANSWER / SECOND, 2);
 
+    if (job->priority == PRIORITY_BATCH && lane->reading > 0)
+        return false;
     if (job->priority == PRIORITY_EXPRESS || may_overtake(queue, lane))
         return true;
     return lane->running < SLOTS_PER_LANE && queue->running + lane->running < queue->slots &&
@@ -89,8 +91,11 @@ static void enqueue(struct workqueue *queue, struct job *job)
     heap_set(&queue->delayed, &job->delayed, NEVER);
     if (!job->link.list)
         list_append(&own->jobs, &job->link);
-    if (!own->turn.list)
-        list_append(&queue->turns[job->priority][job->lane->slow], &own->turn);
+    if (own->turn.list)
+        return;
+    list_append(&queue->turns[job->priority][job->lane->slow], &own->turn);
+    if (job->priority == PRIORITY_BATCH)
+        job->lane->batched = 0;
 }
 
 static void set_slow(struct workqueue *queue, struct lane *lane, bool slow)
@@ -139,13 +144,15 @@ static void start(struct workqueue *queue, struct job *job)
 {
     struct lane *lane = job->lane;
 
-    list_append(&queue->turns[job->priority][lane->slow], &lane->queues[job->priority].turn);
+    if (job->priority != PRIORITY_BATCH || ++lane->batched % BATCH_SIZE == 0)
+        list_append(&queue->turns[job->priority][lane->slow], &lane->queues[job->priority].turn);
     take_out(job);
     if (!job->start(job))
         return;
 
     /* Its owner may have scheduled it again from inside `start`. */
-    workqueue_remove(queue, job);
+    take_out(job);
+    heap_set(&queue->delayed, &job->delayed, NEVER);
     job->running = true;
     job->started = queue->clock->now;
     if (!lane->slow)
@@ -282,12 +289,21 @@ void workqueue_schedule(struct workqueue *queue, struct job *job, enum priority 
     wake(queue, due);
 }
 
+void workqueue_set_reading(struct workqueue *queue, struct job *job, bool reading)
+{
+    job->lane->reading += (unsigned)reading - (unsigned)job->reading;
+    job->reading = reading;
+    if (!reading && job->lane->queues[PRIORITY_BATCH].jobs.count > 0)
+        wake(queue, queue->clock->now);
+}
+
 void workqueue_remove(struct workqueue *queue, struct job *job)
 {
     take_out(job);
     heap_set(&queue->delayed, &job->delayed, NEVER);
     if (!job->running)
         return;
+    workqueue_set_reading(queue, job, false);
     job->running = false;
     job->lane->running--;
     job->lane->unhurried -= job->priority > PRIORITY_URGENT;

@@ -1,7 +1,7 @@
 /* Decides which write goes next, and when.
  *
  * Order: a higher priority goes first, but a lower one gets every twentieth turn, so nothing
- * starves. Within a priority the lanes take turns.
+ * starves. Within a priority the lanes take turns: a job each, or a batch at PRIORITY_BATCH.
  *
  * Bounds: the jobs that run at once share some slots, and a lane never takes more of them than it
  * leaves free. If lanes whose jobs hang have taken every slot all the same, each other lane may
@@ -12,12 +12,12 @@
 #include "kube/clock.h"
 
 enum priority {
-    PRIORITY_EXPRESS, /* waits for no slot, no rate limit and no pause; for a few single jobs only
-                       */
+    PRIORITY_EXPRESS, /* waits for no slot, rate limit or pause; for a few single jobs only */
     PRIORITY_CRITICAL,
     PRIORITY_URGENT,
     PRIORITY_NORMAL,
     PRIORITY_LOW,
+    PRIORITY_BATCH, /* for jobs that can share a read, if they run close together */
     PRIORITY_COUNT
 };
 
@@ -28,6 +28,8 @@ struct lane {
         struct link turn;
     } queues[PRIORITY_COUNT];
     unsigned running, unhurried; /* the second are those of them that are less than urgent */
+    unsigned reading;            /* running jobs whose read the rest of the batch waits for */
+    unsigned batched;            /* jobs of the present batch that have started */
     bool slow;                   /* one of its jobs has hung, and none has been quick since */
 };
 
@@ -39,7 +41,7 @@ struct job {
     millis started;
     struct heap_handle delayed;
     enum priority priority;
-    bool running;
+    bool running, reading;
 };
 
 struct workqueue {
@@ -82,6 +84,9 @@ void workqueue_yield_from(struct workqueue *queue, millis from);
  */
 void workqueue_schedule(struct workqueue *queue, struct job *job, enum priority priority,
                         millis due);
+
+/* While a job is reading, its lane starts no other at PRIORITY_BATCH. Call it from `start` on. */
+void workqueue_set_reading(struct workqueue *queue, struct job *job, bool reading);
 
 /* Takes a job out, whether it waits, runs or neither. A job that started ends with this. */
 void workqueue_remove(struct workqueue *queue, struct job *job);

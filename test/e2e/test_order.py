@@ -39,6 +39,17 @@ def test_namespaces_take_turns_and_holds_go_before_releases(farm):
     assert order[-3:] == [leaving.name] * 3
 
 
+def test_one_read_confirms_all_the_releases_of_a_namespace(farm):
+    namespaces = [farm.namespace(f"n{i}") for i in range(12)]
+    for namespace in namespaces:
+        namespace.add_pods(4, annotations=HOLD)
+    farm.once("--qps=20")
+    assert len(farm.writes("pods")) == 48
+
+    # A read lasts a second, so a server that stalls can force a second one.
+    assert 12 <= len(farm.requests(["get"], "namespaces")) < 24
+
+
 def test_several_writes_are_in_flight(farm):
     ci = farm.namespace(annotations=ON)
     ci.add_pods(3)

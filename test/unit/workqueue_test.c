@@ -65,6 +65,44 @@ START_TEST(priorities_go_in_order_and_lanes_take_turns)
 }
 END_TEST
 
+START_TEST(a_batch_goes_last_and_keeps_its_turn_but_not_for_ever)
+{
+    workqueue_init(&queue, &clock_, 10);
+    add(0, PRIORITY_BATCH, 3);
+    add(1, PRIORITY_BATCH, 1000);
+
+    struct test_job *behind = add(2, PRIORITY_BATCH, 1);
+
+    add(3, PRIORITY_LOW, 1);
+    run_for(SECOND);
+    ck_assert_mem_eq(order, "daaabbbb", 8);
+    run_for(20 * SECOND);
+    ck_assert_int_ne(behind->started, NEVER);
+}
+END_TEST
+
+START_TEST(a_batch_waits_for_its_read_and_nothing_else_does)
+{
+    workqueue_init(&queue, &clock_, 10);
+    latency[0] = NEVER;
+    add(0, PRIORITY_BATCH, 2);
+    add(1, PRIORITY_BATCH, 1);
+    run_for(1);
+    workqueue_set_reading(&queue, &jobs[0].job, true);
+    run_for(SECOND / 4);
+    ck_assert_str_eq(order, "ab");
+
+    struct test_job *hold = add(0, PRIORITY_URGENT, 1);
+
+    run_for(SECOND / 4);
+    ck_assert_int_ne(hold->started, NEVER);
+    ck_assert_int_eq(jobs[1].started, NEVER);
+    workqueue_set_reading(&queue, &jobs[0].job, false);
+    run_for(SECOND / 4);
+    ck_assert_int_ne(jobs[1].started, NEVER);
+}
+END_TEST
+
 START_TEST(a_lane_starts_its_jobs_in_the_order_they_came)
 {
     workqueue_init(&queue, &clock_, 100);
@@ -296,6 +334,8 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, only_a_throttled_queue_yields);
     tcase_add_test(tests, a_job_waits_for_its_time);
     tcase_add_test(tests, priorities_go_in_order_and_lanes_take_turns);
+    tcase_add_test(tests, a_batch_goes_last_and_keeps_its_turn_but_not_for_ever);
+    tcase_add_test(tests, a_batch_waits_for_its_read_and_nothing_else_does);
     tcase_add_test(tests, a_lane_starts_its_jobs_in_the_order_they_came);
     tcase_add_test(tests, each_lower_priority_gets_about_one_turn_in_twenty);
     tcase_add_test(tests, the_rate_is_reached_and_a_burst_is_a_tenth_of_it);
