@@ -8,6 +8,8 @@
 /* How long a routine write may be put off for the sake of exposed false yeses. */
 #define OVERDUE_AFTER (5 * SECOND)
 
+enum { NAMESPACES_PER_MILLISECOND = 5 };
+
 static struct state *state_of(const struct key *key)
 {
     return OWNER_OF(key, struct state, cluster.key);
@@ -110,6 +112,12 @@ static void on_turn_ended(struct key *key, enum outcome outcome)
     /* A long status interval does not slow the heartbeat. */
     publisher_end_turn(&state->cluster, outcome,
                        MIN(state->options->status_interval, HEARTBEAT_INTERVAL));
+
+    /* Rendering adds up every namespace, so a large cluster is not rendered again at once, even if
+     * nothing had to be written. */
+    if (state->cluster.dirty_since == NEVER)
+        publisher_rest(&state->cluster, state,
+                       (millis)state->ledger.namespaces.count / NAMESPACES_PER_MILLISECOND);
     if (outcome == OUTCOME_STORED)
         state->cluster.dirty_since = state->clock->now;
     if (state->cluster.dirty_since != NEVER)
@@ -166,7 +174,7 @@ static void observe(struct state *state, const struct configmap_body *body)
 
 static void begin_list(void *store)
 {
-    ((struct state *)store)->cluster.listed = false;
+    publisher_begin_list(&((struct state *)store)->cluster);
 }
 
 static bool put(void *state, const void *body, struct error *err UNUSED)

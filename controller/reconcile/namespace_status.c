@@ -73,10 +73,7 @@ static void on_turn_ended(struct key *key, enum outcome outcome)
     /* Finding that a selector matches nothing takes a look at every pod, so a large namespace is
      * not rendered again at once, even if nothing had to be written. */
     if (status->dirty_since == NEVER && (ns->record->selects_labels || ns->record->selects_nodes))
-        status->quiet_until =
-            MAX(status->quiet_until,
-                ns->state->clock->now + MIN((millis)ns->record->pods.count / PODS_PER_MILLISECOND,
-                                            ns->state->options->status_interval));
+        publisher_rest(status, ns->state, (millis)ns->record->pods.count / PODS_PER_MILLISECOND);
     if (outcome == OUTCOME_STORED && ns->was_urgent)
         ns->yes_under_way = false;
     if (status->dirty_since != NEVER)
@@ -147,7 +144,7 @@ static void begin_list(void *store)
     struct state *state = store;
 
     TABLE_EACH (struct namespace_record, record, &state->ledger.namespaces)
-        namespace_state_of(state, record)->status.listed = false;
+        publisher_begin_list(&namespace_state_of(state, record)->status);
 }
 
 static bool put(void *state, const void *body, struct error *err UNUSED)

@@ -33,12 +33,18 @@ millis publisher_touch(struct publisher *status, bool holds_under_way)
     return MAX(status->quiet_until, holds_under_way ? status->dirty_since + HOLD_WAIT : 0);
 }
 
+void publisher_begin_list(struct publisher *status)
+{
+    status->listed = false;
+    key_forget_echo(&status->key); /* a restore may have undone the write */
+}
+
 void publisher_observe(struct publisher *status, const struct configmap_body *body)
 {
     status->stored = body ? stored_status_of(body) : (struct stored_status){0};
     status->listed = body;
     if (!body)
-        key_note_deleted(&status->key);
+        key_forget_echo(&status->key);
 }
 
 /* Renders the content, and says whether it differs from what is stored. It is first rendered with
@@ -145,6 +151,13 @@ void publisher_end_turn(struct publisher *status, enum outcome outcome, millis i
         MAX(status->quiet_until, clock_of(status)->now + MAX(interval, RENDER_INTERVAL));
     if (outcome == OUTCOME_SKIPPED)
         status->dirty_since = NEVER;
+}
+
+void publisher_rest(struct publisher *status, const struct state *state, millis duration)
+{
+    millis rest = MIN(duration, state->options->status_interval);
+
+    status->quiet_until = MAX(status->quiet_until, state->clock->now + rest);
 }
 
 struct subject publisher_subject(const struct key *key)

@@ -17,6 +17,9 @@ void publisher_init(struct publisher *status, const struct key_type *type, struc
 /* The content may have changed. Returns when it may next be written. Nothing is rendered yet. */
 millis publisher_touch(struct publisher *status, bool holds_under_way);
 
+/* A list begins. It will show what is stored. */
+void publisher_begin_list(struct publisher *status);
+
 /* Takes what the watch says is stored; NULL if nothing is. */
 void publisher_observe(struct publisher *status, const struct configmap_body *body);
 
@@ -31,5 +34,8 @@ struct result publisher_reconcile(struct publisher *status, const struct state *
 
 /* Starts the status interval after a write. */
 void publisher_end_turn(struct publisher *status, enum outcome outcome, millis interval);
+
+/* Puts the next routine rendering off, by at most the status interval. */
+void publisher_rest(struct publisher *status, const struct state *state, millis duration);
 
 struct subject publisher_subject(const struct key *key);

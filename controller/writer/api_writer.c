@@ -143,7 +143,7 @@ bool key_note_undone(struct key *key, const struct operation *operation, const c
     return !turn_gives_up(key, key->backoff.undone);
 }
 
-void key_note_deleted(struct key *key)
+void key_forget_echo(struct key *key)
 {
     key->backoff.awaited = 0;
 }

@@ -29,8 +29,8 @@ void key_reset(struct key *key);
  * Returns false if the writer gives up. */
 bool key_note_undone(struct key *key, const struct operation *operation, const char *problem);
 
-/* The object is gone, so no echo is coming. */
-void key_note_deleted(struct key *key);
+/* No echo is coming: the object is gone, or is being listed again. */
+void key_forget_echo(struct key *key);
 
 /* Until when the key knows something that a new one would not: NEVER while it has its turn. */
 millis key_needed_until(const struct key *key);

@@ -201,7 +201,8 @@ static void on_failure(struct reflector *reflector, const struct error *err, mil
         clock_backoff(reflector->client->clock, ++reflector->failures, RETRY_FIRST, RETRY_LIMIT);
     millis delay = MAX(retry_after, backoff);
 
-    reflector->healthy = false;
+    /* The last word that there is no CRD stands until reflector_is_overdue. */
+    reflector->healthy &= reflector->absent && reflector->step == STEP_DISCOVER;
     reflector->cache_too_slow |=
         reflector->step == STEP_LIST && reflector->list_active - reflector->sent > CACHE_LIST_LIMIT;
     reflector->on_error(reflector, reflector->step == STEP_WATCH ? "watch" : "list", err);

@@ -215,12 +215,51 @@ START_TEST(a_new_leader_that_cannot_see_the_heartbeat_withdraws_it)
 }
 END_TEST
 
-START_TEST(a_check_for_the_crd_that_hangs_withdraws_the_heartbeat)
+static void run_until_just_before_a_check_for_the_crd(void)
 {
-    begin_with_a_yes(_i, 1);
     for (millis last_check = sim.policies_read_at; sim.policies_read_at == last_check;)
         sim_run(&sim, 10);
     sim_run(&sim, 10 * SECOND - A_FEW_TRIPS);
+}
+
+START_TEST(a_check_for_the_crd_that_fails_for_a_moment_is_no_outage)
+{
+    begin_with_a_yes(_i, 1);
+    network_reset(&sim); /* so that no watch is due to be opened again */
+    sim_run(&sim, 2 * SECOND);
+    run_until_just_before_a_check_for_the_crd();
+    sim.faults.denying_until = sim.world.clock.now + 2 * A_FEW_TRIPS;
+    sim_run(&sim, 2 * A_FEW_TRIPS);
+    install_webhook(WEBHOOK_REFUSES, R_CONFIGMAPS, NAMESPACE);
+    start_pod(POD);
+    ck_assert_int_le(time_told_yes(SECOND), SECOND / 4 + A_FEW_TRIPS / 2);
+    ck_assert(has_heartbeat());
+    end();
+}
+END_TEST
+
+START_TEST(a_yes_that_a_restore_brings_back_is_corrected_without_waiting_for_an_echo)
+{
+    begin_with_a_yes(_i, 1);
+    start_pod(POD);
+
+    uint64_t backup = sim.world.version;
+
+    sim_run(&sim, A_FEW_TRIPS);
+    ck_assert(!consumer_sees_true(sim.world.objects[STATUS].body));
+    network_reset(&sim);
+    world_restore(&sim.world, backup);
+    ck_assert(consumer_sees_true(sim.world.objects[STATUS].body));
+    sim_run(&sim, 2 * SECOND);
+    ck_assert(!consumer_sees_true(sim.world.objects[STATUS].body));
+    end();
+}
+END_TEST
+
+START_TEST(a_check_for_the_crd_that_hangs_withdraws_the_heartbeat)
+{
+    begin_with_a_yes(_i, 1);
+    run_until_just_before_a_check_for_the_crd();
     ck_assert(has_heartbeat());
     sim.faults.frozen_until = sim.world.clock.now + 2 * A_FEW_TRIPS;
     sim_run(&sim, 4 * SECOND + 3 * A_FEW_TRIPS);
@@ -243,6 +282,8 @@ void add_tests(TCase *tests)
         a_withdrawal_that_was_refused_is_tried_again_within_5_seconds,
         a_heartbeat_that_lands_after_its_withdrawal_is_withdrawn_again,
         a_new_leader_that_cannot_see_the_heartbeat_withdraws_it,
+        a_check_for_the_crd_that_fails_for_a_moment_is_no_outage,
+        a_yes_that_a_restore_brings_back_is_corrected_without_waiting_for_an_echo,
         a_check_for_the_crd_that_hangs_withdraws_the_heartbeat,
     };
 
