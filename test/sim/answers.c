@@ -94,7 +94,7 @@ static bool is_cut_off(const struct replica *replica)
 
     return (failed_at != 0 && sim->world.clock.now <= failed_at + WITHDRAWAL_RETRY) ||
            network_hides(replica, SLOT_CLUSTER) ||
-           (sim->heartbeat_by != replica && sim->edited[SLOT_CLUSTER] >= sim->leads_since &&
+           (sim->heartbeat_by != replica && sim->edited[SLOT_CLUSTER] >= replica->leads_since &&
             !network_is_watching(replica, SLOT_CLUSTER));
 }
 
@@ -103,22 +103,30 @@ static bool is_stopping(const struct replica *replica)
     return replica->controller && replica->controller->stop_by != 0;
 }
 
+static void note_since(const struct sim *sim, millis *since, bool is_so)
+{
+    if (!is_so)
+        *since = 0;
+    else if (*since == 0)
+        *since = sim->world.clock.now;
+}
+
 /* Keeps track of who answers for the stored statuses. Returns false if two replicas lead. */
 static bool follow_leader(struct sim *sim)
 {
     const struct replica *last = sim->answerable;
     int leaders = 0;
 
-    for (const struct replica *replica = sim->replicas; replica < sim->replicas + REPLICAS;
-         replica++) {
+    for (struct replica *replica = sim->replicas; replica < sim->replicas + REPLICAS; replica++) {
         if (replica->controller && controller_is_leading(replica->controller)) {
             sim->answerable = replica;
             sim->is_abandoned = false;
             leaders++;
+            note_since(sim, &replica->leads_since, true);
+        } else if (!is_stopping(replica)) {
+            replica->leads_since = 0;
         }
     }
-    if (sim->answerable != last)
-        sim->leads_since = sim->world.clock.now;
 
     /* A successor that cannot lead is cut off. That stays so if someone deletes its Lease. */
     if (!sim->answerable && lease_holder(sim).length > 0)
@@ -197,6 +205,7 @@ static void check_told(struct sim *sim, int namespace, bool is_told)
 
     if (excused || answer->told_since == 0)
         answer->told_since = now;
+    answer->told_since = MAX(answer->told_since, answer->false_since);
     answer->was_excused |= excused;
     answer->remedy = MAX(answer->remedy, remedy);
     answer->was_blind |= sim->answerable && !has_every_watch(sim->answerable);
@@ -205,18 +214,46 @@ static void check_told(struct sim *sim, int namespace, bool is_told)
                 (int)(now - answer->told_since), circumstance(sim, answer->remedy));
 }
 
+/* Since when the pod has made its namespace unsafe for the same cause; NEVER if it does not.
+ *
+ * Each cause has its own time. When one ends just as another begins, the watches can bring the two
+ * in either order, and the controller rightly starts counting again. */
+static millis unsafe_since(const struct sim *sim, int slot, struct causes *causes)
+{
+    if (causes->uid != sim->world.objects[slot].uid)
+        *causes = (struct causes){.uid = sim->world.objects[slot].uid};
+    note_since(sim, &causes->pins_since, is_pinning(sim, slot));
+    note_since(sim, &causes->wanted_since,
+               waits_for_hold(sim, slot) ||
+                   (causes->pins_since != 0 && desire_for(sim, slot) == WANTED));
+    return MIN(causes->pins_since != 0 ? causes->pins_since : NEVER,
+               causes->wanted_since != 0 ? causes->wanted_since : NEVER);
+}
+
 /* Every time limit is a whole second, so the answer stands until then, or until a change. */
 static bool is_false_yes(struct sim *sim, int namespace)
 {
     struct answer *answer = &sim->answers[namespace];
 
-    if (answer->judged_changes != sim->changes ||
-        answer->judged_second != whole_seconds(&sim->world))
-        answer->is_wrong = is_unsafe(sim, namespace) && is_in_scope(sim, namespace) &&
-                           consumer_sees_true(sim->world.objects[SLOT_STATUSES + namespace].body);
+    if (answer->judged_changes == sim->changes &&
+        answer->judged_second == whole_seconds(&sim->world))
+        return answer->false_since != NEVER;
+
+    bool says_yes = is_in_scope(sim, namespace) &&
+                    consumer_sees_true(sim->world.objects[SLOT_STATUSES + namespace].body);
+
     answer->judged_changes = sim->changes;
     answer->judged_second = whole_seconds(&sim->world);
-    return answer->is_wrong;
+    answer->false_since = NEVER;
+    for (int i = 0; i < PODS_EACH; i++) {
+        int slot = SLOT_PODS + namespace * PODS_EACH + i;
+        millis since = says_yes ? unsafe_since(sim, slot, &answer->pods[i]) : NEVER;
+
+        answer->false_since = MIN(answer->false_since, since);
+        if (!says_yes)
+            answer->pods[i] = (struct causes){0};
+    }
+    return answer->false_since != NEVER;
 }
 
 void answers_check(struct sim *sim)
@@ -231,8 +268,10 @@ void answers_check(struct sim *sim)
         for (int i = 0; i < sim->replica_count; i++) {
             if (!is_wrong)
                 wrong_since[i] = 0;
-            else if (wrong_since[i] == 0 || is_misled(&sim->replicas[i], namespace))
+            else if (is_misled(&sim->replicas[i], namespace))
                 wrong_since[i] = sim->world.clock.now;
+            else
+                wrong_since[i] = MAX(wrong_since[i], sim->answers[namespace].false_since);
         }
         check_told(sim, namespace, is_promised && is_wrong && consumer_is_told_yes(sim, namespace));
     }

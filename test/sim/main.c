@@ -42,7 +42,7 @@ static void check_recovery(struct sim *sim)
         const char *before = oracle_find_difference(sim);
 
         sim_run(sim, QUIET);
-        sim->is_calm = true;
+        sim->is_calm = !network_is_frozen(sim);
         difference = oracle_find_difference(sim);
         if (!before && !difference && writes == sim->writes)
             return;

@@ -68,6 +68,7 @@ struct replica {
     struct controller_options options;
     char identity[24];
     millis paused_until;
+    millis leads_since; /* 0 while it does not; the oracle's */
     struct mishaps mishaps;
     bool has_finished;    /* the controller has, and the process is about to exit */
     enum resource broken; /* its lists and watches of this fail, until the time below */
@@ -105,12 +106,19 @@ struct reading {
     millis heartbeat;
 };
 
+/* Since when a pod has pinned its node, and been wanted; 0 while it is not so. */
+struct causes {
+    unsigned uid;
+    millis pins_since, wanted_since;
+};
+
 /* What answers.c keeps about a namespace. Times are 0 while the thing is not so. */
 struct answer {
     struct reading reading;
-    uint64_t judged_changes; /* `is_wrong` is as of this many changes, and this second */
+    uint64_t judged_changes; /* the next two are as of this many changes, and this second */
     millis judged_second;
-    bool is_wrong;                /* its status is a false yes */
+    struct causes pods[PODS_EACH];
+    millis false_since;           /* the oldest cause that still makes its status a false yes */
     millis wrong_since[REPLICAS]; /* as each replica could know */
     millis told_since;            /* a consumer is told so, and nothing excuses that */
     bool was_excused, was_blind;
@@ -164,8 +172,7 @@ struct sim {
     unsigned writes;         /* apart from those that never stop, such as the heartbeat */
     struct buffer violation; /* the first */
     struct answer answers[NAMESPACES];
-    const struct replica *answerable; /* the last to lead, while its process lives */
-    millis leads_since;
+    const struct replica *answerable;   /* the last to lead, while its process lives */
     bool is_abandoned;                  /* the last leader died or was cut off */
     const struct replica *heartbeat_by; /* NULL if holdfast-cluster is not as a replica wrote it */
     struct streak streaks[NODES];
@@ -203,6 +210,9 @@ void network_break_watch(struct replica *replica, enum resource resource, millis
  * keeps a change of the slot from it. */
 bool network_is_watching(const struct replica *replica, int slot);
 bool network_hides(const struct replica *replica, int slot);
+
+/* Whether any replica still waits on a connection that is dead. */
+bool network_is_frozen(const struct sim *sim);
 
 /* The version up to which its watch of the slot has been served, or 0. */
 uint64_t network_watched_up_to(const struct replica *replica, int slot);
@@ -305,6 +315,8 @@ bool is_protected(const struct sim *sim, int slot);
 bool is_pinning(const struct sim *sim, int slot);
 
 bool is_node_pinned(const struct sim *sim, int node);
+
+bool waits_for_hold(const struct sim *sim, int slot);
 
 /* Whether a pod there pins its node, or waits for a hold. */
 bool is_unsafe(const struct sim *sim, int namespace);

@@ -69,7 +69,7 @@ bool is_node_pinned(const struct sim *sim, int node)
     return false;
 }
 
-static bool waits_for_hold(const struct sim *sim, int slot)
+bool waits_for_hold(const struct sim *sim, int slot)
 {
     for (int key = 0; key < enabled_keys(sim); key++) {
         if (!sim->world.objects[slot].keys[key].value)

@@ -5,7 +5,8 @@
 
 bool watch_is_open(const struct exchange *exchange)
 {
-    return exchange->call && exchange->arrived && !exchange->complete && !exchange->frozen;
+    return exchange->query.is_watch && exchange->call && exchange->arrived && !exchange->complete &&
+           !exchange->frozen;
 }
 
 static void write_event(struct buffer *out, const struct exchange *exchange, const char *type,
@@ -186,6 +187,17 @@ bool network_hides(const struct replica *replica, int slot)
 
         if (follows(exchange, replica, slot) && (exchange->frozen || exchange->lossy_until != 0))
             return has_changed_since(&replica->sim->world, slot, exchange->cursor);
+    }
+    return false;
+}
+
+bool network_is_frozen(const struct sim *sim)
+{
+    LIST_EACH (link, sim->exchanges) {
+        const struct exchange *exchange = OWNER_OF(link, struct exchange, link);
+
+        if (exchange->call && exchange->frozen)
+            return true;
     }
     return false;
 }
