@@ -1,5 +1,7 @@
 #include "cli/session.h"
 
+#include <unistd.h>
+
 #include "cli/command.h"
 #include "cli/progress.h"
 #include "kube/api_error.h"
@@ -7,17 +9,41 @@
 
 enum { ATTEMPTS = 3 };
 
-const struct flag connection_flags[] = {
-    {"kubeconfig", "FILE", read_text, offsetof(struct connection_options, kubeconfig),
-     "Default: $KUBECONFIG, then ~/.kube/config, then the pod's service account", 0},
-    {"context", "CONTEXT", read_text, offsetof(struct connection_options, context),
-     "The kubeconfig's context (default: the current)", 0},
-    {0},
-};
-
 static void show_warning(const char *text, const char *path UNUSED)
 {
     notice("the server warns: %s", text);
+}
+
+static struct http_options http_options_of(const struct connection_options *options)
+{
+    struct http_options http = {"holdfast/" HOLDFAST_VERSION,
+                                .request_timeout = options->request_timeout};
+
+    /* The controller is close to the server, where gzip only costs time. Its Lease depends on its
+     * own short timeouts, so the flag cannot lengthen those. */
+    if (options->purpose != SESSION_CONTROLLER) {
+        http.compress = true;
+        http.min_idle_timeout = options->request_timeout;
+    }
+    return http;
+}
+
+static bool is_attended(enum session_purpose purpose)
+{
+    if (purpose == SESSION_CONTROLLER)
+        return isatty(STDIN_FILENO) || isatty(STDERR_FILENO);
+    return purpose == SESSION_COMMAND;
+}
+
+static void impersonate(struct kubeconfig *config, const struct connection_options *options)
+{
+    struct impersonation flags = {.user = span_of(options->as_user),
+                                  .uid = span_of(options->as_uid)};
+
+    for (size_t i = 0; i < options->as_groups.count; i++)
+        ARRAY_ADD(struct span, &flags.groups, &config->arena) =
+            span_of(options->as_groups.names[i]);
+    impersonation_override(&config->impersonation, &flags);
 }
 
 bool session_open(struct session *session, const struct connection_options *options,
@@ -27,10 +53,13 @@ bool session_open(struct session *session, const struct connection_options *opti
     session->warnings.report = show_warning;
     loop_init(&session->loop);
     http_init(&session->http, &session->loop, &session->endpoint, &session->auth,
-              &session->warnings, USER_AGENT);
-    return kubeconfig_load(&session->config, options->kubeconfig, options->context, err) &&
-           endpoint_open(&session->endpoint, &session->config, err) &&
-           auth_open(&session->auth, &session->config, &session->loop, err);
+              &session->warnings, http_options_of(options));
+    if (!kubeconfig_load(&session->config, options->kubeconfig, options->context, err))
+        return false;
+    impersonate(&session->config, options);
+    return endpoint_open(&session->endpoint, &session->config, err) &&
+           auth_open(&session->auth, &session->config, &session->loop,
+                     is_attended(options->purpose), err);
 }
 
 bool session_namespace(const struct session *session, const char **namespace, struct error *err)

@@ -1,17 +1,9 @@
 /* A command's connection to the cluster. */
 #pragma once
 
-#include "cli/flags.h"
+#include "cli/connection_flags.h"
 #include "kube/http.h"
 #include "kube/reflector.h"
-
-#define USER_AGENT "holdfast/" HOLDFAST_VERSION
-
-struct connection_options {
-    const char *kubeconfig, *context;
-};
-
-extern const struct flag connection_flags[];
 
 struct session {
     struct kubeconfig config;

@@ -67,5 +67,9 @@ void freeze_describe_undo(struct buffer *out, const char *name,
     buffer_printf(out, "To undo it: kubectl delete holdpolicy %s", name);
     add_flag(out, "kubeconfig", connection->kubeconfig);
     add_flag(out, "context", connection->context);
+    add_flag(out, "as", connection->as_user);
+    add_flag(out, "as-uid", connection->as_uid);
+    for (size_t i = 0; i < connection->as_groups.count; i++)
+        add_flag(out, "as-group", connection->as_groups.names[i]);
     buffer_add_byte(out, '\n');
 }

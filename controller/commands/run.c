@@ -135,7 +135,7 @@ static void run_controller(struct run *run, const struct options *options)
         ev_signal_start(session->loop.ev, &signals[i]);
     }
     http_init(&lease_http, &session->loop, &session->endpoint, &session->auth, &session->warnings,
-              USER_AGENT);
+              session->http.options);
     session->warnings.report = log_server_warning;
     make_identity(&identity);
     controller.identity = buffer_text(&identity);
@@ -198,6 +198,7 @@ static int connect_and_run(struct options *options)
 int command_run(int argc, char **argv)
 {
     struct options options = {
+        .connection.purpose = SESSION_CONTROLLER,
         .retire = NO_RETIRE_OPTIONS,
         .controller = {.reconcile = {.status_interval = 5 * SECOND, .release_delay = MINUTE},
                        .qps = 200}};

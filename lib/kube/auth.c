@@ -17,6 +17,10 @@ static void note_loaded(struct auth *auth, millis refresh_after)
 static void note_failed(struct auth *auth)
 {
     auth->refresh_at = auth->clock->now + PLUGIN_RETRY;
+
+    /* A person who has failed or declined to log in is not asked again by a retry. */
+    if (auth->plugin.attended)
+        auth->failure.kind = ERROR_INVALID;
 }
 
 static void on_plugin_finished(struct plugin *plugin, struct span output, const struct error *err)
@@ -31,9 +35,11 @@ static void on_plugin_finished(struct plugin *plugin, struct span output, const 
     if (loaded) {
         auth->failure.kind = ERROR_NONE;
         /* Refresh after four fifths of the lifetime, so that a slow plugin does not delay the
-         * renewal of the Lease. Credentials that seem to have expired already are tried anyway,
-         * since our own clock may be wrong. */
-        note_loaded(auth, expiry == NEVER ? NEVER : (expiry - wall) / 5 * 4);
+         * renewal of the Lease; but do not prompt a person early. Credentials that seem to have
+         * expired already are tried anyway, since our own clock may be wrong. */
+        bool refreshes_early = expiry != NEVER && !plugin->attended;
+
+        note_loaded(auth, refreshes_early ? (expiry - wall) / 5 * 4 : NEVER);
         auth->usable_until = MAX(expiry, wall + MIN_RELOAD_INTERVAL);
     } else {
         note_failed(auth);
@@ -59,18 +65,22 @@ static void refresh(struct auth *auth)
                               : 0);
         return;
     }
-    exec_credential_write_request(&info, auth->config, &auth->credentials);
+    exec_credential_write_request(&info, auth->config, &auth->credentials,
+                                  plugin_is_interactive(&auth->plugin));
     if (!plugin_start(&auth->plugin, buffer_text(&info), &auth->failure))
         note_failed(auth);
 }
 
-bool auth_open(struct auth *auth, const struct kubeconfig *config, struct loop *loop,
+bool auth_open(struct auth *auth, const struct kubeconfig *config, struct loop *loop, bool attended,
                struct error *err)
 {
     *auth = (struct auth){
         .config = config,
         .clock = &loop->clock,
-        .plugin = {.loop = loop, .config = config, .finished = on_plugin_finished},
+        .plugin = {.loop = loop,
+                   .config = config,
+                   .attended = attended,
+                   .finished = on_plugin_finished},
     };
     if (!config->exec.command) {
         note_loaded(auth, FILE_RELOAD_INTERVAL);
@@ -87,7 +97,9 @@ void auth_wait(struct auth *auth, struct auth_waiter *waiter)
     if (auth->plugin.process == 0 &&
         (auth->clock->now >= auth->refresh_at || (!usable && !has_failed)))
         refresh(auth);
-    if (usable)
+
+    /* A command must not go on, and perhaps end, while its user is at the plugin's prompt. */
+    if (usable && !(auth->plugin.attended && auth->plugin.process != 0))
         waiter->ready(waiter, NULL);
     else if (auth->plugin.process != 0)
         list_append(&auth->waiters, &waiter->link);
@@ -97,6 +109,9 @@ void auth_wait(struct auth *auth, struct auth_waiter *waiter)
 
 void auth_rejected(struct auth *auth, unsigned generation, struct error *err)
 {
+    if (auth->config->token_is_oidc && err->kind != ERROR_UNTRUSTED)
+        error_append(err, "; the token is the kubeconfig's oidc id-token, so " OIDC_ADVICE);
+
     /* If the plugin failed, its retry is already scheduled, and must not be brought forward. */
     if (auth->failure.kind != ERROR_NONE)
         error_append(err, "; %s", auth->failure.text);

@@ -1,5 +1,5 @@
 /* Keeps the credentials current. Files are read again every minute, and an exec plugin is run again
- * shortly before its credentials expire. Either is done at once if the server rejects a request. */
+ * when its credentials expire. Either is done at once if the server rejects a request. */
 #pragma once
 
 #include "base/list.h"
@@ -26,9 +26,10 @@ struct auth {
     struct list waiters;
 };
 
-/* The arguments must outlive `auth`. Call auth_free even if this fails; it accepts a zeroed one. */
+/* The arguments must outlive `auth`. Call auth_free even if this fails; it accepts a zeroed one.
+ * plugin.h says what `attended` means. */
 MUST_USE bool auth_open(struct auth *auth, const struct kubeconfig *config, struct loop *loop,
-                        struct error *err);
+                        bool attended, struct error *err);
 
 /* Calls `ready` once there are credentials to send, or once getting them has failed. Usually that
  * happens before this function returns. */

@@ -5,6 +5,7 @@
 
 #include "base/alloc.h"
 #include "base/file.h"
+#include "kube/trust.h"
 
 enum { SECRET_LIMIT = 4 << 20 };
 
@@ -21,6 +22,19 @@ static MUST_USE bool load(const struct secret_source *source, const char *what,
         return error_wrap(err, "%s", what);
     }
     return content->length > 0 || error_set(err, ERROR_INVALID, "%s: the file is empty", what);
+}
+
+static MUST_USE bool load_authority(const struct secret_source *source, struct buffer *authority,
+                                    struct error *err)
+{
+    SCOPED(buffer_free) struct buffer bundle = {0};
+
+    if (!load(source, "certificate-authority", &bundle, err))
+        return false;
+    trust_add_bundle(authority, buffer_span(&bundle));
+    return bundle.length == 0 || authority->length > 0 ||
+           error_set(err, ERROR_INVALID,
+                     "certificate-authority holds no PEM certificate; use the cluster's ca.crt");
 }
 
 static BIO *open_pem(const struct buffer *pem)
@@ -48,24 +62,20 @@ static EVP_PKEY *read_key(const struct buffer *pem)
 }
 
 /* libcurl would find these problems too, but on every request, and without suggesting a fix. */
-static MUST_USE bool check_pem(const struct credentials *credentials, struct error *err)
+static MUST_USE bool check_identity(const struct credentials *credentials, struct error *err)
 {
-    X509 *authority = read_certificate(&credentials->authority);
     X509 *certificate = read_certificate(&credentials->certificate);
     EVP_PKEY *key = read_key(&credentials->key);
     bool has_identity = credentials->certificate.length + credentials->key.length > 0;
     const char *fault = NULL;
 
-    if (credentials->authority.length > 0 && !authority)
-        fault = "certificate-authority holds no PEM certificate; use the cluster's ca.crt";
-    else if (has_identity && !certificate)
+    if (has_identity && !certificate)
         fault = "client-certificate is missing or is not PEM; give it together with client-key";
     else if (has_identity && !key)
         fault = "client-key is missing, encrypted or not PEM; give a key with no passphrase";
     else if (has_identity && X509_check_private_key(certificate, key) != 1)
         fault = "client-key does not belong to client-certificate; use the matching pair";
 
-    X509_free(authority);
     X509_free(certificate);
     EVP_PKEY_free(key);
     ERR_clear_error();
@@ -95,10 +105,10 @@ bool credentials_load(struct credentials *credentials, const struct kubeconfig *
     SCOPED(credentials_free) struct credentials loaded = {0};
     SCOPED(buffer_free) struct buffer token = {0};
 
-    if (!load(&config->authority, "certificate-authority", &loaded.authority, err) ||
+    if (!load_authority(&config->authority, &loaded.authority, err) ||
         !load(&config->certificate, "client-certificate", &loaded.certificate, err) ||
         !load(&config->key, "client-key", &loaded.key, err) ||
-        !load(&config->token, "token", &token, err) || !check_pem(&loaded, err) ||
+        !load(&config->token, "token", &token, err) || !check_identity(&loaded, err) ||
         !set_token(&loaded, buffer_span(&token), err))
         return false;
 

@@ -1,9 +1,8 @@
 #include "kube/endpoint.h"
 
-#include <arpa/inet.h>
-
 #include "base/alloc.h"
 #include "base/quote.h"
+#include "kube/proxy.h"
 
 static void url_free(CURLU **url)
 {
@@ -62,36 +61,67 @@ static MUST_USE bool use_server_name(struct endpoint *endpoint, CURLU *url, stru
                      QUOTED(span_of(name)));
 }
 
-/* Without proxy-url, libcurl follows the environment as kubectl does, except for loopback. */
+/* Reads a proxy's URL as Go does. It may contain a password, so it is kept out of errors. */
+static MUST_USE bool use_proxy(struct endpoint *endpoint, struct span text, struct error *err)
+{
+    SCOPED(url_free) CURLU *url = must(curl_url());
+    struct buffer *proxy = &endpoint->proxy;
+
+    /* With socks5h the proxy resolves the server's name. */
+    if (span_take_prefix(&text, "socks5://"))
+        buffer_add_text(proxy, "socks5h://");
+    else if (!span_contains(text, "://"))
+        buffer_add_text(proxy, "http://");
+    buffer_add(proxy, text);
+    if (curl_url_set(url, CURLUPART_URL, buffer_text(proxy), CURLU_NON_SUPPORT_SCHEME) != CURLUE_OK)
+        return error_set(err, ERROR_INVALID,
+                         "%s is not a proxy's URL; percent-encode any / or @ in its password",
+                         endpoint->proxy_source);
+
+    /* This spells out the scheme's port. Without one, libcurl would take 1080 for an HTTP proxy. */
+    buffer_clear(proxy);
+    get_part(url, CURLUPART_URL, proxy);
+    return true;
+}
+
+/* `url` must still have the server's own host, and not tls-server-name. */
 static MUST_USE bool read_proxy(struct endpoint *endpoint, CURLU *url, struct error *err)
 {
-    struct span proxy = span_of(endpoint->config->proxy_url);
-    SCOPED(buffer_free) struct buffer host = {0};
-    struct in_addr address;
+    struct span given = span_of(endpoint->config->proxy_url);
+    struct proxy_environment environment = proxy_environment_read();
+    SCOPED(buffer_free) struct buffer host = {0}, port = {0};
 
+    if (given.length > 0) {
+        if (!span_starts_with(given, "http://") && !span_starts_with(given, "https://") &&
+            !span_starts_with(given, "socks5://"))
+            return error_set(err, ERROR_INVALID,
+                             "proxy-url must start with http://, https:// or socks5://");
+        endpoint->proxy_source = "proxy-url";
+        return use_proxy(endpoint, given, err);
+    }
     get_part(url, CURLUPART_HOST, &host);
-    endpoint->direct = span_is(buffer_span(&host), "localhost") ||
-                       span_is(buffer_span(&host), "[::1]") ||
-                       (inet_pton(AF_INET, buffer_text(&host), &address) == 1 &&
-                        ntohl(address.s_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET);
+    get_part(url, CURLUPART_PORT, &port);
 
-    /* With socks5h the proxy resolves the server's name, as it does for kubectl. The URL may
-     * contain a password, so keep it out of errors. */
-    if (span_take_prefix(&proxy, "socks5://"))
-        buffer_add_text(&endpoint->proxy, "socks5h://");
-    else if (proxy.length > 0 && !span_starts_with(proxy, "http://") &&
-             !span_starts_with(proxy, "https://"))
-        return error_set(err, ERROR_INVALID,
-                         "proxy-url must start with http://, https:// or socks5://");
-    buffer_add(&endpoint->proxy, proxy);
+    const char *chosen =
+        proxy_choose(&environment, endpoint->tls, buffer_span(&host), buffer_span(&port));
 
-    SCOPED(url_free) CURLU *parsed = must(curl_url());
+    if (!chosen)
+        return true;
+    endpoint->proxy_source = endpoint->tls ? "HTTPS_PROXY" : "HTTP_PROXY";
+    return use_proxy(endpoint, span_of(chosen), err);
+}
 
-    return proxy.length == 0 ||
-           curl_url_set(parsed, CURLUPART_URL, buffer_text(&endpoint->proxy),
-                        CURLU_NON_SUPPORT_SCHEME) == CURLUE_OK ||
-           error_set(err, ERROR_INVALID,
-                     "proxy-url is not a URL; percent-encode any / or @ in its password");
+static bool has_tls_proxy(const struct endpoint *endpoint)
+{
+    return span_starts_with(buffer_span(&endpoint->proxy), "https://");
+}
+
+static bool needs_system_roots(const struct endpoint *endpoint)
+{
+    const struct kubeconfig *config = endpoint->config;
+    bool names_authority = config->authority.path || config->authority.data.length > 0;
+
+    return !config->insecure && (has_tls_proxy(endpoint) || (endpoint->tls && !names_authority));
 }
 
 bool endpoint_open(struct endpoint *endpoint, const struct kubeconfig *config, struct error *err)
@@ -101,8 +131,12 @@ bool endpoint_open(struct endpoint *endpoint, const struct kubeconfig *config, s
 
     endpoint->config = config;
     if (!read_server(endpoint, url, err) || !read_proxy(endpoint, url, err) ||
-        !use_server_name(endpoint, url, err))
+        !use_server_name(endpoint, url, err) ||
+        !impersonation_headers(&config->impersonation, &endpoint->impersonation, &endpoint->arena,
+                               err))
         return false;
+    if (needs_system_roots(endpoint))
+        system_roots_read(&endpoint->roots);
     get_part(url, CURLUPART_URL, base);
     while (base->length > 0 && base->data[base->length - 1] == '/')
         base->data[--base->length] = '\0';
@@ -129,14 +163,18 @@ static void apply_tls(const struct endpoint *endpoint, const struct credentials 
                       CURL *easy)
 {
     curl_easy_setopt(easy, CURLOPT_SSLVERSION, (long)CURL_SSLVERSION_TLSv1_2);
-    set_pem(easy, CURLOPT_CAINFO_BLOB, &credentials->authority);
     set_pem(easy, CURLOPT_SSLCERT_BLOB, &credentials->certificate);
     set_pem(easy, CURLOPT_SSLKEY_BLOB, &credentials->key);
 
     /* Trust only the cluster's certificate authority, and not the system's as well. */
     if (credentials->authority.length > 0) {
+        set_pem(easy, CURLOPT_CAINFO_BLOB, &credentials->authority);
         curl_easy_setopt(easy, CURLOPT_CAINFO, NULL);
         curl_easy_setopt(easy, CURLOPT_CAPATH, NULL);
+    } else {
+        set_pem(easy, CURLOPT_CAINFO_BLOB, &endpoint->roots.bundle);
+        if (endpoint->roots.skips_folder)
+            curl_easy_setopt(easy, CURLOPT_CAPATH, NULL);
     }
     if (endpoint->config->insecure) {
         curl_easy_setopt(easy, CURLOPT_SSL_VERIFYPEER, 0L);
@@ -144,13 +182,30 @@ static void apply_tls(const struct endpoint *endpoint, const struct credentials 
     }
 }
 
+/* kubectl checks a proxy's certificate as it does the server's, so the cluster's authority counts.
+ */
+static void apply_proxy_tls(const struct endpoint *endpoint, const struct credentials *credentials,
+                            CURL *easy)
+{
+    SCOPED(buffer_free) struct buffer trusted = {0};
+
+    buffer_add(&trusted, buffer_span(&credentials->authority));
+    buffer_add(&trusted, buffer_span(&endpoint->roots.bundle));
+    set_pem(easy, CURLOPT_PROXY_CAINFO_BLOB, &trusted);
+    if (endpoint->roots.skips_folder)
+        curl_easy_setopt(easy, CURLOPT_PROXY_CAPATH, NULL);
+    if (endpoint->config->insecure) {
+        curl_easy_setopt(easy, CURLOPT_PROXY_SSL_VERIFYPEER, 0L);
+        curl_easy_setopt(easy, CURLOPT_PROXY_SSL_VERIFYHOST, 0L);
+    }
+}
+
 static void apply_route(const struct endpoint *endpoint, CURL *easy, struct curl_slist **headers)
 {
+    /* Both are set even when empty, which keeps libcurl from reading the environment. */
+    curl_easy_setopt(easy, CURLOPT_PROXY, buffer_text(&endpoint->proxy));
+    curl_easy_setopt(easy, CURLOPT_NOPROXY, "");
     curl_easy_setopt(easy, CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
-    if (endpoint->proxy.length > 0 || endpoint->direct) {
-        curl_easy_setopt(easy, CURLOPT_PROXY, buffer_text(&endpoint->proxy));
-        curl_easy_setopt(easy, CURLOPT_NOPROXY, "");
-    }
     if (endpoint->route) {
         curl_easy_setopt(easy, CURLOPT_CONNECT_TO, endpoint->route);
         headers_add(headers, "Host", buffer_text(&endpoint->host_header));
@@ -165,7 +220,9 @@ void endpoint_apply(const struct endpoint *endpoint, const struct credentials *c
     buffer_printf(&text, "%s%s", buffer_text(&endpoint->base_url), path);
     curl_easy_setopt(easy, CURLOPT_URL, buffer_text(&text));
     apply_route(endpoint, easy, headers);
-    ARRAY_EACH (const struct pair, header, endpoint->config->impersonation)
+    if (has_tls_proxy(endpoint))
+        apply_proxy_tls(endpoint, credentials, easy);
+    ARRAY_EACH (const struct pair, header, endpoint->impersonation)
         headers_add(headers, header->key.data, header->value.data);
 
     /* Plain HTTP is for `kubectl proxy`. Like kubectl, we send no credentials over it. */
@@ -185,5 +242,7 @@ void endpoint_free(struct endpoint *endpoint)
     buffer_free(&endpoint->base_url);
     buffer_free(&endpoint->proxy);
     buffer_free(&endpoint->host_header);
+    buffer_free(&endpoint->roots.bundle);
+    arena_free(&endpoint->arena);
     curl_slist_free_all(endpoint->route);
 }

@@ -4,14 +4,18 @@
 #include <curl/curl.h>
 
 #include "kube/credentials.h"
+#include "kube/trust.h"
 
 struct endpoint {
     const struct kubeconfig *config;
     struct buffer server;   /* the URL for messages */
     struct buffer base_url; /* the URL for libcurl, with no trailing slash */
     bool tls;
-    struct buffer proxy;
-    bool direct; /* no proxy, whatever the environment says */
+    struct buffer proxy;        /* its URL; empty for none */
+    const char *proxy_source;   /* what named the proxy, for messages */
+    struct system_roots roots;  /* read only if they will be used */
+    struct array impersonation; /* of struct pair: headers */
+    struct arena arena;
 
     /* With tls-server-name, base_url has that name, and these two restore the real address. */
     struct curl_slist *route;

@@ -3,8 +3,8 @@
 #include <openssl/evp.h>
 
 #include "base/quote.h"
-#include "wire/json.h"
 #include "wire/writer.h"
+#include "wire/yaml.h"
 
 struct answer {
     struct span api_version, token, certificate, key;
@@ -39,11 +39,12 @@ static void write_cluster(struct writer *writer, const struct kubeconfig *config
     write_flag(writer, "insecure-skip-tls-verify", config->insecure);
     write_text(writer, "certificate-authority-data", authority.length > 0 ? encoded : NULL);
     write_text(writer, "proxy-url", config->proxy_url);
+    write_flag(writer, "disable-compression", config->disable_compression);
     write_object_end(writer);
 }
 
 void exec_credential_write_request(struct buffer *out, const struct kubeconfig *config,
-                                   const struct credentials *credentials)
+                                   const struct credentials *credentials, bool interactive)
 {
     struct writer writer = {.out = out};
 
@@ -51,7 +52,7 @@ void exec_credential_write_request(struct buffer *out, const struct kubeconfig *
     write_text(&writer, "kind", "ExecCredential");
     write_text(&writer, "apiVersion", config->exec.api_version);
     write_object(&writer, "spec");
-    write_flag(&writer, "interactive", false);
+    write_flag(&writer, "interactive", interactive);
     if (config->exec.wants_cluster)
         write_cluster(&writer, config, buffer_span(&credentials->authority));
     write_object_end(&writer);
@@ -64,7 +65,9 @@ static MUST_USE bool read_answer(struct span output, const struct kubeconfig *co
     SCOPED(arena_free) struct arena arena = {0};
     struct answer answer = {0};
 
-    if (!json_read(output, answer_fields, &answer, &arena, err))
+    if (span_trim(output).length == 0)
+        return error_set(err, ERROR_INVALID, "it is empty");
+    if (!yaml_read(output, answer_fields, &answer, &arena, err))
         return false;
     if (!span_is(answer.api_version, config->exec.api_version))
         return error_set(err, ERROR_INVALID, "its apiVersion is not the kubeconfig's %s",

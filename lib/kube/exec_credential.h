@@ -5,7 +5,7 @@
 #include "kube/credentials.h"
 
 void exec_credential_write_request(struct buffer *out, const struct kubeconfig *config,
-                                   const struct credentials *credentials);
+                                   const struct credentials *credentials, bool interactive);
 
 /* Replaces the token and the client certificate. `expiry` is on the wall clock, or NEVER. */
 MUST_USE bool exec_credential_read(struct span output, const struct kubeconfig *config,

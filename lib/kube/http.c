@@ -23,6 +23,7 @@ struct exchange {
     struct curl_slist *headers;
     struct timer deadline;
     millis idle_timeout, heard;
+    millis finish_by; /* from the request timeout, or NEVER */
     bool streaming;
     struct buffer body;
     struct reply reply;
@@ -85,6 +86,8 @@ static size_t on_header(const char *line, size_t size UNUSED, size_t length, voi
     interpret(exchange);
     exchange->streaming = exchange->reply.error.kind == ERROR_NONE;
     exchange->reply.error.kind = ERROR_NONE;
+    if (exchange->streaming && !exchange->bulk)
+        exchange->finish_by = NEVER;
     if (exchange->streaming)
         call->on_start(call, exchange->reply.format);
     return length;
@@ -114,9 +117,10 @@ static size_t on_body(const char *data, size_t size UNUSED, size_t length, void 
 
 static void explain(struct exchange *exchange, CURLcode result)
 {
-    const char *server = buffer_text(&exchange->http->endpoint->server);
+    const struct endpoint *endpoint = exchange->http->endpoint;
+    const char *server = buffer_text(&endpoint->server);
 
-    /* libcurl repeats a malformed proxy's URL from the environment, password and all. */
+    /* libcurl may repeat a proxy's URL, password and all. */
     bool may_repeat = *exchange->detail && !span_contains(span_of(exchange->detail), "@") &&
                       result != CURLE_COULDNT_RESOLVE_PROXY;
     const char *detail = may_repeat ? exchange->detail : curl_easy_strerror(result);
@@ -133,6 +137,9 @@ static void explain(struct exchange *exchange, CURLcode result)
     else
         error_format(&exchange->reply.error, ERROR_TRANSIENT, "the connection to %s failed (%s)",
                      server, detail);
+    if (endpoint->proxy_source)
+        error_append(&exchange->reply.error, "; it is reached through the proxy in %s",
+                     endpoint->proxy_source);
 }
 
 static void on_done(CURL *easy, CURLcode result)
@@ -156,6 +163,26 @@ static void on_done(CURL *easy, CURLcode result)
     finish(exchange);
 }
 
+static millis deadline_of(const struct exchange *exchange)
+{
+    return MIN(exchange->heard + exchange->idle_timeout, exchange->finish_by);
+}
+
+static void explain_timeout(struct exchange *exchange)
+{
+    const struct http *http = exchange->http;
+    const char *server = buffer_text(&http->endpoint->server);
+
+    if (clock_of(exchange)->now >= exchange->finish_by)
+        error_format(&exchange->reply.error, ERROR_TRANSIENT,
+                     "%s did not answer within the --request-timeout of %s", server,
+                     duration_format(http->options.request_timeout).text);
+    else
+        error_format(&exchange->reply.error, ERROR_TRANSIENT, "%s has been silent for %s",
+                     exchange->waiter.link.list ? "the exec plugin" : server,
+                     duration_format(exchange->idle_timeout).text);
+}
+
 /* Bytes do not move the timer; it finds out here that they came. */
 static void on_deadline(struct timer *timer)
 {
@@ -163,15 +190,12 @@ static void on_deadline(struct timer *timer)
     struct clock *clock = clock_of(exchange);
 
     if (exchange->call && exchange->reply.error.kind == ERROR_NONE) {
-        if (clock->now < exchange->heard + exchange->idle_timeout) {
-            timer_set(clock, timer, exchange->heard + exchange->idle_timeout);
+        if (clock->now < deadline_of(exchange)) {
+            timer_set(clock, timer, deadline_of(exchange));
             return;
         }
         exchange->http->last_silence = exchange->http->last_failure = clock->now;
-        error_format(&exchange->reply.error, ERROR_TRANSIENT, "%s has been silent for %s",
-                     exchange->waiter.link.list ? "the exec plugin"
-                                                : buffer_text(&exchange->http->endpoint->server),
-                     duration_format(exchange->idle_timeout).text);
+        explain_timeout(exchange);
     }
     finish(exchange);
 }
@@ -182,9 +206,12 @@ static void set_connection_options(const struct http *http, CURL *easy)
 
     curl_easy_setopt(easy, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1);
     curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
-    curl_easy_setopt(easy, CURLOPT_CONNECTTIMEOUT_MS, (long)CONNECT_TIMEOUT);
+    curl_easy_setopt(easy, CURLOPT_CONNECTTIMEOUT_MS,
+                     (long)MAX(CONNECT_TIMEOUT, http->options.min_idle_timeout));
     curl_easy_setopt(easy, CURLOPT_MAXAGE_CONN, (long)IDLE_CONNECTION_SECONDS);
-    curl_easy_setopt(easy, CURLOPT_USERAGENT, http->user_agent);
+    curl_easy_setopt(easy, CURLOPT_USERAGENT, http->options.user_agent);
+    if (http->options.compress && !http->endpoint->config->disable_compression)
+        curl_easy_setopt(easy, CURLOPT_ACCEPT_ENCODING, "gzip");
     lookup_configure(easy, http->last_failure, http->multi.loop->clock.now);
 
     /* When one connection has gone silent, those that are idle in the pool probably have too. */
@@ -236,6 +263,9 @@ static void on_credentials(struct auth_waiter *waiter, const struct error *err)
     }
     exchange->generation = http->auth->generation;
     exchange->heard = clock_of(exchange)->now;
+    if (http->options.request_timeout > 0)
+        exchange->finish_by = exchange->heard + http->options.request_timeout;
+    timer_set(clock_of(exchange), &exchange->deadline, deadline_of(exchange));
     set_connection_options(http, exchange->easy);
     endpoint_apply(http->endpoint, &http->auth->credentials, exchange->easy, exchange->path,
                    &exchange->headers);
@@ -258,12 +288,16 @@ static void http_send(struct transport *transport, struct call *call, const stru
         .bulk = request->bulk,
         .easy = must(curl_easy_init()),
         .deadline.fire = on_deadline,
-        .idle_timeout = request->idle_timeout,
+        .idle_timeout = MAX(request->idle_timeout, http->options.min_idle_timeout),
         .heard = clock->now,
+        .finish_by = NEVER,
     };
     call->exchange = exchange;
     list_append(&http->exchanges, &exchange->link);
-    timer_set(clock, &exchange->deadline, clock->now + request->idle_timeout);
+
+    /* The time that a person takes to log in does not count against the request. */
+    if (!http->auth->plugin.attended)
+        timer_set(clock, &exchange->deadline, deadline_of(exchange));
     set_request_options(exchange, request);
     auth_wait(http->auth, &exchange->waiter);
 }
@@ -292,14 +326,14 @@ static void http_drop_writes(struct transport *transport)
 }
 
 void http_init(struct http *http, struct loop *loop, const struct endpoint *endpoint,
-               struct auth *auth, struct server_warnings *warnings, const char *user_agent)
+               struct auth *auth, struct server_warnings *warnings, struct http_options options)
 {
     *http = (struct http){
         .transport = {http_send, http_cancel, http_drop_writes},
         .endpoint = endpoint,
         .auth = auth,
         .warnings = warnings,
-        .user_agent = user_agent,
+        .options = options,
     };
     curl_global_init(CURL_GLOBAL_DEFAULT);
     multi_init(&http->multi, loop, on_done);

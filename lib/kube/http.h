@@ -10,13 +10,22 @@
 #include "kube/server_warnings.h"
 #include "kube/transport.h"
 
+struct http_options {
+    const char *user_agent;
+    bool compress; /* ask for gzip, unless the kubeconfig says not to */
+
+    /* How long a whole request may take, or a watch until it has started. 0 is no limit. */
+    millis request_timeout;
+    millis min_idle_timeout; /* overrides a request's own, if that is shorter */
+};
+
 struct http {
     struct transport transport;
     struct multi multi;
     const struct endpoint *endpoint;
     struct auth *auth;
     struct server_warnings *warnings;
-    const char *user_agent;
+    struct http_options options;
     struct list exchanges;
     millis last_silence; /* when a request last ran out of patience; 0 if none has */
     millis last_failure; /* the same, or when a connection last failed in any other way */
@@ -24,7 +33,7 @@ struct http {
 
 /* The arguments must outlive `http`. */
 void http_init(struct http *http, struct loop *loop, const struct endpoint *endpoint,
-               struct auth *auth, struct server_warnings *warnings, const char *user_agent);
+               struct auth *auth, struct server_warnings *warnings, struct http_options options);
 
 /* Drops what is under way, without replies. */
 void http_free(struct http *http);

@@ -42,6 +42,21 @@ static MUST_USE bool add_files(struct kubeconfig_files *files, struct span paths
     return true;
 }
 
+/* `paths` gets the places that were tried. */
+static MUST_USE bool find_files(struct kubeconfig_files *files, const char *path,
+                                struct buffer *paths, struct arena *arena, struct error *err)
+{
+    if (path) {
+        buffer_add_text(paths, path);
+        return add_file(files, path, true, arena, err);
+    }
+    if (environment("KUBECONFIG"))
+        buffer_add_text(paths, environment("KUBECONFIG"));
+    else if (environment("HOME"))
+        buffer_printf(paths, "%s/.kube/config", environment("HOME"));
+    return add_files(files, buffer_span(paths), arena, err);
+}
+
 static const char *service_account_file(struct arena *arena, const char *name)
 {
     SCOPED(buffer_free) struct buffer path = {0};
@@ -88,15 +103,7 @@ bool kubeconfig_load(struct kubeconfig *config, const char *path, const char *co
     struct kubeconfig_files files = {0};
 
     config->own_namespace = host ? own_namespace(&config->arena) : NULL;
-    if (path)
-        buffer_add_text(&paths, path);
-    else if (environment("KUBECONFIG"))
-        buffer_add_text(&paths, environment("KUBECONFIG"));
-    else if (environment("HOME"))
-        buffer_printf(&paths, "%s/.kube/config", environment("HOME"));
-
-    if (path ? !add_file(&files, path, true, &config->arena, err)
-             : !add_files(&files, buffer_span(&paths), &config->arena, err))
+    if (!find_files(&files, path, &paths, &config->arena, err))
         return false;
     if (!kubeconfig_is_empty(&files))
         return kubeconfig_resolve(&files, context, config, err);
@@ -106,6 +113,18 @@ bool kubeconfig_load(struct kubeconfig *config, const char *path, const char *co
                      files.files.count > 0 ? "no cluster is defined in"
                                            : "there is no kubeconfig at",
                      QUOTED(buffer_span(&paths)));
+}
+
+bool kubeconfig_list_contexts(const char *path, struct array *names, struct arena *arena,
+                              struct error *err)
+{
+    SCOPED(buffer_free) struct buffer paths = {0};
+    struct kubeconfig_files files = {0};
+
+    if (!find_files(&files, path, &paths, arena, err))
+        return false;
+    kubeconfig_add_context_names(&files, names, arena);
+    return true;
 }
 
 void kubeconfig_free(struct kubeconfig *config)

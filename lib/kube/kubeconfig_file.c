@@ -13,8 +13,6 @@ struct file {
     struct array sections[SECTION_COUNT]; /* of struct item */
 };
 
-static const struct field no_fields[] = {{0}};
-
 static const struct field cluster_fields[] = {
     FIELD_TEXT("server", 0, struct item, server),
     FIELD_TEXT("tls-server-name", 0, struct item, tls_server_name),
@@ -22,6 +20,7 @@ static const struct field cluster_fields[] = {
     FIELD_TEXT("certificate-authority", 0, struct item, authority.path),
     FIELD_TEXT("certificate-authority-data", 0, struct item, authority.data),
     FIELD_FLAG("insecure-skip-tls-verify", 0, struct item, insecure),
+    FIELD_FLAG("disable-compression", 0, struct item, disable_compression),
     {0},
 };
 
@@ -42,6 +41,17 @@ static const struct field exec_fields[] = {
     {0},
 };
 
+static const struct field provider_config_fields[] = {
+    FIELD_TEXT("id-token", 0, struct provider_fields, id_token),
+    {0},
+};
+
+static const struct field provider_fields[] = {
+    FIELD_TEXT("name", 0, struct provider_fields, name),
+    FIELD_GROUP("config", 0, provider_config_fields),
+    {0},
+};
+
 static const struct field user_fields[] = {
     FIELD_TEXT("client-certificate", 0, struct item, certificate.path),
     FIELD_TEXT("client-certificate-data", 0, struct item, certificate.data),
@@ -50,11 +60,11 @@ static const struct field user_fields[] = {
     FIELD_TEXT("token", 0, struct item, token.data),
     FIELD_TEXT("tokenFile", 0, struct item, token.path),
     FIELD_TEXT("password", 0, struct item, password),
-    FIELD_TEXT("as", 0, struct item, as_user),
-    FIELD_TEXT("as-uid", 0, struct item, as_uid),
-    FIELD_TEXTS("as-groups", 0, struct item, as_groups),
+    FIELD_TEXT("as", 0, struct item, as.user),
+    FIELD_TEXT("as-uid", 0, struct item, as.uid),
+    FIELD_TEXTS("as-groups", 0, struct item, as.groups),
     FIELD_OPTIONAL("exec", 0, struct item, exec, exec_fields),
-    FIELD_OPTIONAL("auth-provider", 0, struct item, provider, no_fields),
+    FIELD_OPTIONAL("auth-provider", 0, struct item, provider, provider_fields),
     {0},
 };
 
@@ -85,21 +95,77 @@ static const struct field file_fields[] = {
     {0},
 };
 
+/* as-user-extra maps keys to lists, which a field table cannot express. */
+static MUST_USE bool read_extras(const struct yaml_value *entry, struct item *user,
+                                 struct arena *arena, struct error *err)
+{
+    const struct yaml_value *extras = yaml_find(entry, "user.as-user-extra");
+
+    if (!extras)
+        return true;
+    if (yaml_is_list(extras) || yaml_peek(extras).length > 0)
+        return place_error(extras->place, err, "as-user-extra must be a mapping");
+
+    struct array lists = yaml_select(extras, SPAN("*"));
+
+    ARRAY_EACH (const struct yaml_value, list, lists) {
+        struct array values = yaml_select(list, SPAN("*"));
+
+        if (!yaml_is_list(list))
+            return place_error(list->place, err, "each item of as-user-extra must be a list");
+        ARRAY_EACH (const struct yaml_value, value, values) {
+            struct pair extra = {arena_copy(arena, list->place->key), yaml_text(value)};
+
+            if (!extra.value.data)
+                return place_error(value->place, err, "an extra must be a single value");
+            ARRAY_ADD(struct pair, &user->as.extras, arena) = extra;
+        }
+    }
+    return true;
+}
+
+struct reading {
+    struct file file;
+    struct arena *arena;
+    size_t documents;
+};
+
+/* As in kubectl, only the first document counts. */
+static bool read_document(const struct yaml_value *document, void *context, struct error *err)
+{
+    struct reading *reading = context;
+
+    if (reading->documents++ > 0)
+        return true;
+    if (!yaml_bind(document, "", file_fields, &reading->file, err))
+        return false;
+
+    struct array entries = yaml_select(document, SPAN("users.*"));
+    struct array users = reading->file.sections[USERS];
+
+    for (size_t i = 0; i < MIN(entries.count, users.count); i++) {
+        if (!read_extras(&ARRAY_AT(struct yaml_value, entries, i), &ARRAY_AT(struct item, users, i),
+                         reading->arena, err))
+            return false;
+    }
+    return true;
+}
+
 bool kubeconfig_add(struct kubeconfig_files *files, const char *path, struct span text,
                     struct arena *arena, struct error *err)
 {
     const char *kept_path = arena_copy(arena, span_of(path)).data;
-    struct file file = {0};
+    struct reading reading = {.arena = arena};
 
-    if (!yaml_read(text, file_fields, &file, arena, err)) {
+    if (!yaml_each_document(text, NULL, arena, read_document, &reading, err)) {
         error_append(err, "; correct the file, or name another with --kubeconfig");
         return error_wrap(err, "kubeconfig %s", QUOTED(span_of(path)));
     }
     for (int section = 0; section < SECTION_COUNT; section++) {
-        ARRAY_EACH (struct item, item, file.sections[section])
+        ARRAY_EACH (struct item, item, reading.file.sections[section])
             item->file = kept_path;
     }
-    *(struct file *)array_push(&files->files, arena, sizeof file) = file;
+    ARRAY_ADD(struct file, &files->files, arena) = reading.file;
     return true;
 }
 
@@ -110,6 +176,15 @@ bool kubeconfig_is_empty(const struct kubeconfig_files *files)
             return false;
     }
     return true;
+}
+
+void kubeconfig_add_context_names(const struct kubeconfig_files *files, struct array *names,
+                                  struct arena *arena)
+{
+    ARRAY_EACH (const struct file, file, files->files) {
+        ARRAY_EACH (const struct item, context, file->sections[CONTEXTS])
+            ARRAY_ADD(struct span, names, arena) = context->name;
+    }
 }
 
 static void suggest_names(const struct kubeconfig_files *files, enum section section,

@@ -15,6 +15,10 @@ MUST_USE bool kubeconfig_add(struct kubeconfig_files *files, const char *path, s
 /* Whether the files define nothing at all. */
 bool kubeconfig_is_empty(const struct kubeconfig_files *files);
 
+/* `names` is an array of struct span. */
+void kubeconfig_add_context_names(const struct kubeconfig_files *files, struct array *names,
+                                  struct arena *arena);
+
 /* Fills `config` from the named context, or from the current one if the name is NULL. */
 MUST_USE bool kubeconfig_resolve(const struct kubeconfig_files *files, const char *context_name,
                                  struct kubeconfig *config, struct error *err);

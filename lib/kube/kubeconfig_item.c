@@ -69,8 +69,22 @@ bool resolve_cluster(const struct item *cluster, struct kubeconfig *config, stru
     config->tls_server_name = text_or_null(&config->arena, span_trim(cluster->tls_server_name));
     config->proxy_url = text_or_null(&config->arena, span_trim(cluster->proxy_url));
     config->insecure = cluster->insecure;
+    config->disable_compression = cluster->disable_compression;
     return resolve_pem(&config->arena, cluster, "certificate-authority", cluster->authority,
                        &config->authority, err);
+}
+
+static MUST_USE bool read_interactive_mode(struct span text, enum interactive_mode *mode)
+{
+    if (span_is_any_case(text, "Never"))
+        *mode = INTERACTIVE_NEVER;
+    else if (span_is_any_case(text, "Always"))
+        *mode = INTERACTIVE_ALWAYS;
+    else if (span_is_any_case(text, "IfAvailable") || text.length == 0)
+        *mode = INTERACTIVE_IF_AVAILABLE;
+    else
+        return false;
+    return true;
 }
 
 static MUST_USE bool resolve_exec(const struct item *user, struct kubeconfig *config,
@@ -78,6 +92,7 @@ static MUST_USE bool resolve_exec(const struct item *user, struct kubeconfig *co
 {
     const struct exec_fields *exec = &user->exec;
     struct arena *arena = &config->arena;
+    enum interactive_mode mode = INTERACTIVE_NEVER;
     const char *fault = NULL;
 
     if (exec->command.length == 0)
@@ -85,8 +100,8 @@ static MUST_USE bool resolve_exec(const struct item *user, struct kubeconfig *co
     else if (!span_is(exec->api_version, EXEC_GROUP "/v1") &&
              !span_is(exec->api_version, EXEC_GROUP "/v1beta1"))
         fault = "has an apiVersion that is not supported; use " EXEC_GROUP "/v1 or v1beta1";
-    else if (span_is(exec->interactive_mode, "Always"))
-        fault = "needs a terminal, and holdfast gives it none; use interactiveMode: IfAvailable";
+    else if (!read_interactive_mode(exec->interactive_mode, &mode))
+        fault = "has an unknown interactiveMode; use Never, IfAvailable or Always";
     if (fault)
         return error_set(err, ERROR_INVALID, "the exec plugin of user %s %s", QUOTED(user->name),
                          fault);
@@ -99,40 +114,10 @@ static MUST_USE bool resolve_exec(const struct item *user, struct kubeconfig *co
         .install_hint = text_or_null(arena, span_trim(exec->install_hint)),
         .arguments = exec->arguments,
         .variables = exec->variables,
+        .interactive_mode = mode,
         .wants_cluster = exec->wants_cluster,
     };
     return true;
-}
-
-static bool is_header_byte(char c)
-{
-    return (unsigned char)c >= ' ' && c != '\x7f';
-}
-
-static MUST_USE bool impersonate(struct kubeconfig *config, const char *header, struct span value,
-                                 struct error *err)
-{
-    struct span rest = value;
-
-    span_take_while(&rest, is_header_byte);
-    if (rest.length > 0)
-        return error_set(err, ERROR_INVALID,
-                         "%s cannot be impersonated; remove the control character", QUOTED(value));
-    if (value.length > 0)
-        *(struct pair *)array_push(&config->impersonation, &config->arena, sizeof(struct pair)) =
-            (struct pair){span_of(header), arena_copy(&config->arena, value)};
-    return true;
-}
-
-static MUST_USE bool resolve_impersonation(const struct item *user, struct kubeconfig *config,
-                                           struct error *err)
-{
-    ARRAY_EACH (const struct span, group, user->as_groups) {
-        if (!impersonate(config, "Impersonate-Group", *group, err))
-            return false;
-    }
-    return impersonate(config, "Impersonate-User", user->as_user, err) &&
-           impersonate(config, "Impersonate-Uid", user->as_uid, err);
 }
 
 static bool is_given(struct secret_fields fields)
@@ -140,24 +125,50 @@ static bool is_given(struct secret_fields fields)
     return fields.data.length + fields.path.length > 0;
 }
 
+static MUST_USE bool resolve_provider(const struct item *user, struct kubeconfig *config,
+                                      struct error *err)
+{
+    const struct provider_fields *provider = &user->provider;
+
+    if (user->exec.present)
+        return error_set(err, ERROR_INVALID,
+                         "user %s has both an auth-provider and an exec plugin; remove one",
+                         QUOTED(user->name));
+    if (!span_is(provider->name, "oidc"))
+        return error_set(err, ERROR_INVALID,
+                         "user %s has the auth-provider %s, and kubectl has only oidc left; use an "
+                         "exec plugin, such as gke-gcloud-auth-plugin or kubelogin",
+                         QUOTED(user->name), QUOTED(provider->name));
+    if (is_given(user->token))
+        return true;
+    if (provider->id_token.length == 0)
+        return error_set(err, ERROR_INVALID, "user %s has no oidc id-token; " OIDC_ADVICE,
+                         QUOTED(user->name));
+    config->token.data = provider->id_token;
+    config->token_is_oidc = true;
+    return true;
+}
+
 bool resolve_user(const struct item *user, struct kubeconfig *config, struct error *err)
 {
-    if (user->provider.present || user->password.length > 0)
-        return error_set(
-            err, ERROR_INVALID,
-            "user %s has %s, which is not supported; use a token, a certificate or an exec plugin",
-            QUOTED(user->name), user->provider.present ? "an auth-provider" : "a password");
+    if (user->password.length > 0)
+        return error_set(err, ERROR_INVALID,
+                         "user %s has a password, which is not supported; use a token, a "
+                         "certificate or an exec plugin",
+                         QUOTED(user->name));
+    config->impersonation = user->as;
+    config->token.data = user->token.data;
+    config->token.path = resolve_path(&config->arena, user, user->token.path);
+    if (user->provider.present && !resolve_provider(user, config, err))
+        return false;
 
     /* As in kubectl, an explicit token or certificate takes precedence over a plugin. */
     if (user->exec.present && !is_given(user->token) && !is_given(user->certificate) &&
         !resolve_exec(user, config, err))
         return false;
-    config->token.data = user->token.data;
-    config->token.path = resolve_path(&config->arena, user, user->token.path);
     return resolve_pem(&config->arena, user, "client-certificate", user->certificate,
                        &config->certificate, err) &&
-           resolve_pem(&config->arena, user, "client-key", user->key, &config->key, err) &&
-           resolve_impersonation(user, config, err);
+           resolve_pem(&config->arena, user, "client-key", user->key, &config->key, err);
 }
 
 void resolve_context(const struct item *context, struct kubeconfig *config)

@@ -7,8 +7,9 @@ struct secret_fields {
     struct span data, path;
 };
 
-struct presence {
+struct provider_fields {
     bool present;
+    struct span name, id_token;
 };
 
 struct exec_fields {
@@ -25,13 +26,13 @@ struct item {
 
     struct span server, tls_server_name, proxy_url;
     struct secret_fields authority;
-    bool insecure;
+    bool insecure, disable_compression;
 
     struct secret_fields certificate, key, token;
-    struct span password, as_user, as_uid;
-    struct array as_groups;
+    struct span password;
+    struct impersonation as;
     struct exec_fields exec;
-    struct presence provider;
+    struct provider_fields provider;
 
     struct span cluster, user, namespace;
 };

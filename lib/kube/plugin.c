@@ -10,13 +10,16 @@
 
 #include "base/quote.h"
 
+#define UNATTENDED_TIMEOUT (30 * SECOND)
+#define ATTENDED_TIMEOUT (15 * MINUTE) /* about as long as a device code is valid */
+
 enum { OUTPUT_LIMIT = 1 << 20 };
 
-/* Reads the available output. Past the size limit we stop reading, so the plugin blocks until the
- * timeout kills it. */
+/* Reads the available output. Past the size limit, the plugin's time is up at once. */
 static void on_readable(struct ev_loop *ev, ev_io *io, int events UNUSED)
 {
     struct pipe_reader *reader = OWNER_OF(io, struct pipe_reader, io);
+    struct plugin *plugin = io->data;
     char chunk[4096];
     ssize_t length = 0;
 
@@ -24,18 +27,21 @@ static void on_readable(struct ev_loop *ev, ev_io *io, int events UNUSED)
         buffer_add(&reader->text, (struct span){chunk, (size_t)length});
     if (length >= 0 || (errno != EAGAIN && errno != EINTR))
         ev_io_stop(ev, io);
+    if (reader->text.length >= OUTPUT_LIMIT)
+        timer_set(&plugin->loop->clock, &plugin->timeout, 0);
 }
 
 /* Returns the child's end of the pipe, or -1. */
-static int open_pipe(struct ev_loop *ev, struct pipe_reader *reader)
+static int open_pipe(struct plugin *plugin, struct pipe_reader *reader)
 {
     int ends[2] = {-1, -1};
 
     if (pipe2(ends, O_CLOEXEC) == 0)
         fcntl(ends[0], F_SETFL, O_NONBLOCK);
     ev_io_init(&reader->io, on_readable, ends[0], EV_READ);
+    reader->io.data = plugin;
     if (ends[0] >= 0)
-        ev_io_start(ev, &reader->io);
+        ev_io_start(plugin->loop->ev, &reader->io);
     return ends[1];
 }
 
@@ -56,12 +62,16 @@ static void clean_up(struct plugin *plugin)
     plugin->process = 0;
 }
 
-/* The plugin has its own process group, so this also kills its children. libev reaps it. */
+/* An attended plugin gets the chance to restore the terminal. An unattended one leads a process
+ * group, so its children are killed too. libev reaps either. */
 void plugin_stop(struct plugin *plugin)
 {
     if (plugin->process == 0)
         return;
-    kill(-plugin->process, SIGKILL);
+    if (plugin->attended)
+        kill(plugin->process, SIGTERM);
+    else
+        kill(-plugin->process, SIGKILL);
     clean_up(plugin);
 }
 
@@ -84,7 +94,9 @@ static struct error failure_of(const struct plugin *plugin, const char *what)
 static void on_timeout(struct timer *timer)
 {
     struct plugin *plugin = OWNER_OF(timer, struct plugin, timeout);
-    struct error err = failure_of(plugin, "did not finish in time");
+    bool overflowed = MAX(plugin->output.text.length, plugin->errors.text.length) >= OUTPUT_LIMIT;
+    struct error err =
+        failure_of(plugin, overflowed ? "wrote more than 1 MiB" : "did not finish in time");
 
     plugin_stop(plugin);
     plugin->finished(plugin, (struct span){0}, &err);
@@ -158,8 +170,13 @@ static char *const *environment_of(const struct exec_config *exec, const char *i
     return end_words(&variables, arena);
 }
 
-/* Returns 0 or an errno value. The child gets no input, none of our sockets, and default signal
- * handling. */
+bool plugin_is_interactive(const struct plugin *plugin)
+{
+    return plugin->attended && plugin->config->exec.interactive_mode != INTERACTIVE_NEVER &&
+           isatty(STDIN_FILENO);
+}
+
+/* Returns 0 or an errno value. The child gets none of our sockets, and default signal handling. */
 static int spawn(struct plugin *plugin, const char *info, int output, int errors)
 {
     const struct exec_config *exec = &plugin->config->exec;
@@ -167,17 +184,22 @@ static int spawn(struct plugin *plugin, const char *info, int output, int errors
     SCOPED(posix_spawn_file_actions_destroy) posix_spawn_file_actions_t files;
     SCOPED(posix_spawnattr_destroy) posix_spawnattr_t attributes;
     struct array arguments = {0};
+    short flags = POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF;
     sigset_t signals;
 
     posix_spawn_file_actions_init(&files);
     posix_spawn_file_actions_adddup2(&files, output, STDOUT_FILENO);
-    posix_spawn_file_actions_adddup2(&files, errors, STDERR_FILENO);
-    posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+    if (!plugin->attended)
+        posix_spawn_file_actions_adddup2(&files, errors, STDERR_FILENO);
+    if (!plugin_is_interactive(plugin))
+        posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
     posix_spawn_file_actions_addclosefrom_np(&files, STDERR_FILENO + 1);
 
+    /* In a session of its own, it cannot open /dev/tty either. */
+    if (!plugin->attended)
+        flags |= POSIX_SPAWN_SETSID;
     posix_spawnattr_init(&attributes);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK |
-                                              POSIX_SPAWN_SETSIGDEF);
+    posix_spawnattr_setflags(&attributes, flags);
     sigemptyset(&signals);
     posix_spawnattr_setsigmask(&attributes, &signals);
     sigaddset(&signals, SIGPIPE);
@@ -194,8 +216,14 @@ bool plugin_start(struct plugin *plugin, const char *info, struct error *err)
 {
     const struct exec_config *exec = &plugin->config->exec;
     struct loop *loop = plugin->loop;
-    int output = open_pipe(loop->ev, &plugin->output),
-        errors = open_pipe(loop->ev, &plugin->errors);
+
+    if (exec->interactive_mode == INTERACTIVE_ALWAYS && !plugin_is_interactive(plugin))
+        return error_set(err, ERROR_INVALID,
+                         "the exec plugin %s needs a terminal, and standard input is not one; run "
+                         "holdfast in a terminal, or use interactiveMode: IfAvailable",
+                         QUOTED(span_of(exec->command)));
+
+    int output = open_pipe(plugin, &plugin->output), errors = open_pipe(plugin, &plugin->errors);
     int failure = output < 0 || errors < 0 ? EMFILE : spawn(plugin, info, output, errors);
 
     close(output);
@@ -211,6 +239,7 @@ bool plugin_start(struct plugin *plugin, const char *info, struct error *err)
             exec->install_hint ? exec->install_hint : "install it, or correct the kubeconfig");
     }
     ev_child_start(loop->ev, &plugin->child);
-    timer_set(&loop->clock, &plugin->timeout, loop->clock.now + PLUGIN_TIMEOUT);
+    timer_set(&loop->clock, &plugin->timeout,
+              loop->clock.now + (plugin->attended ? ATTENDED_TIMEOUT : UNATTENDED_TIMEOUT));
     return true;
 }

@@ -32,6 +32,7 @@ class Tunnel(socketserver.BaseRequestHandler):
             while ready := select.select(list(other), [], [], 90)[0]:
                 if not (data := ready[0].recv(1 << 16)):
                     return
+                self.server.received += len(data) if ready[0] is upstream else 0
                 other[ready[0]].sendall(data)
 
 
@@ -43,7 +44,7 @@ def has_ipv6():
     return True
 
 
-def tunnel(api, host="127.0.0.1", expects_connect=False):
+def tunnel(api, host="127.0.0.1", expects_connect=False, tls=None):
     class Server(socketserver.ThreadingTCPServer):
         address_family = socket.AF_INET6 if ":" in host else socket.AF_INET
         request_queue_size = 128
@@ -51,4 +52,7 @@ def tunnel(api, host="127.0.0.1", expects_connect=False):
 
     server = Server((host, 0), Tunnel)
     server.port, server.expects_connect, server.greetings = api.port, expects_connect, []
+    server.received = 0  # bytes from the control plane
+    if tls:
+        server.socket = tls.wrap_socket(server.socket, server_side=True)
     return serving(server)

@@ -6,13 +6,12 @@ import os
 import socket
 import subprocess
 import time
-from pathlib import Path
 
 import pytest
 from command import HOLDFAST
 from endpoint import Endpoint
 from farm import ON, until
-from kubeconfigs import write_kubeconfig
+from mock_dns import Dns
 from scrape import Served
 
 
@@ -47,34 +46,6 @@ def test_a_failure_with_a_full_log_pipe_still_exits():
     with open(reading), open(writing) as log:
         line = [HOLDFAST, "run", "--kubeconfig=/nonexistent"]
         assert subprocess.run(line, stderr=log, timeout=45, check=False).returncode == 1
-
-
-class Dns:
-    """Steers test/programs/mock_dns.c. A lookup waits until there is an answer."""
-
-    def __init__(self, farm):
-        self.address, self.log = farm.folder / "address", farm.folder / "lookups"
-        self.log.touch()
-        cluster = {"server": f"https://api.test:{farm.api.port}", "tls-server-name": "127.0.0.1"}
-        self.options = {
-            "connection": ["--kubeconfig", write_kubeconfig(farm, cluster)],
-            "env": {
-                "LD_PRELOAD": str(Path(HOLDFAST).parent / "test/libmock_dns.so"),
-                "ASAN_OPTIONS": "verify_asan_link_order=0",
-                "MOCK_DNS": str(self.address),
-                "MOCK_DNS_LOG": str(self.log),
-            },
-        }
-
-    def answer(self, address):
-        self.address.with_suffix(".new").write_text(address)
-        self.address.with_suffix(".new").replace(self.address)
-
-    def hang(self):
-        self.address.unlink()
-
-    def lookups(self):
-        return len(self.log.read_text().splitlines())
 
 
 def libcurl_version():

@@ -75,6 +75,7 @@ class Exchange(BaseHTTPRequestHandler):
         relay, api = self.server, self.server.api
         upstream = HTTPSConnection("127.0.0.1", api.port, context=relay.tls, timeout=600)
         headers = {**dict(self.headers.items()), "Authorization": f"Bearer {relay.token}"}
+        headers.pop("Accept-Encoding", None)  # alter() needs the plain bytes
         upstream.request(self.command, self.path.removeprefix(PREFIX), self.body, headers)
         reply = upstream.getresponse()
         chunks = iter(lambda: reply.read1(1 << 16), b"")

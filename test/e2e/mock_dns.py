@@ -1,0 +1,34 @@
+"""Gives the server the name api.test, and keeps every lookup away from a real DNS server."""
+
+from pathlib import Path
+
+from command import HOLDFAST
+from kubeconfigs import write_kubeconfig
+
+
+class Dns:
+    """Steers test/programs/mock_dns.c. A lookup waits until there is an answer."""
+
+    def __init__(self, farm):
+        self.address, self.log = farm.folder / "address", farm.folder / "lookups"
+        self.log.touch()
+        cluster = {"server": f"https://api.test:{farm.api.port}", "tls-server-name": "127.0.0.1"}
+        self.options = {
+            "connection": ["--kubeconfig", write_kubeconfig(farm, cluster)],
+            "env": {
+                "LD_PRELOAD": str(Path(HOLDFAST).parent / "test/libmock_dns.so"),
+                "ASAN_OPTIONS": "verify_asan_link_order=0",
+                "MOCK_DNS": str(self.address),
+                "MOCK_DNS_LOG": str(self.log),
+            },
+        }
+
+    def answer(self, address):
+        self.address.with_suffix(".new").write_text(address)
+        self.address.with_suffix(".new").replace(self.address)
+
+    def hang(self):
+        self.address.unlink()
+
+    def lookups(self):
+        return len(self.log.read_text().splitlines())

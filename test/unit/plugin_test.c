@@ -1,0 +1,58 @@
+/* How long a request waits for an exec plugin. The clock is moved by hand, and since the plugin
+ * never answers, nothing is sent. */
+#include "harness.h"
+#include "kube/http.h"
+
+struct attempt {
+    struct call call;
+    struct error error;
+};
+
+static void on_reply(struct call *call, const struct reply *reply)
+{
+    OWNER_OF(call, struct attempt, call)->error = reply->error;
+}
+
+static const struct {
+    bool attended;
+    millis waited;
+    enum error_kind outcome; /* ERROR_NONE while it still waits */
+} waits[] = {
+    {false, 29 * SECOND, ERROR_NONE},
+    {false, 30 * SECOND, ERROR_TRANSIENT},
+    {true, 14 * MINUTE, ERROR_NONE},
+    {true, 15 * MINUTE, ERROR_INVALID},
+};
+
+START_TEST(a_person_gets_minutes_and_a_program_seconds)
+{
+    struct span seconds = SPAN("60");
+    struct kubeconfig config = {
+        .exec = {"sleep", .arguments = {&seconds, 1, 1}, .interactive_mode = INTERACTIVE_NEVER}};
+    struct attempt attempt = {.call.on_reply = on_reply};
+    struct loop loop;
+    struct auth auth;
+    struct http http;
+    struct error err;
+
+    loop_init(&loop);
+    ck_assert(auth_open(&auth, &config, &loop, waits[_i].attended, &err));
+    http_init(&http, &loop, &(struct endpoint){0}, &auth, NULL,
+              (struct http_options){.request_timeout = SECOND});
+    client_send(&(struct client){&loop.clock, &http.transport, WIRE_JSON}, &attempt.call,
+                &(struct request){"GET", .path = "/version"});
+    loop.clock.now += waits[_i].waited;
+    clock_run(&loop.clock);
+
+    ck_assert_int_eq(attempt.error.kind, waits[_i].outcome);
+    ck_assert_int_eq(auth.plugin.process != 0, waits[_i].outcome == ERROR_NONE);
+    http_free(&http);
+    auth_free(&auth);
+    loop_free(&loop);
+}
+END_TEST
+
+void add_tests(TCase *tests)
+{
+    ADD_TABLE(tests, a_person_gets_minutes_and_a_program_seconds, waits);
+}
