@@ -5,8 +5,6 @@
 #include "kube/api_error.h"
 #include "log/log.h"
 
-#define LEASE_NAME "holdfast"
-
 /* How long a leader may be blind before it hands over, and how often it tries that. */
 #define HAND_OVER_AFTER (5 * SECOND)
 #define HAND_OVER_INTERVAL (5 * MINUTE)

@@ -8,6 +8,8 @@
 #include "controller/watches.h"
 #include "kube/election.h"
 
+#define LEASE_NAME "holdfast"
+
 struct leadership {
     struct election election;
     struct state *state;

@@ -1,8 +1,8 @@
 /* holdfast freeze and holdfast lift, which differ in little but the effect of their HoldPolicy. */
 #include <stdio.h>
 #include <time.h>
-#include <unistd.h>
 
+#include "cli/question.h"
 #include "cli/snapshot.h"
 #include "commands/commands.h"
 #include "commands/freeze_create.h"
@@ -103,19 +103,13 @@ static MUST_USE bool foresee(struct job *job, struct snapshot *snapshot, struct 
 static bool is_confirmed(const struct job *job)
 {
     const struct hold_changes *changes = &job->effect.changes;
-    char answer[64];
 
-    if (job->draft.effect != EFFECT_LIFT || job->options.yes || !isatty(STDIN_FILENO))
+    if (job->draft.effect != EFFECT_LIFT || job->options.yes)
         return true;
-    if (job->effect.policy)
-        fprintf(stderr, "Expose %s on %s? [y/N] ", COUNTED(changes->release, "pod"),
-                COUNTED(changes->release_nodes, "node"));
-    else
-        fputs("Expose an unknown number of pods? [y/N] ", stderr);
-    if (!fgets(answer, sizeof answer, stdin))
-        return false;
-    return span_is_any_case(span_trim(span_of(answer)), "y") ||
-           span_is_any_case(span_trim(span_of(answer)), "yes");
+    if (!job->effect.policy)
+        return question_confirm("Expose an unknown number of pods?");
+    return question_confirm("Expose %s on %s?", COUNTED(changes->release, "pod"),
+                            COUNTED(changes->release_nodes, "node"));
 }
 
 static int print_effect(struct job *job, const struct ledger *ledger)

@@ -26,14 +26,12 @@ static void set_lead(struct election *election, millis until)
 static void send_request(struct election *election, struct span body,
                          void (*on_reply)(struct call *, const struct reply *))
 {
-    static const struct api_resource leases = {"coordination.k8s.io", "v1", "leases", false};
-
     election->is_current = false;
     election->sent = clock_of(election)->now;
     election->call.on_reply = on_reply;
     client_send(election->client, &election->call,
                 &(struct request){body.data ? "PUT" : "GET",
-                                  {&leases, election->namespace, election->name},
+                                  {&lease_resource, election->namespace, election->name},
                                   .content_type = body.data ? JSON_TYPE : NULL,
                                   .body = body,
                                   .accept = JSON_TYPE,

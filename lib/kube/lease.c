@@ -6,6 +6,8 @@
 #include "wire/stream.h"
 #include "wire/writer.h"
 
+const struct api_resource lease_resource = {"coordination.k8s.io", "v1", "leases", .custom = false};
+
 static const struct field spec_fields[] = {
     FIELD_TEXT("holderIdentity", 1, struct lease, holder),
     FIELD_INTEGER("leaseDurationSeconds", 2, struct lease, seconds),

@@ -5,6 +5,8 @@
 #include "base/error.h"
 #include "wire/meta.h"
 
+extern const struct api_resource lease_resource;
+
 struct lease {
     struct meta meta;
     struct span raw_meta; /* as JSON; written back unchanged, to keep others' labels */

@@ -79,6 +79,9 @@ KEY = "karpenter.sh/do-not-disrupt"
         (["retire", "a", "--wait", "--undo"], "not with --undo or --dry-run"),
         (["retire", "a", "--timeout=1h"], "--timeout needs --wait"),
         (["release"], "either -n NS or -A"),
+        (["release", "-A", "-l", " "], "would mean every pod"),
+        (["release", "-A", "--uninstall-hook"], "needs -A and --system-namespace"),
+        (["release", "-nci", "--uninstall-hook", "--system-namespace=a"], "needs -A"),
         (["completion", "fish"], "use bash or zsh"),
     ],
 )

@@ -1,0 +1,64 @@
+"""What `holdfast release` asks and says. test_commands.py has what it takes off."""
+
+import os
+import pty
+import subprocess
+
+import pytest
+from farm import HOLD, HOLDFAST, ON
+
+
+@pytest.mark.parametrize(
+    ("flags", "typed", "asks", "status", "held"),
+    [
+        (["-A"], "yes\n", True, 0, set()),
+        (["-A"], "\n", True, 1, {"build"}),
+        (["-A"], "\x04", True, 1, {"build"}),
+        (["-A", "--yes"], "n\n", False, 0, set()),
+        (["-A", "--dry-run"], "n\n", False, 0, {"build"}),
+        (["-n", "{ci}"], "n\n", False, 0, set()),
+    ],
+)
+def test_all_namespaces_asks_on_a_terminal(farm, flags, typed, asks, status, held):
+    ci = farm.namespace()
+    ci.add_pod("build", HOLD)
+    keyboard, terminal = pty.openpty()
+    os.write(keyboard, typed.encode())
+    line = [HOLDFAST, *farm.command_line("release", *(flag.format(ci=ci.name) for flag in flags))]
+    result = subprocess.run(
+        line, stdin=terminal, capture_output=True, text=True, timeout=120, check=False
+    )
+    os.close(keyboard)
+    os.close(terminal)
+    question = f"every namespace of https://127.0.0.1:{farm.api.port}? [y/N]"
+    assert (question in result.stderr, result.returncode, ci.held()) == (asks, status, held)
+    assert ("nothing was released" in result.stderr) == (status == 1)
+
+
+def test_a_selector_releases_its_pods_and_says_when_there_are_none(farm):
+    ci = farm.namespace(annotations=ON)
+    ci.add_pod("build", labels={"app": "build"})
+    ci.add_pod("test", labels={"app": "test"})
+    farm.once()
+    farm.api.delete(f"{farm.system.path}/configmaps/holdfast-cluster")  # or it would be warned of
+
+    result = farm.command("release", "-n", ci.name, "-l", "app=build")
+    assert (result.stdout, result.stderr) == (f"pod {ci.name}/build released\n", "")
+    for flags, said in [
+        (["-n", ci.name, "-l", "app=biuld"], f"{ci.name} matches app=biuld"),
+        (["-A", "-l", "app=biuld"], "any namespace matches app=biuld"),
+        (["-n", ci.name, "-l", "app=build"], f"{ci.name} that matches app=build has a hold"),
+        (["-A", "--autoscaler=descheduler"], "any namespace has a hold for that --autoscaler"),
+        (["-n", "no-such"], "no-such has a hold"),
+    ]:
+        result = farm.command("release", *flags)
+        assert (result.stdout, result.stderr) == ("", f"holdfast: no pod in {said}\n")
+    assert (ci.held(), ci.data("pods")) == ({"test"}, "2")
+
+
+def test_the_hook_releases_nothing_when_it_cannot_tell(farm):
+    ci = farm.namespace()
+    ci.add_pod("build", HOLD)
+    result = farm.command("release", "-A", "--uninstall-hook", connection=farm.audited, status=1)
+    assert 'grant "get" on "clusterrolebindings"' in result.stderr
+    farm.assert_only_reads()
