@@ -30,6 +30,9 @@ retireTimeout: ""
 # Whether `helm uninstall` takes off every hold and taint, and deletes the status ConfigMaps and
 # the HoldPolicies.
 releaseOnUninstall: true
+# Puts the hook that does so into the output of `helm template` too. That is for Argo CD 3.4 or
+# later; an older one would never finish deleting the application. See docs/gitops.md.
+renderHooks: false
 
 replicas: 2
 resources:

@@ -38,7 +38,7 @@ def test_the_chart_and_kustomize_give_the_same_objects(tmp_path, beta):
     kustomized = by_name(tool("kubectl", "kustomize", folder).stdout)
     del kustomized[f"Namespace/{SYSTEM}"]
     served = "admissionregistration.k8s.io/" + ("v1beta1" if beta else "v1")
-    flags = ["--no-hooks", f"--api-versions={served}/MutatingAdmissionPolicy"]
+    flags = [f"--api-versions={served}/MutatingAdmissionPolicy"]
     values = {**POLICIES, "serviceMonitor": ENABLED, "flowSchema": ENABLED, "retire": ["drifted"]}
     charted = rendered(values, *flags)
     assert {"ClusterRole/holdfast", "Role/holdfast", "ClusterRole/holdfast-reader"} < set(charted)
@@ -50,10 +50,24 @@ def test_there_is_no_flow_schema_by_default():
     assert "Deployment" in kinds and "FlowSchema" not in kinds
 
 
+@pytest.mark.parametrize(
+    "values, kinds",
+    [
+        ({}, set()),
+        ({"renderHooks": True}, {"ServiceAccount", "ClusterRole", "ClusterRoleBinding", "Job"}),
+        ({"renderHooks": True, "releaseOnUninstall": False}, set()),
+    ],
+)
+def test_helm_template_gives_hooks_only_when_asked(values, kinds):
+    objects = rendered(values).values()
+    hooks = [each for each in objects if "helm.sh/hook" in each["metadata"].get("annotations", {})]
+    assert objects and {each["kind"] for each in hooks} == kinds
+
+
 def roles_that_patch_nodes(values):
     return {
         name
-        for name, each in rendered(values).items()
+        for name, each in rendered({**values, "renderHooks": True}).items()
         for rule in each.get("rules", [])
         if "nodes" in rule["resources"] and "patch" in rule["verbs"]
     }
@@ -101,7 +115,7 @@ def test_it_lints_and_names_this_version():
 
 def test_another_namespace_is_used_throughout():
     values = {**POLICIES, **MONITORING, "flowSchema": ENABLED, "retire": ["drifted"]}
-    text = template(values, namespace="tools").stdout
+    text = template({**values, "renderHooks": True}, namespace="tools").stdout
     assert "tools" in text and SYSTEM not in text
 
 
@@ -115,7 +129,8 @@ def test_the_pod_values_reach_the_controller_and_the_hook():
     }
     image = {"repository": "registry.example.com/holdfast", "digest": digest}
     metadata = {"podLabels": {"team": "a"}, "podAnnotations": {"note": "b"}}
-    objects = rendered({**placement, **metadata, "image": image, "runAsUser": None})
+    values = {**placement, **metadata, "image": image, "runAsUser": None}
+    objects = rendered({**values, "renderHooks": True})
     for name in ("Deployment/holdfast", "Job/holdfast-release"):
         pod = objects[name]["spec"]["template"]
         assert {key: pod["spec"][key] for key in placement} == placement

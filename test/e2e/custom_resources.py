@@ -28,14 +28,19 @@ def hold_policy_crd(api):
     return installed(api, definition)
 
 
+def stand_in(group, kind, plural=None, version="v1", scope="Cluster"):
+    """A CRD that takes any content."""
+    plural = plural or f"{kind.lower()}s"
+    schema = {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}}
+    versions = [{"name": version, "served": True, "storage": True, "schema": schema}]
+    names = {"kind": kind, "plural": plural}
+    spec = {"group": group, "scope": scope, "names": names, "versions": versions}
+    return {"metadata": {"name": f"{plural}.{group}"}, "spec": spec}
+
+
 def crd(api, group, kind, plural=None):
     """Installs a cluster-scoped v1 resource that takes any content, for a `with` statement."""
-    plural = plural or f"{kind.lower()}s"
-    schema = {"type": "object", "x-kubernetes-preserve-unknown-fields": True}
-    version = {"name": "v1", "served": True, "storage": True, "schema": {"openAPIV3Schema": schema}}
-    names = {"kind": kind, "plural": plural}
-    spec = {"group": group, "scope": "Cluster", "names": names, "versions": [version]}
-    return installed(api, {"metadata": {"name": f"{plural}.{group}"}, "spec": spec})
+    return installed(api, stand_in(group, kind, plural))
 
 
 def set_drifted(api, claims, node, seconds_ago):

@@ -56,8 +56,12 @@ class Stage:
         self.api.create("/api/v1/namespaces", {"metadata": metadata})
         return Namespace(self.api, name)
 
-    def await_rollout(self):
-        self.kubectl("-n", SYSTEM, "rollout", "status", "deployment/holdfast", "--timeout=90s")
+    def taints(self, node):
+        found = self.api.get(f"/api/v1/nodes/{node}")["spec"].get("taints", [])
+        return {taint["key"]: taint["value"] for taint in found}
+
+    def await_rollout(self, namespace=SYSTEM):
+        self.kubectl("-n", namespace, "rollout", "status", "deploy/holdfast", "--timeout=90s")
         until(lambda: len(self.kubelet.running()), 2)
 
     def traces(self):

@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from api_client import CRDS
 from control_plane import RBAC
+from custom_resources import stand_in
 from farm import HOLD, KEY, ON, run_holdfast, stays, until
 from node_objects import on
 from node_pool import BUILD, TAINT
@@ -42,17 +43,8 @@ def test_the_values_reach_the_controller(farm):
 
 def define_monitoring_kinds(api):
     """Stand-ins for the Prometheus Operator's definitions, which accept any content."""
-    schema = {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}}
     for kind in ("ServiceMonitor", "PrometheusRule"):
-        group, plural = "monitoring.coreos.com", f"{kind.lower()}s"
-        spec = {
-            "group": group,
-            "scope": "Namespaced",
-            "names": {"kind": kind, "plural": plural},
-            "versions": [{"name": "v1", "served": True, "storage": True, "schema": schema}],
-        }
-        definition = {"metadata": {"name": f"{plural}.{group}"}, "spec": spec}
-        api.create(CRDS, definition)
+        api.create(CRDS, stand_in("monitoring.coreos.com", kind, scope="Namespaced"))
 
 
 def install(stage, values, verb="install"):
@@ -128,34 +120,30 @@ def test_holds_can_outlive_a_reinstall_and_a_failed_hook_keeps_no_rights(stage):
     assert ci.held() == {"build", "later"}
     until(
         lambda: {trace for trace in stage.traces() - kept if not trace.startswith("Pod/")},
-        {f"Namespace/{SYSTEM}", "Job/holdfast-release"},
+        {f"Namespace/{SYSTEM}", "Job/holdfast-release", *policies},
     )
 
 
 @pytest.mark.slow
 def test_the_right_to_patch_nodes_stays_until_the_closed_ones_are_open(stage):
-    def taints(node):
-        found = stage.api.get(f"/api/v1/nodes/{node}")["spec"].get("taints", [])
-        return {taint["key"]: taint["value"] for taint in found}
-
     def may_patch_nodes():
         return stage.api.get(f"{RBAC}/clusterrolebindings/holdfast-retiring") is not None
 
     stage.namespace("ci", ON).add_pod("build", spec={**BUILD, **on("node-a")})
     values = {"validatingPolicy": {"enabled": True}, "retireNodes": ""}
     install(stage, {**values, "retire": ["aged=1s"]})
-    until(lambda: taints("node-a"), {TAINT: "aged"})
+    until(lambda: stage.taints("node-a"), {TAINT: "aged"})
 
     turn_off = ["upgrade", "holdfast", CHART, "--reset-then-reuse-values", "--set=retire=null"]
     assert "node node-a is still closed" in stage.helm(*turn_off, status=1).stderr
     install(stage, {**values, "retire": ["none"]}, "upgrade")
-    until(lambda: taints("node-a"), {})
+    until(lambda: stage.taints("node-a"), {})
     assert may_patch_nodes() and stage.refusals() == []
 
     # A taint that a person added is not the controller's to remove, and does not keep the right.
     stage.kubectl("taint", "node", "node-a", f"{TAINT}=manual:NoSchedule")
     stage.helm(*turn_off)
     assert not may_patch_nodes()
-    assert taints("node-a") == {TAINT: "manual"}
+    assert stage.taints("node-a") == {TAINT: "manual"}
     stage.helm("uninstall", "holdfast")
-    assert taints("node-a") == {}
+    assert stage.taints("node-a") == {}

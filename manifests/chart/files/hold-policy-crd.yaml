@@ -9,6 +9,12 @@ apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
   name: holdpolicies.holdfast.sh
+  # Deleting the CRD deletes every policy, and releases their holds. So no tool may delete it in a
+  # reinstall or a rollback. The chart's uninstall hook deletes it when holdfast goes for good.
+  annotations:
+    helm.sh/resource-policy: keep
+    argocd.argoproj.io/sync-options: Prune=false
+    kustomize.toolkit.fluxcd.io/prune: disabled
 spec:
   group: holdfast.sh
   scope: Cluster

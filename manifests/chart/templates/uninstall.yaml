@@ -1,6 +1,10 @@
 {{- /*
 These hooks run after Helm has deleted the mutating policy, the Deployment, and the controller's
 account and roles. So a replica that is slow to stop can no longer put anything back.
+
+They are made for Helm. kubectl would apply them at once, and Argo CD before 3.4 never finishes a
+deletion whose hooks include a ClusterRole, or an object that exists already. Both get the chart
+from `helm template`, where `lookup` finds nothing, and that is how the hooks are left out for them.
 */}}
 {{- define "holdfast.hook" -}}
 labels: {{- include "holdfast.labels" (first .) | nindent 2 }}
@@ -9,14 +13,17 @@ annotations:
   helm.sh/hook-weight: {{ last . | quote }}
   helm.sh/hook-delete-policy: before-hook-creation,hook-succeeded
 {{- end }}
-# The controller makes the Lease. Naming it as a hook has Helm delete it.
+{{- $helmInstalls := lookup "v1" "Namespace" "" "kube-system" }}
+{{- if $helmInstalls }}
+# The controller makes the Lease. Naming it as a hook has Helm delete it, also without the Job.
 apiVersion: coordination.k8s.io/v1
 kind: Lease
 metadata:
   name: holdfast
   namespace: {{ .Release.Namespace | quote }}
   {{- include "holdfast.hook" (list . 0) | nindent 2 }}
-{{- if .Values.releaseOnUninstall }}
+{{- end }}
+{{- if and .Values.releaseOnUninstall (or $helmInstalls .Values.renderHooks) }}
 ---
 apiVersion: v1
 kind: ServiceAccount
@@ -37,7 +44,23 @@ rules:
 - apiGroups: [""]
   resources: [configmaps]
   resourceNames: [holdfast-status, holdfast-cluster]
-  verbs: [list, delete]
+  verbs: [get, list, delete]
+- apiGroups: [coordination.k8s.io]
+  resources: [leases]
+  resourceNames: [holdfast]
+  verbs: [get, delete]
+- apiGroups: [apiextensions.k8s.io]
+  resources: [customresourcedefinitions]
+  resourceNames: [holdpolicies.holdfast.sh]
+  verbs: [get, delete]
+# These two show whether holdfast is really going away.
+- apiGroups: [rbac.authorization.k8s.io]
+  resources: [clusterrolebindings]
+  resourceNames: [holdfast]
+  verbs: [get]
+- apiGroups: [helm.toolkit.fluxcd.io]
+  resources: [helmreleases]
+  verbs: [get]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
@@ -50,7 +73,7 @@ subjects:
   name: holdfast-release
   namespace: {{ .Release.Namespace | quote }}
 ---
-# Never apply this yourself: it takes off every hold. Render the chart with --no-hooks.
+# It takes off every hold, unless holdfast is still installed or Flux is about to install it again.
 apiVersion: batch/v1
 kind: Job
 metadata:
@@ -74,5 +97,9 @@ spec:
       {{- include "holdfast.podSpec" . | nindent 6 }}
       containers:
       - {{- include "holdfast.container" . | nindent 8 }}
-        args: [release, --all-namespaces]
+        args:
+        - release
+        - --all-namespaces
+        - --uninstall-hook
+        - --system-namespace={{ .Release.Namespace }}
 {{- end }}
