@@ -21,9 +21,9 @@ def path_of(pod):
     return "/api/v1/namespaces/{namespace}/pods/{name}".format(**pod["metadata"])
 
 
-def launch_executable(arguments, env, mount, log):
+def launch_executable(arguments, env, mount, log, executable=HOLDFAST):
     env = {**env, "HOLDFAST_SERVICE_ACCOUNT_DIR": str(mount)}
-    return subprocess.Popen([HOLDFAST, *arguments], env=env, stdout=log, stderr=log)
+    return subprocess.Popen([executable, *arguments], env=env, stdout=log, stderr=log)
 
 
 class Container:
@@ -71,6 +71,7 @@ class Kubelet(threading.Thread):
         super().__init__()
         self.api, self.folder = api, folder
         self.launch = launch_executable
+        self.launch_by_image = {}  # the exceptions to `launch`
         self.containers = {}  # by pod name, those that have ended too
         self.stops_pods = True  # a node that is cut off does not
         self.done = threading.Event()
@@ -106,7 +107,8 @@ class Kubelet(threading.Thread):
     def keep_running(self, pod):
         name = pod["metadata"]["name"]
         if name not in self.containers:
-            self.containers[name] = Container(self.api, pod, self.folder, self.launch)
+            launch = self.launch_by_image.get(pod["spec"]["containers"][0]["image"], self.launch)
+            self.containers[name] = Container(self.api, pod, self.folder, launch)
         container = self.containers[name]
         if (status := container.process.poll()) is not None:
             self.report(pod, "Failed" if status else "Succeeded", "False")
