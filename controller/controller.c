@@ -14,7 +14,7 @@
 /* What the controller reads. */
 static const struct watch_type watch_table[] = {
     {"namespaces", &ledger_namespaces, .feeds_ledger = true},
-    {"pods", &ledger_pods, .feeds_ledger = true},
+    {"pods", &ledger_pods_with_failed, .feeds_ledger = true},
     {STATUS_NAME, .collection = &namespace_statuses},
     {CLUSTER_NAME, &cluster_statuses, .in_system_namespace = true},
     {"nodes", &ledger_nodes, .feeds_ledger = true, .set_known = ledger_set_nodes_known},
@@ -27,9 +27,11 @@ static const struct watch_type watch_table[] = {
 
 /* What it writes. They hear of a change in this order. */
 static const struct reconciler *const reconcilers[] = {
-    &hold_reconciler,           &event_reconciler,        &namespace_status_reconciler,
-    &cluster_status_reconciler, &withdrawal_reconciler,   &retire_reconciler,
-    &policy_status_reconciler,  &event_outbox_reconciler, NULL,
+    &hold_reconciler,           &disruption_reconciler,
+    &event_reconciler,          &namespace_status_reconciler,
+    &cluster_status_reconciler, &withdrawal_reconciler,
+    &retire_reconciler,         &policy_status_reconciler,
+    &event_outbox_reconciler,   NULL,
 };
 
 /* The election waits for the first lists, so the Lease never goes to a replica that cannot act. */

@@ -65,6 +65,11 @@ const struct collection ledger_pods = {
     &pod_resource, UNFINISHED_PODS, pod_fields, sizeof(struct pod_body),
     begin_pods,    put_pod,         sweep_pods, drop_pod};
 
+const struct collection ledger_pods_with_failed = {&pod_resource, UNFINISHED_OR_FAILED_PODS,
+                                                   pod_fields,    sizeof(struct pod_body),
+                                                   begin_pods,    put_pod,
+                                                   sweep_pods,    drop_pod};
+
 static void begin_nodes(void *feed)
 {
     ledger_begin_nodes(ledger_of(feed));

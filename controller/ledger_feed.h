@@ -19,3 +19,6 @@ struct ledger_feed {
 
 extern const struct collection ledger_namespaces, ledger_pods, ledger_nodes, ledger_node_claims,
     ledger_hold_policies;
+
+/* In place of ledger_pods, for an observer of disruptions. */
+extern const struct collection ledger_pods_with_failed;

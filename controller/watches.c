@@ -87,7 +87,7 @@ static void review(struct timer *timer)
 
         if (watch->reflector.healthy)
             watch->denials = 0;
-        if (watch->type->collection == &ledger_pods)
+        if (watch->type->collection->resource == &pod_resource)
             watches->sees_pods = watch_is_current;
         if (watch->type->collection == &ledger_nodes)
             state_set_sees_nodes(state, watch_is_current);
@@ -121,7 +121,7 @@ static void on_listed(struct reflector *reflector)
     watch->was_absent = reflector->absent;
     error_log_note_success(watches->state->writer->errors, "list",
                            reflector->collection->resource->name);
-    if (reflector->collection == &ledger_pods) {
+    if (reflector->collection->resource == &pod_resource) {
         if (watches->state->pods_synced)
             server_version_poll_now(&watches->version); /* an upgrade is one cause of a relist */
         watches->state->pods_synced = true;
@@ -177,7 +177,7 @@ static void on_version(struct server_version_poll *poll)
              buffer_text(&version));
     watches->feed.server_minor = poll->minor;
     ARRAY_EACH (struct watch, watch, watches->all) {
-        bool of_pods = watch->type->collection == &ledger_pods;
+        bool of_pods = watch->type->collection->resource == &pod_resource;
 
         watch->reflector.from_cache =
             of_pods && poll->minor >= MINOR_WITH_STREAMED_LISTS && !watches->consistent_lists;

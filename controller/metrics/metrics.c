@@ -123,6 +123,7 @@ void metrics_write(const struct controller *controller, struct buffer *out)
         write_safety(&exposition, &controller->state);
         metrics_write_cluster(controller, &exposition);
         metrics_write_nodes(&controller->state, &exposition);
+        metrics_write_disruptions(&controller->state, &exposition);
         metrics_write_policies(&exposition, &controller->state.ledger);
     }
 }

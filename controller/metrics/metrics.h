@@ -12,5 +12,8 @@ void metrics_write_cluster(const struct controller *controller, struct expositio
 /* Another part: closed and drifted nodes, and what came of closing them. */
 void metrics_write_nodes(const struct state *state, struct exposition *exposition);
 
+/* Another: the pods that were disrupted. */
+void metrics_write_disruptions(const struct state *state, struct exposition *exposition);
+
 /* Another: the HoldPolicies. */
 void metrics_write_policies(struct exposition *exposition, const struct ledger *ledger);

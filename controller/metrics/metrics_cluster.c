@@ -9,8 +9,6 @@
 
 enum { NAMESPACES_EXPOSED = 1000, RESOURCES_EXPOSED = 10 };
 
-#define OTHER_NAMESPACES "(other)"
-
 enum gauge {
     GAUGE_PODS,
     GAUGE_PROTECTED,

@@ -10,6 +10,11 @@
 /* Between Events about a policy that is edited again and again. */
 #define POLICY_INTERVAL SECOND
 
+/* Disruptions come in bursts. The first is told at once, and each later Event sums up a longer
+ * time, up to REPEAT_AFTER. */
+#define FIRST_DISRUPTION_PAUSE (2 * SECOND)
+enum { DISRUPTION_PAUSE_GROWTH = 4 };
+
 static struct namespace_state *namespace_of(const struct key *key)
 {
     return OWNER_OF(key, struct namespace_state, events.key);
@@ -35,6 +40,7 @@ static millis next_topic(const struct namespace_state *namespace, enum topic *to
 {
     const struct event_recorder *recorder = &namespace->events;
     const struct event_state now = present_state(namespace), *old = &recorder->recorded;
+    const struct namespace_history *history = namespace_state_history(namespace);
     const bool is_new[TOPIC_COUNT] = {
         [TOPIC_POLICY] = !namespace->record->policies_unknown &&
                          (now.state != old->state || now.fault != old->fault),
@@ -42,6 +48,7 @@ static millis next_topic(const struct namespace_state *namespace, enum topic *to
         [TOPIC_FAILING] = now.failing && !old->failing,
         [TOPIC_INEFFECTIVE] = now.ineffective && !old->ineffective,
         [TOPIC_CONTESTED] = now.contested && !old->contested,
+        [TOPIC_DISRUPTED] = history && history->latest.seen > history->latest.announced,
     };
     millis due = NEVER;
 
@@ -102,6 +109,7 @@ static struct result reconcile(struct key *key, struct buffer *body)
     SCOPED(event_free) struct event event = event_describe(recorder->topic, &report);
 
     recorder->sent = present_state(namespace);
+    recorder->disruptions_sent = report.history.seen;
     recorder->reason = event.reason;
 
     /* Naming the namespace as its own keeps the Event there, where its users can read it. */
@@ -114,6 +122,21 @@ static struct result reconcile(struct key *key, struct buffer *body)
                                        .body = buffer_span(body)}};
 }
 
+static void note_disruptions_told(struct namespace_state *namespace, millis now)
+{
+    struct event_recorder *recorder = &namespace->events;
+    struct namespace_history *history = namespace_state_history(namespace);
+    millis *quiet_until = &recorder->quiet_until[TOPIC_DISRUPTED];
+
+    if (recorder->disruption_pause == 0 || now > *quiet_until + REPEAT_AFTER)
+        recorder->disruption_pause = FIRST_DISRUPTION_PAUSE;
+    else
+        recorder->disruption_pause =
+            MIN(recorder->disruption_pause * DISRUPTION_PAUSE_GROWTH, REPEAT_AFTER);
+    *quiet_until = now + recorder->disruption_pause;
+    history->latest.announced = MIN(recorder->disruptions_sent, history->latest.seen);
+}
+
 static void on_turn_ended(struct key *key, enum outcome outcome)
 {
     struct event_recorder *recorder = &namespace_of(key)->events;
@@ -122,7 +145,10 @@ static void on_turn_ended(struct key *key, enum outcome outcome)
     enum topic topic = recorder->topic;
 
     if (outcome != OUTCOME_NONE) {
-        recorder->quiet_until[topic] = now + REPEAT_AFTER;
+        if (topic == TOPIC_DISRUPTED)
+            note_disruptions_told(namespace_of(key), now);
+        else
+            recorder->quiet_until[topic] = now + REPEAT_AFTER;
         recorded->releasing |= topic == TOPIC_RELEASING;
         recorded->failing |= topic == TOPIC_FAILING;
         recorded->ineffective |= topic == TOPIC_INEFFECTIVE;

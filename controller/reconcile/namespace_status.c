@@ -41,6 +41,16 @@ static void render(const struct publisher *status, struct status_data *data, mil
     report_namespace(data, &report, updated);
 }
 
+/* Drops the disruptions that are too old, and says when the next will be, on the steady clock. */
+static millis expire_history(const struct namespace_state *ns)
+{
+    const struct clock *clock = ns->state->clock;
+    struct namespace_history *history = namespace_state_history(ns);
+    millis next = history ? history_expire(&history->latest, clock->wall) : NEVER;
+
+    return next == NEVER ? NEVER : clock->now + (next - clock->wall);
+}
+
 static struct result reconcile(struct key *key, struct buffer *body)
 {
     struct namespace_state *ns = namespace_of(key);
@@ -53,9 +63,12 @@ static struct result reconcile(struct key *key, struct buffer *body)
     if (!urgent && ns->record->is_unsettled)
         return (struct result){RESULT_REQUEUE, .requeue_at = ns->state->clock->now + SETTLE_WAIT};
 
+    millis next_expiry = expire_history(ns);
     struct result result =
         publisher_reconcile(&ns->status, ns->state, render, urgent ? 0 : NEVER, body);
 
+    if (result.kind == RESULT_REQUEUE)
+        result.requeue_at = MIN(result.requeue_at, next_expiry);
     ns->was_urgent = urgent;
     ns->yes_under_way |= result.kind == RESULT_SEND && is_safe_to_disrupt(ns->record);
     return result;
@@ -121,6 +134,17 @@ const struct reconciler namespace_status_reconciler = {
     .resync = resync,           .sight_regained = touch_all,
 };
 
+static void pass_on_stored(struct namespace_state *ns, const struct configmap_body *body)
+{
+    const struct span *text = configmap_value(body, KEY_JSON);
+    SCOPED(arena_free) struct arena arena = {0};
+    struct status_json status;
+    struct error ignored;
+
+    if (text && status_json_read(*text, &status, &arena, &ignored))
+        namespace_state_note_stored(ns, &status);
+}
+
 /* A stored ConfigMap holds a reference to its namespace's record, since the watches can bring it
  * before the Namespace. */
 static void observe(struct state *state, struct span name, const struct configmap_body *body)
@@ -130,6 +154,8 @@ static void observe(struct state *state, struct span name, const struct configma
     uint64_t before = ns->status.stored.resource_version;
 
     publisher_observe(&ns->status, body);
+    if (body && ns->status.stored.has_disruptions && ns->status.stored.ours)
+        pass_on_stored(ns, body);
     if (ns->status.stored.resource_version != before)
         ns->yes_under_way = false;
     namespace_state_touch(ns);

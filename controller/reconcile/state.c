@@ -56,6 +56,18 @@ void namespace_state_touch(struct namespace_state *namespace)
     TELL_RECONCILERS(namespace->state, namespace_changed, namespace)
 }
 
+void namespace_state_note_stored(struct namespace_state *namespace,
+                                 const struct status_json *status)
+{
+    TELL_RECONCILERS(namespace->state, status_stored, namespace, status)
+}
+
+struct namespace_history *namespace_state_history(const struct namespace_state *namespace)
+{
+    return TABLE_FIND(&namespace->state->histories, struct namespace_history,
+                      entry_key(&namespace->record->entry));
+}
+
 static void on_pod_changed(struct ledger_observer *observer, struct pod *pod,
                            const struct pod_annotations *before)
 {
@@ -66,6 +78,13 @@ static void on_pod_changed(struct ledger_observer *observer, struct pod *pod,
 static void on_pod_removed(struct ledger_observer *observer, struct pod *pod)
 {
     TELL_RECONCILERS(state_of(observer), pod_removed, pod)
+}
+
+static void on_pod_disrupted(struct ledger_observer *observer, struct span namespace,
+                             const struct disruption *disruption, bool is_new)
+{
+    TELL_RECONCILERS(state_of(observer), pod_disrupted, state_of(observer), namespace, disruption,
+                     is_new)
 }
 
 static void log_policy(const struct namespace_record *record)
@@ -131,9 +150,10 @@ void state_start(struct state *state)
 
     state->config_hash = status_config_hash(&config);
     state->withdraw_at = NEVER;
-    state->observer = (struct ledger_observer){
-        on_pod_changed,  on_pod_removed,    on_namespace_changed, on_namespace_removed,
-        on_node_changed, on_policy_changed, on_policy_removed,    on_slice_ended};
+    state->observer =
+        (struct ledger_observer){on_pod_changed,       on_pod_removed,  on_namespace_changed,
+                                 on_namespace_removed, on_node_changed, on_policy_changed,
+                                 on_policy_removed,    on_slice_ended,  on_pod_disrupted};
     state->tick.fire = on_tick;
     state->next_slice.fire = on_next_slice;
     ledger_init(&state->ledger, &state->options->settings, &state->observer);
@@ -228,6 +248,7 @@ bool namespace_state_is_contested(const struct namespace_state *namespace)
 
 struct namespace_report namespace_state_report(const struct namespace_state *namespace)
 {
+    const struct namespace_history *history = namespace_state_history(namespace);
     struct namespace_report report = {
         .settings = &namespace->state->options->settings,
         .namespace = namespace->record,
@@ -235,6 +256,8 @@ struct namespace_report namespace_state_report(const struct namespace_state *nam
         .releasing = (int64_t) namespace->releasing.count,
     };
 
+    if (history)
+ report.history = history->latest;
     if (namespace->releasing.first) {
         const struct pod_note *first =
             OWNER_OF(namespace->releasing.first, struct pod_note, releasing);

@@ -7,6 +7,9 @@
 
 #define SYSTEM_NAMESPACE_ADVICE "; create the namespace, or name another with --system-namespace"
 
+/* In the metrics, the namespaces that there is no room for. */
+#define OTHER_NAMESPACES "(other)"
+
 struct state;
 struct namespace_state;
 
@@ -17,12 +20,17 @@ struct reconciler {
     /* These follow struct ledger_observer. They enqueue keys, and must not change the ledger. */
     void (*pod_changed)(struct state *state, struct pod *pod, const struct pod_annotations *before);
     void (*pod_removed)(struct pod *pod);
+    void (*pod_disrupted)(struct state *state, struct span namespace,
+                          const struct disruption *disruption, bool is_new);
     void (*namespace_added)(struct namespace_state *namespace);
     void (*namespace_changed)(struct namespace_state *namespace);
     void (*namespace_removed)(struct namespace_state *namespace);
     void (*node_changed)(struct state *state, struct node *node);
     void (*policy_changed)(struct state *state, struct policy_record *record);
     void (*policy_removed)(struct policy_record *record);
+
+    /* The watch has brought a holdfast-status that is ours, and has disruptions. */
+    void (*status_stored)(struct namespace_state *namespace, const struct status_json *status);
 
     void (*start)(struct state *state);
 
@@ -63,6 +71,23 @@ struct event_recorder {
     enum topic topic; /* of the Event under way */
     struct event_state sent;
     const char *reason;
+    int64_t disruptions_sent; /* the history's `seen`, as of the Event under way */
+    millis disruption_pause; /* after the last Event about disruptions */
+};
+
+/* The disruptions in one namespace. It is not part of struct namespace_state, because the first
+ * list of pods can show some before the ledger has a record of their namespace. */
+struct namespace_history {
+    struct history latest;
+    struct entry entry;
+    char name[];
+};
+
+/* The disruptions in one namespace that this process has seen. */
+struct disruption_counts {
+    int64_t pods[DISRUPTION_CAUSE_COUNT][PROTECTION_COUNT];
+    struct entry entry;
+    char name[];
 };
 
 /* A consistent read that can confirm releases. */
@@ -171,6 +196,7 @@ struct state {
         size_t next; /* the policy that the next review starts with */
     } policy_statuses;
     struct retiring retiring;
+    struct table histories, disruption_counts;
     struct list waiting_events;
     struct lane event_lane;
     struct histogram hold_new, hold_existing; /* from a hold being wanted to its being stored */
@@ -192,6 +218,13 @@ struct namespace_state *namespace_state_of(struct state *state, struct namespace
 
 /* Something that the namespace's status shows has changed. */
 void namespace_state_touch(struct namespace_state *namespace);
+
+/* See `status_stored` in struct reconciler. */
+void namespace_state_note_stored(struct namespace_state *namespace,
+                                 const struct status_json *status);
+
+/* NULL if none of its pods has been disrupted. */
+struct namespace_history *namespace_state_history(const struct namespace_state *namespace);
 
 /* Whether the namespace gets a status and Events. */
 bool namespace_state_is_published(const struct namespace_state *namespace);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "ledger/decide.h"
+#include "ledger/disruptions.h"
 #include "resources/labels.h"
 
 void ledger_init(struct ledger *ledger, const struct settings *settings,
@@ -133,12 +134,17 @@ void ledger_put_pod(struct ledger *ledger, const struct pod_view *view)
 {
     struct pod *pod = find_pod(ledger, view->namespace, view->name);
 
-    if (pod && (view->finished || !uid_equal(&pod->facts.uid, &view->facts.uid))) {
+    if (pod && !uid_equal(&pod->facts.uid, &view->facts.uid)) {
+        ledger_check_vanished(ledger, pod);
         close_pod(ledger, pod);
         pod = NULL;
     }
-    if (view->finished)
+    ledger_check_end(ledger, pod, view);
+    if (view->finished) {
+        if (pod)
+            close_pod(ledger, pod);
         return;
+    }
 
     bool is_new = !pod;
 
@@ -155,6 +161,7 @@ void ledger_put_pod(struct ledger *ledger, const struct pod_view *view)
 
     pod->facts = view->facts;
     pod->listed = true;
+    pod->disruption_target = view->end.target & 7U;
     buffer_clear(&ledger->scratch);
     requests_pack(&ledger->scratch, view->requests);
 
@@ -244,16 +251,25 @@ void ledger_begin_pods(struct ledger *ledger)
     }
 }
 
-void ledger_sweep_pods(struct ledger *ledger)
+/* `are_gone` is false when only the ledger is going. */
+static void close_unlisted_pods(struct ledger *ledger, bool are_gone)
 {
     TABLE_EACH (struct namespace_record, record, &ledger->namespaces) {
         record->references++; /* its last pod must not take it away during the loop */
         TABLE_EACH (struct pod, pod, &record->pods) {
-            if (!pod->listed)
-                close_pod(ledger, pod);
+            if (pod->listed)
+                continue;
+            if (are_gone)
+                ledger_check_vanished(ledger, pod);
+            close_pod(ledger, pod);
         }
         ledger_release(ledger, record);
     }
+}
+
+void ledger_sweep_pods(struct ledger *ledger)
+{
+    close_unlisted_pods(ledger, true);
 }
 
 void ledger_begin_namespaces(struct ledger *ledger)
@@ -272,7 +288,7 @@ void ledger_sweep_namespaces(struct ledger *ledger)
 void ledger_free(struct ledger *ledger)
 {
     ledger_begin_pods(ledger);
-    ledger_sweep_pods(ledger);
+    close_unlisted_pods(ledger, false);
     TABLE_EACH (struct node, node, &ledger->nodes)
         node_close(ledger, node);
     table_free(&ledger->nodes);

@@ -46,8 +46,9 @@ struct pod {
     struct heap_handle revisit;
     count_set counts;
     struct verdict verdict;
-    bool expired_by_edit; /* an edit, and not time, has ended its hold */
-    bool listed;          /* put since the last list began */
+    bool expired_by_edit : 1;       /* an edit, and not time, has ended its hold */
+    bool listed : 1;                /* put since the last list began */
+    unsigned disruption_target : 3; /* an enum disruption_cause; see struct pod_end */
     struct entry entry;
     char name[];
 };
@@ -86,6 +87,11 @@ struct ledger_observer {
 
     /* An edit of the HoldPolicies has yet to reach some namespaces. Call ledger_settle soon. */
     void (*slice_ended)(struct ledger_observer *, struct ledger *);
+
+    /* Called once for a pod whose end we see, with `is_new`. For one that had ended when we first
+     * saw it, it may be called again and again, and the namespace may have no record. */
+    void (*pod_disrupted)(struct ledger_observer *, struct span namespace,
+                          const struct disruption *, bool is_new);
 };
 
 struct ledger {

@@ -31,6 +31,7 @@ static void describe(struct ledger *ledger, struct node *node, bool known,
     selector_inputs_store(&node->inputs, (struct selector_inputs){.labels = view->labels},
                           &ledger->pool, &ledger->node_scratch);
     node->facts = view->facts;
+    node->gone_since = known ? 0 : ledger->now;
     node->known = known;
     node->spot = known && spot && labels_match(view->labels, spot);
     ledger_decide_node(ledger, node, cause);

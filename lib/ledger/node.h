@@ -17,9 +17,10 @@ struct node {
     bool claimed; /* a NodeClaim names it */
     uint32_t generation, claim_generation;
     uint64_t resource_version;
-    struct node_facts facts;              /* zeroed unless it is known */
-    struct node_claim claim;              /* NO_NODE_CLAIM unless it is claimed */
-    struct shared *taints;                /* see node_taints */
+    millis gone_since;       /* when the Node was seen to go; 0 if it is known, or never was */
+    struct node_facts facts; /* zeroed unless it is known */
+    struct node_claim claim; /* NO_NODE_CLAIM unless it is claimed */
+    struct shared *taints;   /* see node_taints */
     struct stored_selector_inputs inputs; /* its labels */
     struct shared *allocatable;           /* see requests_pack */
     struct ring pods;

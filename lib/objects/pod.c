@@ -2,6 +2,7 @@
 
 #include "base/quote.h"
 #include "objects/condition.h"
+#include "objects/pod_end.h"
 #include "objects/pod_stuck.h"
 #include "resources/labels.h"
 
@@ -62,13 +63,6 @@ static bool tolerates_disruption(const struct pod_body *body)
     return false;
 }
 
-/* The API server accepts a grace period of any length. This stops at 68 years, so that adding it to
- * a time cannot overflow. */
-static millis duration_of(int64_t seconds)
-{
-    return MIN(MAX(seconds, 0), INT32_MAX) * SECOND;
-}
-
 static struct span pack_labels(struct buffer *packed, struct array labels, cut_set *cuts)
 {
     size_t bytes = 0;
@@ -91,8 +85,8 @@ static struct selector_inputs inputs_of(struct decode_scratch *scratch, const st
         .owner_kind = span_take(&kind, OWNER_KINDS_BYTES + 1),
         .placement = affinity_pack(&scratch->placement, body->node_selector, &body->affinity, cuts),
         .tolerations = tolerations_pack(&scratch->tolerations, body->tolerations, cuts),
-        .active_deadline = duration_of(body->active_deadline_seconds),
-        .grace_period = duration_of(body->grace_period_seconds),
+        .active_deadline = pod_duration(body->active_deadline_seconds),
+        .grace_period = pod_duration(body->grace_period_seconds),
         .stuck = pod_stuck(body),
     };
 }
@@ -114,6 +108,7 @@ bool pod_view_of(struct decode_scratch *scratch, const struct pod_body *body, un
         .name = meta->name,
         .node = body->node,
         .facts = facts,
+        .end = pod_end_of(body),
         .finished = span_is(body->phase, "Succeeded") || span_is(body->phase, "Failed"),
     };
     view->inputs = inputs_of(scratch, body, &view->facts.cuts);

@@ -76,6 +76,7 @@ static const struct field container_status_fields[] = {
 static const struct field status_fields[] = {
     FIELD_TEXT("phase", 1, struct pod_body, phase),
     FIELD_LIST("conditions", 2, struct pod_body, conditions, struct condition, condition_fields),
+    FIELD_TEXT("reason", 4, struct pod_body, status_reason),
     FIELD_TIME("startTime", 7, struct pod_body, started),
     FIELD_LIST("containerStatuses", 8, struct pod_body, statuses, struct container_status,
                container_status_fields),
@@ -92,3 +93,8 @@ const struct field pod_fields[] = {
     FIELD_GROUP("status", 3, status_fields),
     {0},
 };
+
+millis pod_duration(int64_t seconds)
+{
+    return MIN(MAX(seconds, 0), INT32_MAX) * SECOND;
+}

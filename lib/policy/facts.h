@@ -6,6 +6,7 @@
 #include <holdfast/selector.h>
 
 #include "policy/cuts.h"
+#include "policy/disruption.h"
 #include "policy/pod_annotations.h"
 #include "policy/retire_settings.h"
 #include "policy/uid.h"
@@ -69,12 +70,22 @@ struct pod_site {
     struct span labels;
 };
 
+/* What a pod shows of how it is ending. */
+struct pod_end {
+    enum disruption_cause target; /* what its condition DisruptionTarget says, if that is True */
+    millis targeted_at;           /* when that was set; NEVER if it does not say */
+    millis deleted_at;            /* when its deletion was asked for; NEVER if it was not */
+    millis grace_period;          /* of that deletion */
+    bool failed;
+};
+
 /* A view borrows its strings from the decoder. It is valid only during the call that it is passed
  * to, so copy what you want to keep. */
 struct pod_view {
     struct span namespace, name, node;
     struct pod_facts facts;
     struct selector_inputs inputs;
+    struct pod_end end;
     bool finished;
     const struct holdfast_requests *requests;
 };

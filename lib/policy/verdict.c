@@ -137,3 +137,24 @@ millis hold_ends_at(const struct settings *settings, const struct rules *rules,
     }
     return NEVER;
 }
+
+/* A reason alone does not say so: a window, a Lift and a limit also apply to pods that nothing
+ * selects, and to those whose owners have opted out with values of their own. */
+bool hold_has_run_out(const struct settings *settings, const struct rules *rules,
+                      const struct pod_facts *pod, const struct selector_inputs *inputs,
+                      const struct pod_site *site, const struct verdict *verdict)
+{
+    key_set owners_keys = pod->annotations.present & (key_set)~held_keys(&pod->annotations);
+
+    if (verdict->reason == REASON_WANTED || pod->daemon || pod->mirror ||
+        pod->annotations.ignored || (settings->autoscalers & ~owners_keys) == 0)
+        return false;
+    for (size_t i = 0; i < rules->count; i++) {
+        const struct policy *policy = &rules->policies[i]->policy;
+
+        if (effect_protects(rules->policies[i]->effect) && policy->on && !policy->not_started &&
+            policy_may_select(policy, pod, inputs, site))
+            return true;
+    }
+    return rules->annotations->on && policy_may_select(rules->annotations, pod, inputs, site);
+}

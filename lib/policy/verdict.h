@@ -65,6 +65,11 @@ millis hold_ends_at(const struct settings *settings, const struct rules *rules,
                     const struct pod_facts *pod, const struct selector_inputs *inputs,
                     const struct pod_site *site, millis now);
 
+/* Whether the pod would be held, but for a time limit, a window or a Lift. `verdict` is its own. */
+bool hold_has_run_out(const struct settings *settings, const struct rules *rules,
+                      const struct pod_facts *pod, const struct selector_inputs *inputs,
+                      const struct pod_site *site, const struct verdict *verdict);
+
 /* A reason as one word for programs, and as a clause for people. */
 const char *reason_name(enum reason reason);
 const char *reason_text(enum reason reason);

@@ -57,6 +57,7 @@ static void read_status_json(struct stored_status *stored, struct span text)
     stored->config_hash = status_config_hash(&json.config);
     stored->value_hash = hash_bytes(json.policy.value);
     stored->rules_hash = rules_hash_of(json.rules_revision);
+    stored->has_disruptions = json.disruptions.count > 0;
     stored->next_change = json.policy.next_change;
     stored->event_state = (struct event_state){.releasing = json.releasing.count > 0,
                                                .failing = json.failed.count > 0,

@@ -56,7 +56,7 @@ struct event_state {
 /* Enough of a stored ConfigMap to tell whether it needs writing. Zeroed when there is none. */
 struct stored_status {
     uint64_t resource_version;
-    bool ours, immutable, terminating;
+    bool ours, immutable, terminating, has_disruptions;
     bool says_yes;        /* it is ours, and safe-to-disrupt is true */
     uint64_t config_hash; /* see status_config_hash */
     struct moment updated, heartbeat;

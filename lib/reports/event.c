@@ -11,6 +11,7 @@
 const struct api_resource event_resource = {"", "v1", "events", .custom = false};
 
 enum { MESSAGE_LIMIT = 1024 }; /* of the events.k8s.io API */
+enum { DISRUPTIONS_NAMED = 5 };
 
 static struct event describe_policy(const struct namespace_record *record)
 {
@@ -106,6 +107,27 @@ static struct event describe_contest(void)
     return event;
 }
 
+static struct event describe_disrupted(const struct namespace_report *report)
+{
+    struct event event = {"PodDisrupted", .warning = true};
+    const struct history *history = &report->history;
+    int64_t news = history->seen - history->announced;
+    int named = 0;
+
+    buffer_printf(&event.message, "%s disrupted", COUNTED(news, "pod"));
+    for (size_t i = 0; i < history->count && named < DISRUPTIONS_NAMED; i++) {
+        if (history->entries[i]->number <= history->announced)
+            continue;
+        if (named++ > 0)
+            buffer_add_text(&event.message, ", ");
+        else
+            buffer_add_text(&event.message, news > DISRUPTIONS_NAMED ? ", such as " : ": ");
+        disruption_describe(&event.message, &history->entries[i]->disruption);
+    }
+    buffer_printf(&event.message, ". See `holdfast history -n %s`.", report->namespace->name);
+    return event;
+}
+
 struct event event_describe(enum topic topic, const struct namespace_report *report)
 {
     switch (topic) {
@@ -117,6 +139,8 @@ struct event event_describe(enum topic topic, const struct namespace_report *rep
         return describe_failing(&report->failed);
     case TOPIC_CONTESTED:
         return describe_contest();
+    case TOPIC_DISRUPTED:
+        return describe_disrupted(report);
     default:
         return describe_ineffective(report);
     }

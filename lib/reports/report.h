@@ -4,7 +4,7 @@
 
 #include "ledger/ledger.h"
 #include "reports/configmap.h"
-#include "reports/status_json.h"
+#include "reports/history.h"
 
 enum { EXAMPLES_LISTED = 10 };
 
@@ -29,7 +29,8 @@ struct namespace_report {
     millis release_at; /* when the first of those pods will be released */
     struct failures failed;
     const struct hold_policy
-        *release_policy; /* that decided the first of those pods; may be NULL */
+        *release_policy;    /* that decided the first of those pods; may be NULL */
+    struct history history; /* borrowed */
 };
 
 struct cluster_report {

@@ -45,6 +45,7 @@ static void write_json(struct buffer *out, const struct namespace_report *report
         .releasing = {report->releasing, {report->releasing > 0, report->release_at}},
         .failed = report_failures(&report->failed),
         .ineffective.count = record->totals.counts[COUNT_INEFFECTIVE],
+        .disruptions = history_to_store(&report->history, &arena),
         .nodes_unreadable = !report->nodes_known,
         .config = status_config_of(report->settings, &arena),
         .truncated = columns.truncated,
@@ -73,6 +74,8 @@ static void write_json(struct buffer *out, const struct namespace_report *report
         status_json_write(&writer, &status, &status.ineffective);
     report_write_nodes(&writer, record);
     risks_write_totals(&writer, &record->totals);
+    if (status.disruptions.count > 0)
+        status_json_write(&writer, &status, &status.disruptions);
     report_write_oversized(&writer, &record->totals);
     status_json_write(&writer, &status, &status.nodes_unreadable);
     if (status.rules_revision.length > 0)
@@ -158,6 +161,18 @@ static const char *next_change_words(const struct policy *policy)
     return policy->window_open ? "The window closes" : "The next window opens";
 }
 
+static void describe_last_disruption(struct buffer *out, const struct history *history)
+{
+    if (history->count == 0)
+        return;
+
+    const struct disruption *last = &history->entries[0]->disruption;
+
+    buffer_printf(out, "Last disrupted, at %s: ", time_format(last->at).text);
+    disruption_describe(out, last);
+    buffer_add_text(out, "; see `holdfast history`.\n");
+}
+
 static void write_summary(struct buffer *out, const struct namespace_report *report,
                           const struct status_policy *policy)
 {
@@ -177,6 +192,7 @@ static void write_summary(struct buffer *out, const struct namespace_report *rep
         buffer_printf(out, "%s at %s.\n", next_change_words(&record->policy),
                       time_format(record->policy.next_change).text);
     policy_describe_all(out, record);
+    describe_last_disruption(out, &report->history);
     if (record->totals.counts[COUNT_PODS] == 0)
         return;
 

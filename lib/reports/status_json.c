@@ -58,6 +58,15 @@ static const struct field retire_fields[] = {
     {0},
 };
 
+static const struct field disruption_fields[] = {
+    FIELD_TEXT("pod", 0, struct status_disruption, pod),
+    FIELD_TEXT("node", 0, struct status_disruption, node),
+    FIELD_TIME("at", 0, struct status_disruption, at),
+    FIELD_TEXT("cause", 0, struct status_disruption, cause),
+    FIELD_TEXT("was", 0, struct status_disruption, was),
+    {0},
+};
+
 static const struct field members[] = {
     FIELD_INTEGER("version", 0, struct status_json, version),
     FIELD_TIME("updated", 0, struct status_json, updated),
@@ -70,6 +79,8 @@ static const struct field members[] = {
     FIELD_OBJECT("unpublished", 0, struct status_json, unpublished, unpublished_fields),
     FIELD_OBJECT("config", 0, struct status_json, config, config_fields),
     FIELD_OBJECT("retire", 0, struct status_json, retire, retire_fields),
+    FIELD_LIST("disruptions", 0, struct status_json, disruptions, struct status_disruption,
+               disruption_fields),
     FIELD_FLAG("nodesUnreadable", 0, struct status_json, nodes_unreadable),
     FIELD_FLAG("truncated", 0, struct status_json, truncated),
     {0},

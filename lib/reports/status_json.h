@@ -15,8 +15,15 @@ struct failure_example {
     struct span name, reason;
 };
 
+struct status_disruption {
+    struct span pod, node;
+    struct moment at;
+    struct span cause, was;
+};
+
 /* A namespace's status has all of these but `unpublished` and `retire`. The cluster's has no
- * `policy`, `rules_revision`, `over_limit`, `releasing`, `failed` or `ineffective`. */
+ * `policy`, `rules_revision`, `over_limit`, `releasing`, `failed`, `ineffective` or `disruptions`.
+ */
 struct status_json {
     int64_t version;
     struct moment updated;
@@ -45,6 +52,7 @@ struct status_json {
         struct span reasons, nodes, budget, delay, timeout;
         bool managed_nodes; /* --retire-nodes was not given, which differs from an empty one */
     } retire;
+    struct array disruptions; /* of struct status_disruption; see history.h */
     bool nodes_unreadable, truncated;
 };
 

@@ -1,5 +1,7 @@
 #include "wire/meta.h"
 
+enum { NAME_LIMIT = 253 };
+
 static const struct field owner_fields[] = {
     FIELD_TEXT("kind", 1, struct owner, kind),
     FIELD_FLAG("controller", 6, struct owner, controller),
@@ -13,6 +15,7 @@ const struct field meta_fields[] = {
     FIELD_TEXT("resourceVersion", 6, struct meta, resource_version),
     FIELD_TIME("creationTimestamp", 8, struct meta, created),
     FIELD_TIME("deletionTimestamp", 9, struct meta, deleted),
+    FIELD_INTEGER("deletionGracePeriodSeconds", 10, struct meta, deletion_grace_seconds),
     FIELD_MAP("labels", 11, struct meta, labels),
     FIELD_MAP("annotations", 12, struct meta, annotations),
     FIELD_LIST("ownerReferences", 13, struct meta, owners, struct owner, owner_fields),
@@ -50,6 +53,19 @@ uint64_t resource_version_of(struct span text)
     int64_t resource_version;
 
     return span_to_integer(text, &resource_version) ? (uint64_t)resource_version : 0;
+}
+
+static bool is_name_byte(char c)
+{
+    return (c >= 'a' && c <= 'z') || is_digit(c) || c == '-' || c == '.';
+}
+
+bool is_object_name(struct span text)
+{
+    struct span rest = text;
+
+    span_take_while(&rest, is_name_byte);
+    return text.length > 0 && text.length <= NAME_LIMIT && text.data[0] != '.' && rest.length == 0;
 }
 
 const struct span *pairs_find(struct array pairs, const char *key)

@@ -11,7 +11,7 @@ struct owner {
 
 struct meta {
     struct span name, namespace, uid, resource_version;
-    int64_t generation;
+    int64_t generation, deletion_grace_seconds;
     struct moment created, deleted;
     struct array labels, annotations; /* of struct pair */
     struct array owners;              /* of struct owner */
@@ -42,6 +42,9 @@ extern const struct field api_status_fields[];
 
 /* A resourceVersion as a number, for ordering within one kind; 0 if the text is not one. */
 uint64_t resource_version_of(struct span text);
+
+/* Whether a pod or a node could have this name. */
+bool is_object_name(struct span text);
 
 /* The value under `key` in an array of struct pair, or NULL. */
 const struct span *pairs_find(struct array pairs, const char *key);

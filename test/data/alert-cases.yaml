@@ -158,3 +158,37 @@ tests:
           count by (pool) (ALERTS{alertname="HoldfastDriftedNodesStayPinned", alertstate="firing"})
         eval_time: 25h
         exp_samples: [{labels: '{pool="stuck"}', value: 1}]
+
+  - name: a protected pod that is lost is an alert for a quarter of an hour, the first one too
+    interval: 1m
+    input_series:
+      - series: holdfast_disruptions_total{job="holdfast", namespace="ci", cause="Eviction", was="Protected"}
+        values: _x5 1x24 2x25
+      - series: holdfast_disruptions_total{job="holdfast", namespace="web", cause="Eviction", was="RanOut"}
+        values: 1+1x55
+    promql_expr_test:
+      - expr: &lost count by (namespace) (ALERTS{alertname="HoldfastProtectedPodWasLost", alertstate="firing"})
+        eval_time: 8m
+        exp_samples: [{labels: '{namespace="ci"}', value: 1}]
+      - {expr: *lost, eval_time: 25m}
+      - {expr: *lost, eval_time: 33m, exp_samples: [{labels: '{namespace="ci"}', value: 1}]}
+      - {expr: *lost, eval_time: 50m}
+
+  - name: a failover repeats no loss, and hides none that fell between the leaders or after a restart
+    interval: 1m
+    input_series:
+      - series: holdfast_disruptions_total{job="holdfast", instance="a", namespace="old", was="Protected"}
+        values: 3x29 stale
+      - series: holdfast_disruptions_total{job="holdfast", instance="b", namespace="old", was="Protected"}
+        values: _x31 3x30
+      - series: holdfast_disruptions_total{job="holdfast", instance="a", namespace="between", was="Protected"}
+        values: 3x29 stale
+      - series: holdfast_disruptions_total{job="holdfast", instance="b", namespace="between", was="Protected"}
+        values: _x31 4x30
+      - series: holdfast_disruptions_total{job="holdfast", instance="a", namespace="restarted", was="Protected"}
+        values: 3x29 stale 1x30
+    promql_expr_test:
+      - expr: *lost
+        eval_time: 35m
+        exp_samples: [{labels: '{namespace="between"}', value: 1}, {labels: '{namespace="restarted"}', value: 1}]
+      - {expr: *lost, eval_time: 46m}

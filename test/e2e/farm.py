@@ -69,6 +69,10 @@ class Namespace:
     def delete_pod(self, name):
         self.api.delete(f"{self.path}/pods/{name}")
 
+    def evict(self, name, query=""):
+        eviction = {"apiVersion": "policy/v1", "kind": "Eviction", "metadata": {"name": name}}
+        self.api.call("POST", f"{self.path}/pods/{name}/eviction{query}", eviction)
+
     def annotations(self, name):
         return self.api.get(f"{self.path}/pods/{name}")["metadata"].get("annotations", {})
 

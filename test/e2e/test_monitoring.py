@@ -78,6 +78,9 @@ def test_the_dashboard_and_the_alerts_work_on_what_is_scraped(scene, prometheus)
 
     until(lambda: values("sum(up)"), [2])
     until(lambda: panel("Protected pods"), [[1]])
+    ci.add_pod("lost", ON)
+    ci.evict("lost")
+    until(lambda: panel("Disrupted pods, since the leader started"), [[1]])
     ci.add_pod("later")
     until(lambda: panel("Pods"), [[3], [2]])
     assert panel("Leaders") == panel("Invalid policies") == [[1]]
@@ -100,5 +103,5 @@ def test_the_dashboard_and_the_alerts_work_on_what_is_scraped(scene, prometheus)
     assert selectors and [each for each in selectors if not values(each)] == []
     until(
         lambda: {alert["labels"]["alertname"] for alert in prometheus("alerts")["alerts"]},
-        {"HoldfastPolicyIsInvalid", "HoldfastDriftedNodesStayPinned"},
+        {"HoldfastPolicyIsInvalid", "HoldfastDriftedNodesStayPinned", "HoldfastProtectedPodWasLost"},
     )

@@ -229,7 +229,7 @@ int server_answer(struct sim *sim, const struct query *query, struct buffer *out
     if (span_is(query->path, "/apis"))
         return discover(sim, out);
     if (span_contains(query->path, "/events"))
-        return server_succeed(out, "{}");
+        return server_succeed(out, "{\"metadata\":{\"resourceVersion\":\"1\"}}");
     if (query_confirms_policies(query)) {
         server_list_policies(&sim->world, sim->world.version, out);
         return 200;

@@ -73,6 +73,24 @@ groups:
             {{ $value }} in {{ $labels.namespace }} have the risk {{ $labels.risk }}.
             `holdfast explain` says what that means for a pod.
 
+      # A series begins with its first disruption, which increase() would miss. Comparing sums finds
+      # that, and what happened between two leaders. `for` lets a gap in the scrapes pass.
+      - alert: HoldfastProtectedPodWasLost
+        expr: >-
+          sum by (namespace, cause) (holdfast_disruptions_total{job="holdfast", was="Protected"})
+          unless sum by (namespace, cause) (holdfast_disruptions_total{job="holdfast", was="Protected"})
+          <= sum by (namespace, cause) (holdfast_disruptions_total{job="holdfast", was="Protected"} offset 15m)
+          or sum by (namespace, cause) (
+            increase(holdfast_disruptions_total{job="holdfast", was="Protected"}[15m])) > 0
+        for: 2m
+        labels:
+          severity: warning
+        annotations:
+          summary: A protected pod was disrupted
+          description: >-
+            The cause was {{ $labels.cause }}. `holdfast history -n {{ $labels.namespace }}` names
+            the pod and its node.
+
       - alert: HoldfastPolicyIsInvalid
         expr: max by (namespace) (holdfast_invalid_policies{job="holdfast"}) > 0
         for: 15m

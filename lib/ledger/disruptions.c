@@ -1,0 +1,129 @@
+/* A pod ends when it is deleted or has failed, and is judged once, at that moment. The condition
+ * DisruptionTarget alone is not an end, since it can be withdrawn while the pod runs on. */
+#include "ledger/disruptions.h"
+
+#include "ledger/decide.h"
+
+/* How far apart two components' times for one moment may be. They are cut to whole seconds. */
+#define CLOCK_SLACK (2 * SECOND)
+
+/* A drain also evicts a pod that its owner has already deleted, which adds the condition late. */
+static enum disruption_cause stated_cause(const struct pod *pod, const struct pod_end *end)
+{
+    bool came_first = pod && pod->disruption_target != DISRUPTION_NONE;
+
+    if (!came_first && end->targeted_at != NEVER &&
+        end->targeted_at - CLOCK_SLACK > end->deleted_at)
+        return DISRUPTION_NONE;
+    return end->target;
+}
+
+/* At a node's deadline Karpenter deletes its pods like an owner, with no condition. It does so once
+ * less than the pod's grace period is left, and gives the pod only what is left. */
+static bool is_deleted_for_deadline(const struct ledger *ledger, const struct node *node,
+                                    const struct pod_view *view)
+{
+    millis own_grace = view->inputs.grace_period;
+
+    if (node->claim.deadline != NEVER)
+        return view->end.deleted_at + CLOCK_SLACK >= node->claim.deadline - own_grace;
+
+    /* Without the NodeClaim, the shortened grace period is the only sign. */
+    return !ledger->claims_known && ledger->settings->autoscalers & KEY_OF(KARPENTER) &&
+           node->facts.deleting && view->end.grace_period > 0 && view->end.grace_period < own_grace;
+}
+
+/* A pod on a Node that is gone has died with it, whoever deletes what is left of the pod. */
+static enum disruption_cause unstated_cause(const struct ledger *ledger, const struct node *node,
+                                            const struct pod_view *view)
+{
+    if (!node || view->end.deleted_at == NEVER)
+        return DISRUPTION_NONE;
+    if (node->gone_since != 0 && node->gone_since < view->end.deleted_at + SECOND)
+        return DISRUPTION_NODE_DELETED;
+    return is_deleted_for_deadline(ledger, node, view) ? DISRUPTION_NODE_DELETED : DISRUPTION_NONE;
+}
+
+static enum protection protection_of(struct ledger *ledger, const struct pod *pod)
+{
+    if (!pod->namespace->in_scope)
+        return WAS_UNWANTED;
+    if (pod->verdict.protected)
+        return WAS_PROTECTED;
+    if (pod->verdict.action == ACTION_HOLD)
+        return WAS_WAITING;
+
+    struct rules rules = namespace_rules(pod->namespace);
+    struct selector_inputs inputs = selector_inputs_load(&pod->inputs, &ledger->scratch);
+    struct pod_site site = node_site(ledger, pod->node, &ledger->node_scratch);
+
+    if (hold_has_run_out(ledger->settings, &rules, &pod->facts, &inputs, &site, &pod->verdict))
+        return WAS_RAN_OUT;
+    return WAS_UNWANTED;
+}
+
+/* `at` is NEVER if the pod does not say. */
+static void report(struct ledger *ledger, const struct pod *pod, enum disruption_cause cause,
+                   millis at)
+{
+    if (cause == DISRUPTION_NONE)
+        return;
+
+    bool is_time_guessed = at > ledger->now + HOUR;
+    struct disruption disruption = {
+        .pod = entry_key(&pod->entry),
+        .node = span_of(pod->node ? pod->node->name : ""),
+        .at = is_time_guessed ? ledger->now : at,
+        .cause = cause,
+        .was = protection_of(ledger, pod),
+        .is_time_guessed = is_time_guessed,
+    };
+
+    if (disruption.was != WAS_UNWANTED)
+        LEDGER_NOTIFY(ledger, pod_disrupted, entry_key(&pod->namespace->entry), &disruption, true);
+}
+
+/* The pod had ended before we first saw it. Its annotations still show whether it was protected.
+ * What the policy asked for at that time is not known. */
+static void report_earlier(struct ledger *ledger, const struct pod_view *view, millis at)
+{
+    struct disruption disruption = {view->name, view->node, at, stated_cause(NULL, &view->end),
+                                    .was = WAS_PROTECTED};
+    struct pod_facts running = view->facts;
+    millis unused;
+
+    if (disruption.cause == DISRUPTION_NONE || at > ledger->now + HOUR)
+        return;
+    running.terminating = false;
+
+    struct verdict verdict = verdict_for(ledger->settings, NULL, &running, &view->inputs,
+                                         &(struct pod_site){0}, at, &unused);
+
+    if (verdict.protected)
+        LEDGER_NOTIFY(ledger, pod_disrupted, view->namespace, &disruption, false);
+}
+
+void ledger_check_end(struct ledger *ledger, const struct pod *pod, const struct pod_view *view)
+{
+    const struct pod_end *end = &view->end;
+    millis at = MIN(end->targeted_at, end->deleted_at);
+
+    if (!view->facts.terminating && !end->failed)
+        return;
+    if (!pod) {
+        report_earlier(ledger, view, at);
+    } else if (!pod->facts.terminating) {
+        enum disruption_cause cause = stated_cause(pod, end);
+
+        if (cause == DISRUPTION_NONE)
+            cause = unstated_cause(ledger, pod->node, view);
+        report(ledger, pod, cause, at);
+    }
+}
+
+/* That its node has gone too is no sign: the pod may have finished, and left the node empty. */
+void ledger_check_vanished(struct ledger *ledger, const struct pod *pod)
+{
+    if (!pod->facts.terminating)
+        report(ledger, pod, pod->disruption_target, NEVER);
+}

@@ -1,0 +1,7 @@
+/* Reads what a Pod shows of how it is ending. */
+#pragma once
+
+#include "objects/pod_body.h"
+#include "policy/facts.h"
+
+struct pod_end pod_end_of(const struct pod_body *body);

@@ -1,0 +1,142 @@
+/* The history of disruptions over time. The simulated cluster has room for only a few pods, so
+ * these are put straight into the ledgers of the replicas. */
+#include <stdio.h>
+
+#include "scene.h"
+
+#define NAMESPACE "n0"
+
+enum { DRAINED = 5000, NAME_BYTES = 253, HEARTBEATS = 4 };
+
+static struct state *state_of(int replica)
+{
+    return &sim.replicas[replica].controller->state;
+}
+
+/* A protected pod comes and is evicted. Its name and its node's are as long as they can be. */
+static void evict(int replica, const char *namespace, int number, millis at)
+{
+    char name[NAME_BYTES + 1];
+    struct holdfast_pod *empty = holdfast_pod_new();
+    struct pair own = {SPAN(DO_NOT_DISRUPT_KEY), SPAN("true")};
+
+    snprintf(name, sizeof name, "%0*d", NAME_BYTES, number);
+
+    struct pod_view view = {
+        span_of(namespace),
+        span_of(name),
+        span_of(name),
+        .facts = {.since = NEVER, .annotations = pod_annotations_read(&own, 1), .scheduled = true},
+        .end = {DISRUPTION_EVICTION, at, .deleted_at = at},
+        .requests = holdfast_pod_compute(empty, 34)};
+
+    ledger_put_pod(&state_of(replica)->ledger, &view);
+    view.facts.terminating = true;
+    ledger_put_pod(&state_of(replica)->ledger, &view);
+    ledger_drop_pod(&state_of(replica)->ledger, view.namespace, view.name);
+    holdfast_pod_free(empty);
+}
+
+static int64_t writes(int replica, const char *operation)
+{
+    return counter_of(&state_of(replica)->writer->counters, operation)->writes;
+}
+
+static int64_t counted(int replica, const char *namespace)
+{
+    return TABLE_FIND(&state_of(replica)->disruption_counts, struct disruption_counts,
+                      span_of(namespace))
+        ->pods[DISRUPTION_EVICTION][WAS_PROTECTED];
+}
+
+static const char *stored_status(void)
+{
+    return sim.world.objects[SLOT_STATUSES].body;
+}
+
+static int listed(void)
+{
+    int count = 0;
+
+    for (const char *rest = stored_status(); (rest = strstr(rest, "\\\"cause\\\"")); rest++)
+        count++;
+    return count;
+}
+
+START_TEST(a_large_drain_keeps_to_the_limits)
+{
+    begin(0, 1);
+
+    int64_t statuses = writes(0, "status"), events = writes(0, "event");
+
+    for (int i = 0; i < DRAINED; i++) {
+        evict(0, NAMESPACE, i, sim.world.clock.wall);
+        sim_run(&sim, MINUTE / DRAINED);
+    }
+    sim_run(&sim, 3 * MINUTE);
+    ck_assert_int_eq(counted(0, NAMESPACE), DRAINED);
+    ck_assert_int_eq(listed(), HISTORY_LENGTH);
+    ck_assert_uint_lt(strlen(stored_status()), 20000);
+    ck_assert_int_le(writes(0, "status") - statuses, MINUTE / sim.status_interval + 1 + HEARTBEATS);
+    ck_assert_int_eq(writes(0, "event") - events, 5); /* after 0, 2, 10, 42 and 170 seconds */
+    end();
+}
+END_TEST
+
+START_TEST(an_entry_goes_after_seven_days)
+{
+    begin(0, 1);
+    evict(0, NAMESPACE, 0, sim.world.clock.wall - HISTORY_AGE + MINUTE);
+    sim_run(&sim, 50 * SECOND);
+    ck_assert_int_eq(listed(), 1);
+    sim_run(&sim, 15 * SECOND);
+    ck_assert_ptr_null(strstr(stored_status(), "disruptions"));
+    end();
+}
+END_TEST
+
+START_TEST(a_successor_adds_what_fell_between_the_leaders_and_repeats_nothing)
+{
+    begin(_i, 2);
+    evict(0, NAMESPACE, 0, sim.world.clock.wall);
+    evict(1, NAMESPACE, 0, sim.world.clock.wall);
+    sim_run(&sim, 10 * SECOND);
+    replica_kill(&sim.replicas[0], HOUR);
+    if (_i > 0)
+        evict(1, NAMESPACE, 1, sim.world.clock.wall);
+    sim_run(&sim, MINUTE);
+    ck_assert_int_eq(listed(), 1 + _i);
+    ck_assert_int_eq(counted(1, NAMESPACE), 1 + _i);
+    ck_assert_int_eq(writes(1, "event"), _i);
+    end();
+}
+END_TEST
+
+START_TEST(the_counter_has_a_bounded_number_of_namespaces)
+{
+    char name[16];
+
+    begin(0, 1);
+    for (int i = 0; i < 1003; i++) {
+        snprintf(name, sizeof name, "tenant-%d", i);
+        ledger_put_namespace(&state_of(0)->ledger, &(struct namespace_view){.name = span_of(name)});
+        evict(0, name, 0, sim.world.clock.wall);
+    }
+    ck_assert_int_eq(counted(0, OTHER_NAMESPACES), 3);
+    ledger_drop_namespace(&state_of(0)->ledger, SPAN("tenant-0"));
+    ck_assert_int_eq(counted(0, "tenant-0"), 1);
+    evict(0, NAMESPACE, 0, sim.world.clock.wall);
+    ck_assert_int_eq(counted(0, NAMESPACE), 1);
+    ck_assert_int_eq(state_of(0)->disruption_counts.count, 1001);
+    end();
+}
+END_TEST
+
+void add_tests(TCase *tests)
+{
+    tcase_add_test(tests, a_large_drain_keeps_to_the_limits);
+    tcase_add_test(tests, an_entry_goes_after_seven_days);
+    tcase_add_loop_test(tests, a_successor_adds_what_fell_between_the_leaders_and_repeats_nothing,
+                        0, 2);
+    tcase_add_test(tests, the_counter_has_a_bounded_number_of_namespaces);
+}

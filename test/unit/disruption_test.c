@@ -1,0 +1,302 @@
+/* Which ends of a pod are disruptions, and the list that is kept of them. */
+#include "cluster.h"
+#include "harness.h"
+#include "reports/history.h"
+
+#define NOON "2027-01-05T12:00:00Z"
+#define ON DO_NOT_DISRUPT_KEY ": 'true'"
+#define HELD ON ", " MARKER_KEY ": " DO_NOT_DISRUPT_KEY
+
+/* At noon, with that many seconds of grace. */
+#define DELETED(grace) \
+    "deletionTimestamp: 2027-01-05T12:00:" grace "Z, deletionGracePeriodSeconds: " grace
+#define CONDITION(status, reason, time)                                           \
+    "conditions: [{type: DisruptionTarget, status: '" status "', reason: " reason \
+    ", lastTransitionTime: " time "}]"
+#define TARGET(reason) CONDITION("True", reason, NOON)
+#define EVICTED TARGET("EvictionByEvictionAPI")
+#define EVICTED_LATER CONDITION("True", "EvictionByEvictionAPI", "2027-01-05T12:00:09Z")
+#define BY_KUBELET(reason) "phase: Failed, reason: " reason ", " TARGET("TerminationByKubelet")
+
+static struct cluster cluster;
+static struct buffer told;
+
+static void on_pod_disrupted(struct ledger_observer *observer UNUSED, struct span namespace UNUSED,
+                             const struct disruption *disruption, bool is_new)
+{
+    ck_assert_int_eq(disruption->at, time_of(NOON));
+    buffer_printf(&told, "%s%s %s", is_new ? "" : "earlier ",
+                  disruption_cause_name(disruption->cause), protection_name(disruption->was));
+}
+
+static void put_pod(const char *annotations, const char *metadata, const char *status)
+{
+    cluster_put(&cluster, &ledger_pods,
+                "{metadata: {namespace: ci, name: p, uid: u, annotations: {%s}, %s}, "
+                "spec: {nodeName: n, terminationGracePeriodSeconds: 30}, "
+                "status: {startTime: 2027-01-05T10:00:00Z, %s}}",
+                annotations, metadata, status);
+}
+
+static void begin(const char *policy)
+{
+    cluster_init(&cluster, KEY_OF(KARPENTER));
+    cluster.observer.pod_disrupted = on_pod_disrupted;
+    cluster.clock.wall = time_of(NOON);
+    cluster_put(&cluster, &ledger_namespaces, "{metadata: {name: ci, annotations: {%s}}}", policy);
+    cluster_put(&cluster, &ledger_nodes, "{metadata: {name: n}}");
+}
+
+static void end(const char *expected)
+{
+    cluster_free(&cluster);
+    ck_assert_str_eq(buffer_text(&told), expected);
+    buffer_free(&told);
+}
+
+static const struct {
+    const char *status_before, *metadata, *status, *told;
+} ends[] = {
+    {EVICTED, DELETED("30"), EVICTED, "Eviction Protected"},
+    {"", DELETED("00"), EVICTED, "Eviction Protected"},
+    {"", DELETED("30"), TARGET("PreemptionByScheduler"), "Preemption Protected"},
+    {"", DELETED("30"), TARGET("DeletionByTaintManager"), "NodeLost Protected"},
+    {"", DELETED("30"), TARGET("SomethingNew"), "Eviction Protected"},
+    {"", "", "phase: Failed, " TARGET("DeletionByPodGC"), "NodeDeleted Protected"},
+    {"", "", BY_KUBELET("Evicted"), "NodePressure Protected"},
+    {"", "", BY_KUBELET("Terminated"), "NodeLost Protected"},
+    {"", "", BY_KUBELET("Preempting"), "Preemption Protected"},
+    {EVICTED_LATER, DELETED("30"), EVICTED_LATER, "Eviction Protected"}, /* a clock is ahead */
+    {"", DELETED("30"), EVICTED_LATER, ""},                              /* its owner was first */
+    {"", DELETED("30"), "", ""},
+    {"", "", "phase: Failed", ""},
+    {"", "", "phase: Failed, reason: Evicted", ""}, /* it outgrew its own limit of storage */
+    {EVICTED, "", "phase: Succeeded, " EVICTED, ""},
+    {"", "", EVICTED, ""},
+    {EVICTED, DELETED("30"), CONDITION("False", "''", NOON), ""},
+    {EVICTED, DELETED("30"), "", ""},
+};
+
+START_TEST(finds_the_cause)
+{
+    begin(ON);
+    put_pod(HELD, "", "");
+    put_pod(HELD, "", ends[_i].status_before);
+    put_pod(HELD, ends[_i].metadata, ends[_i].status);
+    end(ends[_i].told);
+}
+END_TEST
+
+START_TEST(a_pod_is_judged_once)
+{
+    begin(ON);
+    put_pod(HELD, "", "");
+    put_pod(HELD, DELETED("30"), EVICTED);
+    put_pod(HELD, DELETED("00"), EVICTED);
+    ledger_begin_pods(&cluster.ledger);
+    ledger_sweep_pods(&cluster.ledger);
+    end("Eviction Protected");
+}
+END_TEST
+
+#define OTHERS ", " PODS_KEY ": others"
+#define WINDOW ", " WINDOW_KEY ": '0 11 * * * for 2h'"
+#define LIFT "effect: Lift, until: 2028-01-01T00:00:00Z"
+
+static const struct {
+    const char *policy, *hold_policy, *annotations, *told;
+} protections[] = {
+    {"", NULL, ON, "Eviction Protected"},
+    {"", NULL, HELD, "Eviction Protected"}, /* its release is not stored yet */
+    {ON, NULL, "", "Eviction Waiting"},
+    {DO_NOT_DISRUPT_KEY ": 1h", NULL, "", "Eviction RanOut"},
+    {ON ", " UNTIL_KEY ": 2027-01-01T00:00:00Z", NULL, "", "Eviction RanOut"},
+    {ON WINDOW, NULL, "", "Eviction RanOut"},
+    {ON, LIFT, "", "Eviction RanOut"},
+    {ON, "effect: Limit, duration: 1h", "", "Eviction RanOut"},
+    {"", "effect: Hold, duration: 1h", "", "Eviction RanOut"},
+    {"", NULL, "", ""},
+    {"", LIFT, "", ""},
+    {"", "effect: Hold, from: 2028-01-01T00:00:00Z", "", ""},
+    {"", "effect: Hold, duration: 1h, ownerKinds: [Job]", "", ""},
+    {ON OTHERS, NULL, "", ""},
+    {ON OTHERS WINDOW, NULL, "", ""},
+    {ON OTHERS, "effect: Limit, duration: 1h", "", ""},
+    {ON WINDOW, NULL, IGNORE_KEY ": 'true'", ""},
+    {ON WINDOW, NULL, DO_NOT_DISRUPT_KEY ": 'false'", ""},
+    {ON, NULL, DO_NOT_DISRUPT_KEY ": 'false'", ""},
+};
+
+START_TEST(says_how_the_pod_was_protected)
+{
+    begin(protections[_i].policy);
+    if (protections[_i].hold_policy)
+        cluster_put(&cluster, &ledger_hold_policies,
+                    "{metadata: {name: a}, spec: {namespaceSelector: {}, %s}}",
+                    protections[_i].hold_policy);
+    put_pod(protections[_i].annotations, "", "");
+    put_pod(protections[_i].annotations, DELETED("30"), EVICTED);
+    end(protections[_i].told);
+}
+END_TEST
+
+static const struct {
+    const char *deadline; /* NULL without NodeClaims */
+    const char *metadata, *told;
+} deadlines[] = {
+    {"2027-01-05T12:00:30Z", DELETED("29"), "NodeDeleted Protected"},
+    {"2027-01-05T11:00:00Z", DELETED("00"), "NodeDeleted Protected"},
+    {"2027-01-05T12:05:00Z", DELETED("10"), ""},
+    {"", DELETED("29"), ""},
+    {NULL, DELETED("29"), "NodeDeleted Protected"},
+    {NULL, DELETED("30"), ""},
+    {NULL, DELETED("00"), ""},
+};
+
+START_TEST(tells_karpenters_deletion_from_the_owners)
+{
+    begin(ON);
+    put_pod(HELD, "", "");
+    cluster_put(&cluster, &ledger_nodes, "{metadata: {name: n, deletionTimestamp: " NOON "}}");
+    ledger_set_claims_known(&cluster.ledger, deadlines[_i].deadline);
+    if (deadlines[_i].deadline)
+        cluster_put(&cluster, &ledger_node_claims,
+                    "{status: {nodeName: n}, metadata: {annotations: "
+                    "{karpenter.sh/nodeclaim-termination-timestamp: '%s'}}}",
+                    deadlines[_i].deadline);
+    put_pod(HELD, deadlines[_i].metadata, "");
+    end(deadlines[_i].told);
+}
+END_TEST
+
+/* In the second run the watch of pods lags, and the pod had gone before its node. */
+START_TEST(a_pod_dies_with_its_node_whoever_deletes_it)
+{
+    begin(ON);
+    put_pod(HELD, "", "");
+    cluster.clock.wall += _i * MINUTE;
+    cluster_drop(&cluster, &ledger_nodes, "{metadata: {name: n}}");
+    put_pod(HELD, DELETED("00"), "");
+    end(_i == 0 ? "NodeDeleted Protected" : "");
+}
+END_TEST
+
+START_TEST(a_pod_that_a_list_misses_is_disrupted_only_if_it_was_a_target)
+{
+    begin(ON);
+    put_pod(HELD, "", _i == 0 ? EVICTED : "");
+    cluster_drop(&cluster, &ledger_nodes, "{metadata: {name: n}}");
+    ledger_begin_pods(&cluster.ledger);
+    ledger_sweep_pods(&cluster.ledger);
+    end(_i == 0 ? "Eviction Protected" : "");
+}
+END_TEST
+
+START_TEST(a_pod_that_had_ended_already_counts_only_if_it_shows_its_protection)
+{
+    begin(ON);
+    put_pod(_i == 0 ? HELD : "", "", BY_KUBELET("Evicted"));
+    end(_i == 0 ? "earlier NodePressure Protected" : "");
+}
+END_TEST
+
+static struct disruption evicted(const char *pod, millis at)
+{
+    return (struct disruption){span_of(pod), SPAN("n"), at, DISRUPTION_EVICTION,
+                               .was = WAS_PROTECTED};
+}
+
+static void store_into(struct history *reader, const struct history *writer)
+{
+    SCOPED(arena_free) struct arena arena = {0};
+
+    history_add_stored(reader, history_to_store(writer, &arena), DAY);
+}
+
+START_TEST(replicas_that_saw_different_parts_come_to_one_list)
+{
+    static const char *const pods[] = {"a", "b", "c"};
+    SCOPED(history_free) struct history whole = {0}, first = {0}, second = {0};
+    uint64_t random = (uint64_t)_i;
+
+    for (int i = 0; i < 60; i++) {
+        struct disruption disruption = evicted(pods[pick(&random, 3)], pick(&random, 15000));
+        unsigned seen_by = pick(&random, 3);
+
+        history_add(&whole, &disruption);
+        if (seen_by != 0)
+            history_add(&first, &disruption);
+        if (seen_by != 1)
+            history_add(&second, &disruption);
+    }
+    store_into(&second, &first);
+    store_into(&first, &second);
+    ck_assert_uint_eq(first.count, HISTORY_LENGTH);
+    for (size_t i = 0; i < HISTORY_LENGTH; i++) {
+        const struct disruption *wanted = &whole.entries[i]->disruption;
+
+        ck_assert(i == 0 || wanted->at <= whole.entries[i - 1]->disruption.at);
+        ck_assert(first.entries[i]->disruption.at == wanted->at &&
+                  second.entries[i]->disruption.at == wanted->at);
+        ck_assert(span_equal(first.entries[i]->disruption.pod, wanted->pod) &&
+                  span_equal(second.entries[i]->disruption.pod, wanted->pod));
+    }
+}
+END_TEST
+
+START_TEST(a_guessed_time_gives_way_to_the_stored_one)
+{
+    SCOPED(history_free) struct history leader = {0}, standby = {0};
+    struct disruption seen = evicted("a", MINUTE), guessed = evicted("a", 5 * MINUTE);
+
+    guessed.is_time_guessed = true;
+    history_add(&leader, &seen);
+    history_add(&standby, &guessed);
+    store_into(&standby, &leader);
+    history_add(&standby, &guessed);
+    ck_assert_uint_eq(standby.count, 1);
+    ck_assert_int_eq(standby.entries[0]->disruption.at, MINUTE);
+}
+END_TEST
+
+#define STORED(pod, node, at, cause, was)                                             \
+    "{\"disruptions\": [{\"pod\": \"" pod "\", \"node\": \"" node "\", \"at\": \"" at \
+    "\", \"cause\": \"" cause "\", \"was\": \"" was "\"}]}"
+
+static const char *const stored[] = {
+    STORED("a", "", NOON, "Eviction", "RanOut"), /* the only sound one */
+    STORED("", "n", NOON, "Eviction", "RanOut"),
+    STORED("a\\n", "n", NOON, "Eviction", "RanOut"),
+    STORED("a", "\\u001b", NOON, "Eviction", "RanOut"),
+    STORED("a", "n", "2027-01-06T12:00:00Z", "Eviction", "RanOut"),
+    STORED("a", "n", NOON, "Meteor", "RanOut"),
+    STORED("a", "n", NOON, "Eviction", ""),
+};
+
+START_TEST(a_stored_entry_that_is_malformed_is_passed_over)
+{
+    SCOPED(history_free) struct history history = {0};
+    SCOPED(arena_free) struct arena arena = {0};
+    struct status_json status;
+    struct error err;
+
+    ck_assert(status_json_read(span_of(stored[_i]), &status, &arena, &err));
+    history_add_stored(&history, status.disruptions, time_of(NOON));
+    ck_assert_uint_eq(history.count, _i == 0);
+}
+END_TEST
+
+void add_tests(TCase *tests)
+{
+    ADD_TABLE(tests, finds_the_cause, ends);
+    tcase_add_test(tests, a_pod_is_judged_once);
+    ADD_TABLE(tests, says_how_the_pod_was_protected, protections);
+    ADD_TABLE(tests, tells_karpenters_deletion_from_the_owners, deadlines);
+    tcase_add_loop_test(tests, a_pod_dies_with_its_node_whoever_deletes_it, 0, 2);
+    tcase_add_loop_test(tests, a_pod_that_a_list_misses_is_disrupted_only_if_it_was_a_target, 0, 2);
+    tcase_add_loop_test(tests, a_pod_that_had_ended_already_counts_only_if_it_shows_its_protection,
+                        0, 2);
+    tcase_add_loop_test(tests, replicas_that_saw_different_parts_come_to_one_list, 0, 10);
+    tcase_add_test(tests, a_guessed_time_gives_way_to_the_stored_one);
+    ADD_TABLE(tests, a_stored_entry_that_is_malformed_is_passed_over, stored);
+}
