@@ -143,6 +143,7 @@ const char *policy_state_name(enum policy_state state)
 void policy_free(struct policy *policy)
 {
     buffer_free(&policy->value);
+    buffer_free(&policy->narrowing);
     buffer_free(&policy->message);
     buffer_free(&policy->owner_kinds);
     holdfast_selector_free(policy->pods);

@@ -29,9 +29,10 @@ struct policy {
     bool on;       /* do-not-disrupt is valid, and asks for holds */
     bool opts_out; /* it says `false`, which keeps a Hold away too */
     bool invalid;
-    uint64_t revision;     /* changes with the annotations, and is the same in every process */
-    struct buffer value;   /* do-not-disrupt as typed, truncated if very long */
-    struct buffer message; /* tells the namespace's owner what is wrong or has no effect */
+    uint64_t revision;       /* changes with the annotations, and is the same in every process */
+    struct buffer value;     /* do-not-disrupt as typed, truncated if very long */
+    struct buffer narrowing; /* the other annotations as typed: "KEY=VALUE", each ending in NUL */
+    struct buffer message;   /* tells the namespace's owner what is wrong or has no effect */
 
     millis duration;                        /* how long each pod is held; 0 for no limit */
     millis stuck_after;                     /* how long a stuck pod is held; 0 for no limit */
@@ -46,6 +47,11 @@ struct policy {
     struct schedule_state window;
     millis next_change; /* `from`, the edge of a window, or `until`; NEVER if not known */
 };
+
+/* Annotations that are longer than this together are left out of `narrowing`, which then has
+ * NARROWING_LEFT_OUT alone. */
+enum { NARROWING_BYTES = 4096 };
+#define NARROWING_LEFT_OUT "..."
 
 /* A hash of everything that policy_read looks at. While it is unchanged, so is the policy. */
 uint64_t policy_fingerprint(const struct namespace_view *namespace);

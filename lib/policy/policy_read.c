@@ -246,6 +246,24 @@ static void warn_of_ineffective_keys(struct policy *policy, const struct namespa
         buffer_printf(next_sentence(policy), "Nor do %zu more.", unknown - UNKNOWN_KEYS_NAMED);
 }
 
+static void keep_narrowing(struct buffer *narrowing, const struct namespace_view *namespace)
+{
+    for (size_t i = 0; i < COUNT_OF(settings); i++) {
+        const char *key = settings[i].annotation;
+        const struct span *value = key ? annotation_value(namespace, key) : NULL;
+
+        if (!value || !span_starts_with(span_of(key), OWN_PREFIX))
+            continue;
+        if (narrowing->length + value->length > NARROWING_BYTES) {
+            buffer_clear(narrowing);
+            buffer_add(narrowing, SPAN(NARROWING_LEFT_OUT "\0"));
+            return;
+        }
+        buffer_printf(narrowing, "%s=%.*s", key, SPAN_ARGS(*value));
+        buffer_add_byte(narrowing, '\0');
+    }
+}
+
 struct policy policy_read(const struct namespace_view *namespace)
 {
     struct policy policy = {0};
@@ -264,6 +282,8 @@ struct policy policy_read(const struct namespace_view *namespace)
         if (policy_state(&policy) == POLICY_OFF)
             break; /* there is nothing to narrow */
     }
+    if (policy.on)
+        keep_narrowing(&policy.narrowing, namespace);
     warn_of_ineffective_keys(&policy, namespace);
     return policy;
 }

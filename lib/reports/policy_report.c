@@ -64,6 +64,16 @@ struct status_policy policy_report(const struct namespace_record *record, struct
     return report;
 }
 
+struct array policy_report_narrowing(const struct policy *policy, struct arena *arena)
+{
+    struct array annotations = {0};
+
+    for (struct span rest = buffer_span(&policy->narrowing), annotation;
+         rest.length > 0 && span_take_piece(&rest, '\0', &annotation);)
+        ARRAY_ADD(struct span, &annotations, arena) = annotation;
+    return annotations;
+}
+
 struct span policy_report_revision(const struct namespace_record *record, bool is_releasing,
                                    struct arena *arena)
 {

@@ -9,6 +9,9 @@
 /* The member `policy` of a namespace's status. It borrows from the ledger and the arena. */
 struct status_policy policy_report(const struct namespace_record *record, struct arena *arena);
 
+/* `narrowedBy`, as an array of struct span. It borrows the policy's text. */
+struct array policy_report_narrowing(const struct policy *policy, struct arena *arena);
+
 /* The member `rulesRevision`, by which a restarted controller sees that the namespace's rules were
  * edited. It is empty where no HoldPolicy has had a say. */
 struct span policy_report_revision(const struct namespace_record *record, bool is_releasing,

@@ -40,6 +40,7 @@ static void write_json(struct buffer *out, const struct namespace_report *report
         .version = STATUS_JSON_VERSION,
         .updated = {true, updated},
         .policy = *policy,
+        .narrowed_by = policy_report_narrowing(&record->policy, &arena),
         .rules_revision = policy_report_revision(record, report->releasing > 0, &arena),
         .over_limit.count = record->totals.counts[COUNT_OVER_LIMIT],
         .releasing = {report->releasing, {report->releasing > 0, report->release_at}},
@@ -56,6 +57,7 @@ static void write_json(struct buffer *out, const struct namespace_report *report
     write_text(&writer, "namespace", record->name);
     status_json_write(&writer, &status, &status.updated);
     status_json_write(&writer, &status, &status.policy);
+    status_json_write(&writer, &status, &status.narrowed_by);
     columns_write_shares(&writer, &columns);
     columns_write_breakdown(&writer, &columns);
     write_object(&writer, "unheld");

@@ -22,7 +22,8 @@ struct status_disruption {
 };
 
 /* A namespace's status has all of these but `unpublished` and `retire`. The cluster's has no
- * `policy`, `rules_revision`, `over_limit`, `releasing`, `failed`, `ineffective` or `disruptions`.
+ * `policy`, `narrowed_by`, `rules_revision`, `over_limit`, `releasing`, `failed`, `ineffective` or
+ * `disruptions`.
  */
 struct status_json {
     int64_t version;
@@ -34,6 +35,7 @@ struct status_json {
         struct array hold_policies; /* of struct span: those that cover the namespace */
         struct array unmatched;     /* those of them that select none of its pods */
     } policy;
+    struct array narrowed_by; /* of struct span: the policy's other annotations, as "KEY=VALUE" */
     struct span rules_revision;
     struct status_pods {
         int64_t count;
