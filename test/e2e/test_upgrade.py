@@ -131,6 +131,14 @@ def use_what_is_new(stage):
     return namespaces
 
 
+def record_a_disruption(namespace):
+    namespace.add_pod("evicted", spec=on("node-b"), status={"phase": "Running"})
+    until(lambda: "evicted" in namespace.held())
+    namespace.evict("evicted")
+    namespace.delete_pod("evicted")
+    until(lambda: [each["pod"] for each in namespace.status("disruptions") or []], ["evicted"])
+
+
 @pytest.mark.slow
 def test_upgrade_and_rollback_under_churn(released, stage):
     executables = released / "build/holdfast", HOLDFAST
@@ -163,6 +171,7 @@ def test_upgrade_and_rollback_under_churn(released, stage):
 
     prepared, forgotten, lifted = use_what_is_new(stage)
     until(lambda: stage.taints("node-a"), CLOSED)
+    record_a_disruption(prepared)
     assert_both_commands_read_the_status(stage, executables, prepared)
 
     prepared.annotate(ON)
@@ -171,6 +180,7 @@ def test_upgrade_and_rollback_under_churn(released, stage):
         until(lambda: (forgotten.held(), lifted.held()), (set(), {"build"}))
     assert_both_commands_read_the_status(stage, executables, prepared)
     assert stored(steady) == before
+    until(lambda: prepared.status("disruptions"), None)
     assert set(Policies(stage.api).specs()) == {"prepared", "forgotten", "lifted"}
     assert stage.taints("node-a") == CLOSED
     command(stage, HOLDFAST, "retire", "--undo", "node-a")
