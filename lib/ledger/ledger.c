@@ -34,7 +34,7 @@ static void close_namespace(struct ledger *ledger, struct namespace_record *reco
     LEDGER_NOTIFY(ledger, namespace_removed, record);
     heap_set(&ledger->namespace_revisits, &record->revisit, NEVER);
     policy_free(&record->policy);
-    selector_inputs_free(&record->labels, &ledger->pool);
+    selector_inputs_free(&record->labels, &ledger->selector_store);
     pool_put(&ledger->pool, record->hold_policies);
     totals_free(&record->totals);
     table_free(&record->pods);
@@ -125,7 +125,7 @@ static void close_pod(struct ledger *ledger, struct pod *pod)
     ledger_count_decision(pod, -1);
     ledger_recount(ledger, pod, (struct charge){0});
     pool_put(&ledger->pool, requests);
-    selector_inputs_free(&pod->inputs, &ledger->pool);
+    selector_inputs_free(&pod->inputs, &ledger->selector_store);
     TABLE_REMOVE(&record->pods, pod);
     ledger_release(ledger, record);
 }
@@ -154,7 +154,7 @@ void ledger_put_pod(struct ledger *ledger, const struct pod_view *view)
     struct pod_annotations before = pod->facts.annotations;
     struct shared *old_requests = pod->requests;
     bool inputs_changed =
-        selector_inputs_store(&pod->inputs, view->inputs, &ledger->pool, &ledger->scratch);
+        selector_inputs_store(&pod->inputs, view->inputs, view->namespace, &ledger->selector_store);
 
     /* What the clock could end, ledger_advance has ended, unless the pod's start is news. */
     enum cause cause = is_new || pod->facts.since != view->facts.since ? CAUSE_OTHER : CAUSE_EDITED;
@@ -207,7 +207,7 @@ void ledger_put_namespace(struct ledger *ledger, const struct namespace_view *vi
 
     bool relabelled =
         selector_inputs_store(&record->labels, (struct selector_inputs){.labels = view->labels},
-                              &ledger->pool, &ledger->scratch);
+                              SPAN(""), &ledger->selector_store);
 
     if (known && fingerprint == record->fingerprint && in_scope == record->in_scope &&
         view->terminating == record->terminating) {
@@ -300,6 +300,7 @@ void ledger_free(struct ledger *ledger)
     free(ledger->policies);
     heap_free(&ledger->policy_revisits);
     pool_free(&ledger->pool);
+    selector_store_free(&ledger->selector_store);
     heap_free(&ledger->pod_revisits);
     heap_free(&ledger->namespace_revisits);
     buffer_free(&ledger->scratch);

@@ -113,6 +113,7 @@ struct ledger {
     struct list retired_policies;
 
     struct pool pool;
+    struct selector_store selector_store;
     struct heap pod_revisits, namespace_revisits, policy_revisits;
     struct buffer scratch, node_scratch;
     millis now;

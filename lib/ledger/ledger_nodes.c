@@ -28,8 +28,8 @@ static void describe(struct ledger *ledger, struct node *node, bool known,
 
     pool_assign(&ledger->pool, &node->allocatable, allocatable);
     pool_assign(&ledger->pool, &node->taints, view->taints);
-    selector_inputs_store(&node->inputs, (struct selector_inputs){.labels = view->labels},
-                          &ledger->pool, &ledger->node_scratch);
+    selector_inputs_store(&node->inputs, (struct selector_inputs){.labels = view->labels}, SPAN(""),
+                          &ledger->selector_store);
     node->facts = view->facts;
     node->gone_since = known ? 0 : ledger->now;
     node->known = known;

@@ -20,7 +20,7 @@ void node_close(struct ledger *ledger, struct node *node)
 {
     pool_put(&ledger->pool, node->allocatable);
     pool_put(&ledger->pool, node->taints);
-    selector_inputs_free(&node->inputs, &ledger->pool);
+    selector_inputs_free(&node->inputs, &ledger->selector_store);
     totals_free(&node->totals);
     free(node->pins.items);
     TABLE_REMOVE(&ledger->nodes, node);
@@ -83,8 +83,8 @@ struct namespace_record *node_pin(struct node *node, struct namespace_record *re
 
 struct span node_labels(const struct node *node, struct buffer *buffer)
 {
-    return node->inputs.common ? selector_inputs_load(&node->inputs, buffer).labels
-                               : (struct span){0};
+    return node->inputs.model ? selector_inputs_load(&node->inputs, buffer).labels
+                              : (struct span){0};
 }
 
 struct pod_site node_site(const struct ledger *ledger, const struct node *node,

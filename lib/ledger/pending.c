@@ -9,9 +9,7 @@ static int compare_pods(const struct pod *a, const struct pod *b)
         return strcmp(a->namespace->name, b->namespace->name);
     if (a->requests != b->requests)
         return span_compare(shared_span(a->requests), shared_span(b->requests));
-    if (a->inputs.common != b->inputs.common)
-        return span_compare(shared_span(a->inputs.common), shared_span(b->inputs.common));
-    return 0;
+    return selector_inputs_compare_shapes(&a->inputs, &b->inputs);
 }
 
 static int compare_items(const void *a, const void *b)

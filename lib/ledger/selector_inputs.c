@@ -3,76 +3,127 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/hash.h"
+#include "ledger/label_differences.h"
 #include "resources/labels.h"
 
-/* What is shared is this, then the kind, the placement, the tolerations and the keys. */
+/* A shape is this, then the kind, the placement, the tolerations and the labels' keys. */
 struct head {
     size_t owner_kind, placement, tolerations; /* their lengths */
     millis active_deadline, grace_period;
     struct stuck stuck;
 };
 
-static void add_texts(struct buffer *out, struct span labels, bool values)
-{
-    for (struct holdfast_label label; labels_take(&labels, &label);)
-        labels_pack_text(out, span_of(values ? label.value : label.key));
-}
+struct label_model {
+    size_t references;
+    char *values; /* one terminated text for each key; NULL if there are no labels */
+    struct entry entry;
+    struct model_key {
+        struct shared *shape;
+        uint64_t workload;
+    } key;
+};
 
-/* `kept` has as many texts as `values`. */
-static bool are_same_values(const char *kept, struct span values)
-{
-    for (struct span value; values.length > 0 && span_take_piece(&values, '\0', &value);) {
-        if (!span_is(value, kept))
-            return false;
-        kept += value.length + 1;
-    }
-    return true;
-}
-
-bool selector_inputs_store(struct stored_selector_inputs *kept, struct selector_inputs inputs,
-                           struct pool *pool, struct buffer *scratch)
+static struct span pack_shape(struct buffer *out, struct selector_inputs inputs)
 {
     struct head head = {inputs.owner_kind.length,  inputs.placement.length,
                         inputs.tolerations.length, inputs.active_deadline,
                         inputs.grace_period,       inputs.stuck};
 
-    buffer_clear(scratch);
-    buffer_add(scratch, (struct span){(const char *)&head, sizeof head});
-    buffer_add(scratch, inputs.owner_kind);
-    buffer_add(scratch, inputs.placement);
-    buffer_add(scratch, inputs.tolerations);
-    add_texts(scratch, inputs.labels, false);
-
-    bool is_same = span_equal(shared_span(kept->common), buffer_span(scratch));
-
-    if (!is_same)
-        pool_assign(pool, &kept->common, buffer_span(scratch));
-    buffer_clear(scratch);
-    add_texts(scratch, inputs.labels, true);
-    if (is_same && are_same_values(kept->values, buffer_span(scratch)))
-        return false;
-    free(kept->values);
-    kept->values = NULL;
-    if (scratch->length > 0)
-        kept->values = span_copy((struct span){scratch->data, scratch->length - 1});
-    return true;
+    buffer_clear(out);
+    buffer_add(out, (struct span){(const char *)&head, sizeof head});
+    buffer_add(out, inputs.owner_kind);
+    buffer_add(out, inputs.placement);
+    buffer_add(out, inputs.tolerations);
+    for (struct holdfast_label label; labels_take(&inputs.labels, &label);)
+        buffer_add(out, (struct span){label.key, strlen(label.key) + 1});
+    return buffer_span(out);
 }
 
-static struct span join_labels(struct buffer *labels, struct span keys, const char *value)
+/* NULL for no bytes. The last byte must be 0, which span_copy adds again. */
+static char *copy_terminated(struct span bytes)
 {
-    buffer_clear(labels);
-    for (struct span key; keys.length > 0 && span_take_piece(&keys, '\0', &key);) {
-        labels_pack_text(labels, key);
-        labels_pack_text(labels, span_of(value));
-        value += strlen(value) + 1;
+    return bytes.length > 0 ? span_copy((struct span){bytes.data, bytes.length - 1}) : NULL;
+}
+
+static char *copy_values(struct span labels, struct buffer *scratch)
+{
+    buffer_clear(scratch);
+    for (struct holdfast_label label; labels_take(&labels, &label);)
+        buffer_add(scratch, (struct span){label.value, strlen(label.value) + 1});
+    return copy_terminated(buffer_span(scratch));
+}
+
+/* A guess at which workload the labels belong to, and at which revision of it. A wrong guess costs
+ * only memory: more differences, or more models. */
+static uint64_t guess_workload(struct span namespace, struct span labels)
+{
+    static const char *const telling_keys[] = {"app.kubernetes.io/instance",
+                                               "controller-revision-hash", "pod-template-hash",
+                                               "rollouts-pod-template-hash"};
+    uint64_t workload = checksum_bytes(0, namespace);
+
+    for (struct holdfast_label label; labels_take(&labels, &label);) {
+        for (size_t i = 0; i < COUNT_OF(telling_keys); i++) {
+            if (span_is(span_of(label.key), telling_keys[i]))
+                workload = checksum_bytes(workload, span_of(label.value));
+        }
     }
-    return buffer_span(labels);
+    return workload;
+}
+
+/* Returns a reference to the workload's model. If it has none yet, these labels become it. */
+static struct label_model *get_model(struct selector_store *store, struct span shape,
+                                     struct span namespace, struct span labels)
+{
+    struct model_key key = {pool_get(&store->shapes, shape), guess_workload(namespace, labels)};
+    struct span key_bytes = {(const char *)&key, sizeof key};
+    struct label_model *model = TABLE_FIND(&store->models, struct label_model, key_bytes);
+
+    if (model) {
+        pool_put(&store->shapes, key.shape); /* the model has a reference of its own */
+    } else {
+        model = TABLE_ADD(&store->models, struct label_model, key_bytes);
+        model->values = copy_values(labels, &store->scratch);
+    }
+    model->references++;
+    return model;
+}
+
+static void put_model(struct selector_store *store, struct label_model *model)
+{
+    if (!model || --model->references > 0)
+        return;
+    pool_put(&store->shapes, model->key.shape);
+    free(model->values);
+    TABLE_REMOVE(&store->models, model);
+}
+
+bool selector_inputs_store(struct stored_selector_inputs *kept, struct selector_inputs inputs,
+                           struct span namespace, struct selector_store *store)
+{
+    struct span shape = pack_shape(&store->scratch, inputs);
+    bool same_shape = kept->model && span_equal(shared_span(kept->model->key.shape), shape);
+
+    if (!same_shape) {
+        put_model(store, kept->model);
+        kept->model = get_model(store, shape, namespace, inputs.labels);
+    }
+
+    struct span differences =
+        label_differences_find(&store->scratch, inputs.labels, kept->model->values);
+
+    if (same_shape && span_equal(differences, label_differences_span(kept->differences)))
+        return false;
+    free(kept->differences);
+    kept->differences = copy_terminated(differences);
+    return true;
 }
 
 struct selector_inputs selector_inputs_load(const struct stored_selector_inputs *kept,
                                             struct buffer *labels)
 {
-    struct span rest = shared_span(kept->common);
+    struct span rest = shared_span(kept->model->key.shape);
     struct selector_inputs inputs = {0};
     struct head head;
 
@@ -84,12 +135,28 @@ struct selector_inputs selector_inputs_load(const struct stored_selector_inputs 
     inputs.grace_period = head.grace_period;
     inputs.stuck = head.stuck;
     if (labels)
-        inputs.labels = join_labels(labels, rest, kept->values);
+        inputs.labels =
+            label_differences_apply(labels, rest, kept->model->values, kept->differences);
     return inputs;
 }
 
-void selector_inputs_free(struct stored_selector_inputs *kept, struct pool *pool)
+int selector_inputs_compare_shapes(const struct stored_selector_inputs *a,
+                                   const struct stored_selector_inputs *b)
 {
-    pool_put(pool, kept->common);
-    free(kept->values);
+    if (a->model->key.shape == b->model->key.shape)
+        return 0;
+    return span_compare(shared_span(a->model->key.shape), shared_span(b->model->key.shape));
+}
+
+void selector_inputs_free(struct stored_selector_inputs *kept, struct selector_store *store)
+{
+    put_model(store, kept->model);
+    free(kept->differences);
+}
+
+void selector_store_free(struct selector_store *store)
+{
+    table_free(&store->models);
+    pool_free(&store->shapes);
+    buffer_free(&store->scratch);
 }

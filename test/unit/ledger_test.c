@@ -149,6 +149,7 @@ START_TEST(any_history_gives_the_figures_of_a_fresh_count)
     }
     list_world(&ledger, &(struct world){0});
     ck_assert(ledger.namespaces.count == 0 && ledger.pool.table.count == 0);
+    ck_assert_uint_eq(ledger.selector_store.models.count, 0);
     ledger_free(&ledger);
 }
 END_TEST
