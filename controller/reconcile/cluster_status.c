@@ -33,7 +33,7 @@ static millis beat_at(const struct state *state)
 static void touch(struct state *state)
 {
     struct publisher *cluster = &state->cluster;
-    millis due = publisher_touch(cluster, state->pod_keys.count > 0);
+    millis due = publisher_touch(cluster, state->pod_keys.count + state->backlog_pods > 0);
     millis cover_at = false_yes_deadline(state, COVER_AFTER);
     millis overdue_at = MAX(due, cluster->dirty_since) + OVERDUE_AFTER;
 

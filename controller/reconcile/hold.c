@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "base/alloc.h"
+#include "reconcile/backlog.h"
 #include "reconcile/confirmation.h"
 #include "reconcile/pod_patch.h"
 #include "reconcile/reconcilers.h"
@@ -20,7 +21,8 @@ static const struct operation operations[] = {
 static const millis time_to_hold_bounds[HISTOGRAM_BOUNDS] = {
     5, 10, 25, 50, 100, 250, 500, SECOND, 2500, 5 * SECOND, 15 * SECOND, MINUTE, 5 * MINUTE};
 
-/* Only a pod that needs a write has a key, so a settled pod costs no more than its record. */
+/* Only a pod that needs a write has a key, so a settled pod costs no more than its record.
+ * A pod in a backfill gets its key when it is next in line; see backlog.h. */
 struct pod_key {
     struct key key;
     struct pod_note note;
@@ -61,6 +63,8 @@ static void show(struct pod_key *pod_key, struct list *list, struct link *link, 
 
 static void forget_pod(struct pod *pod)
 {
+    backlog_remove(pod);
+
     struct pod_key *pod_key = pod->owner;
 
     if (!pod_key)
@@ -173,7 +177,14 @@ static void on_turn_ended(struct key *key, enum outcome outcome)
 {
     struct pod_key *pod_key = pod_key_of(key);
     struct state *state = namespace_of(pod_key)->state;
+    struct pod *pod = pod_key->note.pod;
 
+    if (outcome == OUTCOME_SKIPPED && state->writer->dry_run &&
+        pod_key->wanted.action == ACTION_HOLD) {
+        forget_pod(pod);
+        backlog_set_aside(pod->namespace->owner, pod);
+        return;
+    }
     if (outcome == OUTCOME_STORED && pod_key->sent.action == ACTION_HOLD)
         histogram_add(pod_key->sent.is_new ? &state->hold_new : &state->hold_existing,
                       state->clock->now - pod_key->sent.since);
@@ -216,15 +227,35 @@ static void add_key(struct state *state, struct pod *pod, bool is_new)
     list_append(&state->pod_keys, &pod_key->listed);
 }
 
+static void admit(struct pod *pod, millis since)
+{
+    const struct namespace_state *namespace = pod->namespace->owner;
+
+    add_key(namespace->state, pod, false);
+
+    struct pod_key *pod_key = pod->owner;
+
+    pod_key->wanted = (struct intent){ACTION_HOLD, .since = since};
+    review(pod_key);
+}
+
 static void on_pod_changed(struct state *state, struct pod *pod,
                            const struct pod_annotations *before)
 {
     enum action action = pod->verdict.action;
+    bool has_key = pod->owner && !pod->in_backlog;
+    bool is_new = !before && state->pods_synced;
+    bool lost_hold = before && (held_keys(before) & ~pod->facts.annotations.present) != 0;
 
+    if (action == ACTION_HOLD && !has_key && !is_new && !lost_hold) {
+        backlog_add(namespace_state_of(state, pod->namespace), pod, admit);
+        return;
+    }
+    backlog_remove(pod);
     if (!pod->owner && action == ACTION_KEEP)
         return;
     if (!pod->owner)
-        add_key(state, pod, !before && state->pods_synced);
+        add_key(state, pod, is_new);
 
     struct pod_key *pod_key = pod->owner;
 
@@ -236,8 +267,7 @@ static void on_pod_changed(struct state *state, struct pod *pod,
         pod_key->skipped = false;
         key_reset(&pod_key->key);
     }
-    if (action == ACTION_HOLD && pod_key->sent.action != ACTION_RELEASE && before &&
-        (held_keys(before) & ~pod->facts.annotations.present) != 0)
+    if (action == ACTION_HOLD && pod_key->sent.action != ACTION_RELEASE && lost_hold)
         pod_key->skipped |=
             !key_note_undone(&pod_key->key, &operations[0], "something keeps removing the hold");
     review(pod_key);
@@ -245,6 +275,8 @@ static void on_pod_changed(struct state *state, struct pod *pod,
 
 static void resync(struct state *state)
 {
+    backlog_resync(state);
+
     /* Reviewing a key may free it. */
     for (struct link *link = state->pod_keys.first, *next; link; link = next) {
         next = link->next;
@@ -257,5 +289,6 @@ static void start(struct state *state)
     state->hold_new.bounds = state->hold_existing.bounds = time_to_hold_bounds;
 }
 
-const struct reconciler hold_reconciler = {operations, on_pod_changed, forget_pod, .start = start,
-                                           .resync = resync};
+const struct reconciler hold_reconciler = {operations,     on_pod_changed,
+                                           forget_pod,     .namespace_removed = backlog_free,
+                                           .start = start, .resync = resync};

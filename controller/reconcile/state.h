@@ -102,6 +102,7 @@ struct namespace_state {
     struct namespace_record *record;
 
     struct lane pod_lane;
+    struct backlog *backlog;          /* NULL until a pod has been in it */
     struct list releasing, failing;   /* of struct pod_note; the first is in order of time */
     struct confirmation confirmation; /* of the Namespace */
 
@@ -189,6 +190,7 @@ struct state {
     struct withdrawal withdrawal;
     uint64_t config_hash; /* of our settings, as they are published */
     struct list pod_keys;
+    size_t backlog_pods;
     struct confirmation policy_confirmation;
     struct policy_statuses {
         struct timer review;

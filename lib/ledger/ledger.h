@@ -49,6 +49,7 @@ struct pod {
     bool expired_by_edit : 1;       /* an edit, and not time, has ended its hold */
     bool listed : 1;                /* put since the last list began */
     unsigned disruption_target : 3; /* an enum disruption_cause; see struct pod_end */
+    bool in_backlog : 1;            /* the observer's; it says what `owner` is */
     struct entry entry;
     char name[];
 };

@@ -1,0 +1,28 @@
+/* The pods of a namespace that wait for a backfill: they need a hold, and are not new.
+ *
+ * A whole cluster can be waiting, and a key is twice the size of all else that we keep for a pod.
+ * So a waiting pod has only a place in line. The line has one key in the namespace's lane, and each
+ * turn of that key admits the first pod, which then gets a key of its own.
+ *
+ * While a pod is `in_backlog`, its `owner` is this file's. */
+#pragma once
+
+#include "reconcile/state.h"
+
+/* Takes over a pod that has left the backlog. It has wanted its hold since then. */
+typedef void backlog_admit(struct pod *pod, millis since);
+
+/* The pod must have no `owner`, or be in the backlog already. It then keeps its place. */
+void backlog_add(struct namespace_state *namespace, struct pod *pod, backlog_admit *admit);
+
+/* Adds a pod that is never to be admitted, because a dry run has shown its hold. */
+void backlog_set_aside(struct namespace_state *namespace, struct pod *pod);
+
+/* Does nothing to a pod that is not in the backlog. */
+void backlog_remove(struct pod *pod);
+
+/* The first lists are complete, so every line may move. */
+void backlog_resync(struct state *state);
+
+/* It must have no pods. */
+void backlog_free(struct namespace_state *namespace);
