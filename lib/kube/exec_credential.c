@@ -40,6 +40,8 @@ static void write_cluster(struct writer *writer, const struct kubeconfig *config
     write_text(writer, "certificate-authority-data", authority.length > 0 ? encoded : NULL);
     write_text(writer, "proxy-url", config->proxy_url);
     write_flag(writer, "disable-compression", config->disable_compression);
+    if (config->exec_extension)
+        write_raw(writer, "config", span_of(config->exec_extension));
     write_object_end(writer);
 }
 

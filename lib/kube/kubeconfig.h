@@ -25,8 +25,9 @@ struct exec_config {
 struct kubeconfig {
     struct arena arena;
     const char *server, *tls_server_name, *proxy_url;
-    const char *namespace;     /* the context's namespace */
-    const char *own_namespace; /* the namespace of the pod that we run in */
+    const char *exec_extension; /* the cluster's settings for the plugin, as JSON */
+    const char *namespace;      /* the context's namespace */
+    const char *own_namespace;  /* the namespace of the pod that we run in */
     bool insecure, disable_compression;
     struct secret_source authority, certificate, key, token;
     bool token_is_oidc; /* it is the id-token of the oidc auth-provider */

@@ -1,7 +1,7 @@
 #include "kube/kubeconfig_file.h"
 
 #include "base/quote.h"
-#include "kube/kubeconfig_item.h"
+#include "kube/kubeconfig_maps.h"
 #include "wire/yaml.h"
 
 enum section { CLUSTERS, USERS, CONTEXTS, SECTION_COUNT };
@@ -95,40 +95,25 @@ static const struct field file_fields[] = {
     {0},
 };
 
-/* as-user-extra maps keys to lists, which a field table cannot express. */
-static MUST_USE bool read_extras(const struct yaml_value *entry, struct item *user,
-                                 struct arena *arena, struct error *err)
-{
-    const struct yaml_value *extras = yaml_find(entry, "user.as-user-extra");
-
-    if (!extras)
-        return true;
-    if (yaml_is_list(extras) || yaml_peek(extras).length > 0)
-        return place_error(extras->place, err, "as-user-extra must be a mapping");
-
-    struct array lists = yaml_select(extras, SPAN("*"));
-
-    ARRAY_EACH (const struct yaml_value, list, lists) {
-        struct array values = yaml_select(list, SPAN("*"));
-
-        if (!yaml_is_list(list))
-            return place_error(list->place, err, "each item of as-user-extra must be a list");
-        ARRAY_EACH (const struct yaml_value, value, values) {
-            struct pair extra = {arena_copy(arena, list->place->key), yaml_text(value)};
-
-            if (!extra.value.data)
-                return place_error(value->place, err, "an extra must be a single value");
-            ARRAY_ADD(struct pair, &user->as.extras, arena) = extra;
-        }
-    }
-    return true;
-}
-
 struct reading {
     struct file file;
     struct arena *arena;
     size_t documents;
 };
+
+/* `entries` are the file's own, from which the section's items have been filled in order. */
+static MUST_USE bool complete_items(struct reading *reading, enum section section,
+                                    struct array entries, entry_reader *read, struct error *err)
+{
+    struct array items = reading->file.sections[section];
+
+    for (size_t i = 0; i < MIN(entries.count, items.count); i++) {
+        if (!read(&ARRAY_AT(struct yaml_value, entries, i), &ARRAY_AT(struct item, items, i),
+                  reading->arena, err))
+            return false;
+    }
+    return true;
+}
 
 /* As in kubectl, only the first document counts. */
 static bool read_document(const struct yaml_value *document, void *context, struct error *err)
@@ -137,18 +122,11 @@ static bool read_document(const struct yaml_value *document, void *context, stru
 
     if (reading->documents++ > 0)
         return true;
-    if (!yaml_bind(document, "", file_fields, &reading->file, err))
-        return false;
-
-    struct array entries = yaml_select(document, SPAN("users.*"));
-    struct array users = reading->file.sections[USERS];
-
-    for (size_t i = 0; i < MIN(entries.count, users.count); i++) {
-        if (!read_extras(&ARRAY_AT(struct yaml_value, entries, i), &ARRAY_AT(struct item, users, i),
-                         reading->arena, err))
-            return false;
-    }
-    return true;
+    return yaml_bind(document, "", file_fields, &reading->file, err) &&
+           complete_items(reading, USERS, yaml_select(document, SPAN("users.*")), read_user_extras,
+                          err) &&
+           complete_items(reading, CLUSTERS, yaml_select(document, SPAN("clusters.*")),
+                          read_exec_extension, err);
 }
 
 bool kubeconfig_add(struct kubeconfig_files *files, const char *path, struct span text,

@@ -68,6 +68,7 @@ bool resolve_cluster(const struct item *cluster, struct kubeconfig *config, stru
     config->server = arena_copy(&config->arena, span_trim(cluster->server)).data;
     config->tls_server_name = text_or_null(&config->arena, span_trim(cluster->tls_server_name));
     config->proxy_url = text_or_null(&config->arena, span_trim(cluster->proxy_url));
+    config->exec_extension = text_or_null(&config->arena, cluster->exec_extension);
     config->insecure = cluster->insecure;
     config->disable_compression = cluster->disable_compression;
     return resolve_pem(&config->arena, cluster, "certificate-authority", cluster->authority,

@@ -25,6 +25,7 @@ struct item {
     const char *file;
 
     struct span server, tls_server_name, proxy_url;
+    struct span exec_extension; /* JSON */
     struct secret_fields authority;
     bool insecure, disable_compression;
 

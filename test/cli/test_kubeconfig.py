@@ -12,6 +12,11 @@ from command import SPARE_HOME, assert_one_line, run_holdfast
         ("just words", ["must be a mapping"]),
         ("clusters: {name: a}", ["line 1", "clusters must be a list"]),
         ("\0\1\2", ["line 1", "UTF-8"]),
+        (
+            "clusters: [{cluster: {extensions: [{name: client.authentication.k8s.io/exec, "
+            "extension: &a {b: *a}}]}}]",
+            ["over 32 levels"],
+        ),
         ("contexts: [{name: a}, {name: b}]", ["no current-context", '"a", "b"']),
         ("current-context: a\ncontexts: [{name: a, context: {cluster: c}}]", ['no cluster "c"']),
     ],

@@ -2,6 +2,7 @@
 
 import json
 import signal
+import subprocess
 from base64 import b64decode
 from pathlib import Path
 
@@ -14,13 +15,13 @@ from terminal import Terminal
 V1 = "client.authentication.k8s.io/v1"
 
 
-def plugin(farm, script, **options):
+def plugin(farm, script, cluster=None, **options):
     """A kubeconfig whose exec plugin is this script, which counts its runs in the file `runs`."""
     path = farm.folder / "plugin"
     path.write_text(f"#!/bin/sh\ncd {farm.folder}\necho >>runs\n{script}\n")
     path.chmod(0o755)
     user = {"exec": {"apiVersion": V1, "command": "./plugin", **options}}
-    return ["--kubeconfig", write_kubeconfig(farm, user=user)]
+    return ["--kubeconfig", write_kubeconfig(farm, cluster, user)]
 
 
 def answer(api_version=V1, **status):
@@ -50,6 +51,22 @@ def test_an_exec_plugin_is_run_once_with_its_arguments_and_environment(farm):
     )
     authority = b64decode(info["spec"]["cluster"]["certificate-authority-data"])
     assert authority == (farm.api.dir / "ca.crt").read_bytes()
+
+
+def test_a_plugin_gets_the_clusters_extension_as_from_kubectl(farm):
+    settings = {"shoot": {"name": 'é"', "zones": [1, -2, "3", {}]}, "a.b": True, "c": "true"}
+    extensions = [
+        {"name": "other", "extension": {"a": "b"}},
+        {"name": "client.authentication.k8s.io/exec", "extension": settings},
+    ]
+    script = f'printf "%s\\n" "$KUBERNETES_EXEC_INFO" | head -n 1 >>info\n{answer(token=farm.api.token)}'
+    options = {"provideClusterInfo": True, "interactiveMode": "Never"}
+    connection = plugin(farm, script, {"extensions": extensions}, **options)
+    kubectl = [farm.api.dir / "bin/kubectl", *connection, "get", "--raw=/version"]
+    subprocess.run(kubectl, check=True)
+    farm.command("nodes", connection=connection)
+    told = [json.loads(line) for line in (farm.folder / "info").read_text().splitlines()]
+    assert [info["spec"]["cluster"]["config"] for info in told] == [settings, settings]
 
 
 def test_an_exec_plugin_that_gives_a_certificate(farm):
