@@ -17,6 +17,7 @@ ARCHITECTURE = {"x86_64": "amd64", "aarch64": "arm64"}[platform.machine()]
 KUBECTL = f"v1.34.3/bin/linux/{ARCHITECTURE}/kubectl"
 ETCD = f"etcd-v3.5.21-linux-{ARCHITECTURE}"
 HELM = f"helm-v4.2.0-linux-{ARCHITECTURE}.tar.gz"
+ACTIONLINT = f"v1.7.12/actionlint_1.7.12_linux_{ARCHITECTURE}.tar.gz"
 TOOLS = "awk bash chmod curl cut dirname flock gzip mkdir mktemp mv rm sed sha256sum tar uname"
 
 
@@ -26,10 +27,11 @@ def publish(path, content):
     return hashlib.sha256(content).hexdigest()
 
 
-def publish_archive(path, sums, folder, program):
+def publish_archive(path, sums, member_path):
+    program = member_path.split("/")[-1]
     packed = io.BytesIO()
     with tarfile.open(fileobj=packed, mode="w:gz") as archive:
-        member = tarfile.TarInfo(f"{folder}/{program}")
+        member = tarfile.TarInfo(member_path)
         member.size = len(program)
         archive.addfile(member, io.BytesIO(program.encode()))
     checksum = publish(path, packed.getvalue())
@@ -40,8 +42,9 @@ def publish_archive(path, sums, folder, program):
 def mirror(tmp_path):
     folder = tmp_path / "mirror"
     publish(folder / f"{KUBECTL}.sha256", publish(folder / KUBECTL, b"kubectl").encode())
-    publish_archive(folder / f"v3.5.21/{ETCD}.tar.gz", "SHA256SUMS", ETCD, "etcd")
-    publish_archive(folder / HELM, f"{HELM}.sha256sum", f"linux-{ARCHITECTURE}", "helm")
+    publish_archive(folder / f"v3.5.21/{ETCD}.tar.gz", "SHA256SUMS", f"{ETCD}/etcd")
+    publish_archive(folder / HELM, f"{HELM}.sha256sum", f"linux-{ARCHITECTURE}/helm")
+    publish_archive(folder / ACTIONLINT, "actionlint_1.7.12_checksums.txt", "actionlint")
     return folder
 
 
@@ -56,7 +59,7 @@ def fetch(tmp_path, mirror):
         threading.Thread(target=server.serve_forever, daemon=True).start()
         url = f"http://127.0.0.1:{server.server_port}"
         env = {"PATH": tmp_path / "bin", "HOME": tmp_path}
-        for site in "KUBERNETES", "ETCD", "HELM":
+        for site in "KUBERNETES", "ETCD", "HELM", "ACTIONLINT":
             env[f"HOLDFAST_{site}_MIRROR"] = url
         yield lambda *arguments, **more: subprocess.run(
             [ROOT / "hack/asset", *arguments],
@@ -69,7 +72,13 @@ def fetch(tmp_path, mirror):
 
 
 @pytest.mark.parametrize(
-    "place", ["kubernetes-1.34.3/kubectl", "kubernetes-1.34.3/etcd", "helm-4.2.0/helm"]
+    "place",
+    [
+        "kubernetes-1.34.3/kubectl",
+        "kubernetes-1.34.3/etcd",
+        "helm-4.2.0/helm",
+        "actionlint-1.7.12/actionlint",
+    ],
 )
 def test_a_release_is_downloaded_once(fetch, mirror, tmp_path, place):
     path = tmp_path / ".cache/holdfast" / place
