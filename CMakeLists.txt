@@ -6,6 +6,10 @@ option(HOLDFAST_TESTS "Build the tests, which need Check" OFF)
 option(HOLDFAST_WERROR "Treat warnings as errors" OFF)
 option(HOLDFAST_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(HOLDFAST_FUZZ "Build the tests' libFuzzer targets, which need clang" OFF)
+set(HOLDFAST_RELEASE "" CACHE STRING "The version that hack/release is making")
+if(HOLDFAST_RELEASE)
+  set(PROJECT_VERSION ${HOLDFAST_RELEASE})
+endif()
 
 set(CMAKE_C_STANDARD 17)
 set(CMAKE_C_STANDARD_REQUIRED ON)
@@ -91,6 +95,13 @@ target_link_libraries(holdfast PRIVATE commands)
 
 include(GNUInstallDirs)
 install(TARGETS holdfast)
+
+# A release's tarball brings its libraries along. Unlike the newer RUNPATH, an RPATH also finds the
+# libraries that those need in turn.
+if(HOLDFAST_RELEASE)
+  set_target_properties(holdfast PROPERTIES INSTALL_RPATH $ORIGIN/../lib/holdfast)
+  target_link_options(holdfast PRIVATE LINKER:--disable-new-dtags)
+endif()
 
 # Under this name on the PATH, it is `kubectl holdfast`.
 file(CREATE_LINK holdfast ${PROJECT_BINARY_DIR}/kubectl-holdfast SYMBOLIC)

@@ -25,15 +25,60 @@ show_help() {
     exit 0
 }
 
+# Prints the version that a build from this source has.
+source_version() {
+    sed -n 's/^project(holdfast VERSION \([0-9.]*\).*/\1/p' "$root/CMakeLists.txt"
+}
+
+# Runs a command, and shows its output only if it fails.
+quietly() {
+    local printed
+    if ! printed=$("$@" 2>&1); then
+        printf '%s\n' "$printed" >&2
+        die "${1##*/} failed"
+    fi
+}
+
 # build FOLDER [CMAKE_OPTION...]: shows the output only if the build fails.
 build() {
-    local folder=$root/$1 output
+    local folder=$root/$1
     shift
-    if ! output=$({ cmake -S "$root" -B "$folder" -DCMAKE_RULE_MESSAGES=OFF "$@" &&
-        cmake --build "$folder" --parallel "$(nproc)"; } 2>&1); then
-        printf '%s\n' "$output" >&2
-        die "the build in $folder failed"
-    fi
+    quietly cmake -S "$root" -B "$folder" -DCMAKE_RULE_MESSAGES=OFF "$@"
+    quietly cmake --build "$folder" --parallel "$(nproc)"
+}
+
+# What holdfast links with, and what it reads when it runs, as Debian's packages.
+readonly libraries=(libc6-dev libcurl4-openssl-dev libev-dev libyajl-dev libyaml-dev libssl-dev
+    libmicrohttpd-dev ca-certificates tzdata)
+
+# Prints x86_64 for amd64, and aarch64 for arm64.
+processor_of() {
+    case $1 in
+    amd64) echo x86_64 ;;
+    arm64) echo aarch64 ;;
+    esac
+}
+
+# cross_build ARCHITECTURE FOLDER [CMAKE_OPTION...]: builds afresh in FOLDER, against today's
+# packages, which it leaves in FOLDER/sysroot.
+cross_build() {
+    local architecture=$1 folder=$2
+    shift 2
+    rm -rf "${root:?}/$folder"
+    "$root/hack/sysroot" "$architecture" "$root/$folder/sysroot" "${libraries[@]}" base-files check
+    build "$folder" --toolchain "$root/packaging/cross.cmake" \
+        "-DCMAKE_SYSROOT=$root/$folder/sysroot" \
+        "-DCMAKE_SYSTEM_PROCESSOR=$(processor_of "$architecture")" "$@"
+}
+
+# Prints apt's sources for this machine's release, security updates included, and no third party's.
+apt_sources() {
+    local release
+    release=$(sed -n 's/^VERSION_CODENAME=//p' /etc/os-release)
+    # shellcheck disable=SC2016 # apt expands them
+    apt-get indextargets --no-release-info --format 'deb $(REPO_URI) $(RELEASE) $(COMPONENT)' |
+        grep -E " $release(-security|-updates)? (main|universe)$" | sort -u ||
+        die "apt has no mirror of $release"
 }
 
 # The release of clang and its tools that the code is checked with, where it is packaged.

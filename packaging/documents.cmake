@@ -6,7 +6,7 @@ install(DIRECTORY examples/pod-request DESTINATION ${CMAKE_INSTALL_DOCDIR}/examp
 install(PROGRAMS packaging/kubectl_complete-holdfast TYPE BIN)
 install(PROGRAMS examples/may-disrupt DESTINATION ${CMAKE_INSTALL_DOCDIR}/examples)
 
-if(CMAKE_CROSSCOMPILING)
+if(CMAKE_CROSSCOMPILING AND NOT CMAKE_CROSSCOMPILING_EMULATOR)
   message(STATUS "No man page or completions: making them runs the executable")
   return()
 endif()
@@ -14,7 +14,8 @@ endif()
 set(made ${PROJECT_BINARY_DIR}/packaging)
 add_custom_command(
   OUTPUT ${made}/holdfast.1 ${made}/holdfast ${made}/_holdfast
-  COMMAND ${CMAKE_CURRENT_LIST_DIR}/man-page $<TARGET_FILE:holdfast> > ${made}/holdfast.1
+  COMMAND ${CMAKE_CURRENT_LIST_DIR}/man-page ${CMAKE_CROSSCOMPILING_EMULATOR}
+          $<TARGET_FILE:holdfast> > ${made}/holdfast.1
   COMMAND holdfast completion bash > ${made}/holdfast
   COMMAND holdfast completion zsh > ${made}/_holdfast
   DEPENDS holdfast packaging/man-page packaging/man-page.h2m

@@ -1,4 +1,4 @@
-# No image is published. Build one with hack/image, push it, and name it here.
+# A release's chart names that release's image. In a checkout, name one that you have pushed.
 image:
   repository: localhost/holdfast
   tag: ""  # the chart's appVersion

@@ -4,7 +4,7 @@ set(share ${CPACK_TEMPORARY_DIRECTORY}${CPACK_PACKAGING_INSTALL_PREFIX}/share)
 
 file(COPY ${CMAKE_CURRENT_LIST_DIR}/copyright DESTINATION ${share}/doc/holdfast)
 
-# A cross-compiled build has no man page or completions.
+# A cross-compiled build with no emulator has no man page or completions.
 if(EXISTS ${share}/man)
   execute_process(COMMAND gzip -9n ${share}/man/man1/holdfast.1 COMMAND_ERROR_IS_FATAL ANY)
   file(REMOVE ${share}/man/man1/kubectl-holdfast.1)

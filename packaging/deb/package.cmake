@@ -4,6 +4,7 @@ set(CPACK_GENERATOR DEB)
 set(CPACK_SOURCE_GENERATOR "")
 set(CPACK_VERBATIM_VARIABLES ON)
 set(CPACK_STRIP_FILES ON)
+string(REPLACE - ~ CPACK_PACKAGE_VERSION ${PROJECT_VERSION}) # so 1.0.0-rc.1 sorts before 1.0.0
 set(CPACK_PACKAGE_CONTACT holdfast CACHE STRING "The Maintainer field of the .deb")
 set(CPACK_PACKAGE_DESCRIPTION
 "holdfast carries a namespace's karpenter.sh/do-not-disrupt annotation to its

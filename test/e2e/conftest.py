@@ -15,8 +15,8 @@ from stage import Stage
 
 VERSION = os.environ.get("HOLDFAST_KUBERNETES", "")
 
-# `hack/test image` builds the image that these need.
-collect_ignore = [] if "HOLDFAST_IMAGE" in os.environ else ["test_image.py"]
+# `hack/test image` and `hack/test release` make what these need, and name them.
+collect_ignore = ["test_image.py", "test_release.py"]
 
 
 def mutating_policy_flags():
