@@ -63,3 +63,15 @@ bool published_read(const struct published *published, struct status_json *statu
     return status_autoscalers(&status->config) != 0 ||
            error_set(err, ERROR_INVALID, "status.json has no config");
 }
+
+bool published_history(const struct published *published, struct history *history, millis now,
+                       struct error *err)
+{
+    SCOPED(arena_free) struct arena arena = {0};
+    struct status_json status;
+
+    if (!published_read(published, &status, &arena, err))
+        return false;
+    history_add_stored(history, status.disruptions, now);
+    return true;
+}

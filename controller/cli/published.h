@@ -4,7 +4,7 @@
 
 #include "cli/session.h"
 #include "reports/configmap.h"
-#include "reports/status_json.h"
+#include "reports/history.h"
 
 /* Everything is in the arena that it was read into. */
 struct published {
@@ -24,3 +24,7 @@ MUST_USE bool published_find(struct session *session, const char *name, const ch
 /* Reads its status.json, and fails unless that has the settings of the controller that wrote it. */
 MUST_USE bool published_read(const struct published *published, struct status_json *status,
                              struct arena *arena, struct error *err);
+
+/* Adds the disruptions that a namespace's status lists. */
+MUST_USE bool published_history(const struct published *published, struct history *history,
+                                millis now, struct error *err);

@@ -7,11 +7,12 @@
 /* Each takes the arguments from its own name on, and returns the exit status. */
 typedef int command_function(int argc, char **argv);
 
-command_function command_run, command_status, command_explain, command_nodes, command_preview,
-    command_requests, command_retire, command_freeze, command_lift, command_release,
-    command_completion;
-extern const struct usage run_usage, status_usage, explain_usage, nodes_usage, preview_usage,
-    requests_usage, retire_usage, freeze_usage, lift_usage, release_usage, completion_usage;
+command_function command_run, command_status, command_explain, command_history, command_nodes,
+    command_preview, command_requests, command_retire, command_freeze, command_lift,
+    command_release, command_completion;
+extern const struct usage run_usage, status_usage, explain_usage, history_usage, nodes_usage,
+    preview_usage, requests_usage, retire_usage, freeze_usage, lift_usage, release_usage,
+    completion_usage;
 
 struct command {
     const struct usage *usage;

@@ -13,6 +13,7 @@ static const struct command commands[] = {
     {&status_usage, command_status, "Show each namespace's policy and requests"},
     {&explain_usage, command_explain,
      "Say why a pod is or is not protected, and how its request adds up"},
+    {&history_usage, command_history, "List the pods that were disrupted, and what ended them"},
     {&nodes_usage, command_nodes,
      "List the pinned nodes, what pins them, and what is idle on them"},
     {&retire_usage, command_retire, "Close nodes to new pods, and wait for the protected ones"},

@@ -5,7 +5,7 @@ struct words {
 };
 
 static const struct words causes[DISRUPTION_CAUSE_COUNT] = {
-    [DISRUPTION_EVICTION] = {"Eviction", "it was evicted, as by a drain or an autoscaler"},
+    [DISRUPTION_EVICTION] = {"Eviction", "a drain, an autoscaler or another tool evicted it"},
     [DISRUPTION_PREEMPTION] = {"Preemption", "a pod of higher priority took its place"},
     [DISRUPTION_NODE_DELETED] = {"NodeDeleted", "its node was deleted"},
     [DISRUPTION_NODE_LOST] = {"NodeLost", "its node failed, shut down or got a NoExecute taint"},

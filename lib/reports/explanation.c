@@ -5,6 +5,8 @@
 #include "reports/policy_report.h"
 #include "reports/risk_report.h"
 
+#define RULES_UNKNOWN "not all of the policies that decide it can be read"
+
 /* When the pod reaches that age. Gives NEVER if the age is 0, or if the pod has not started. */
 static millis at_age(const struct pod *pod, millis age)
 {
@@ -18,6 +20,16 @@ static void set_reason(struct explanation *explanation, const char *reason, cons
     buffer_printf(&explanation->message, "%s%s", message, more);
 }
 
+/* Whether a HoldPolicy that we cannot see could give the pod another reason. */
+static bool rests_on_unknown_rules(const struct pod *pod)
+{
+    enum reason reason = pod->verdict.reason;
+
+    return pod->namespace->policies_unknown && reason != REASON_OUT_OF_SCOPE &&
+           reason != REASON_TERMINATING && reason != REASON_DAEMON && reason != REASON_MIRROR &&
+           reason != REASON_IGNORED && reason != REASON_WANTED;
+}
+
 /* Why a hold that is not wanted is not released. */
 static const char *why_kept(const struct pod *pod)
 {
@@ -25,8 +37,6 @@ static const char *why_kept(const struct pod *pod)
 
     if (!pod->namespace->in_scope)
         return reason_text(pod->verdict.reason);
-    if (rules.incomplete)
-        return "it is unknown what HoldPolicies ask for";
     if (rules.annotations->invalid)
         return reason_text(REASON_POLICY_INVALID);
     for (size_t i = 0; i < rules.count; i++) {
@@ -56,14 +66,20 @@ static void explain_protected(struct explanation *explanation, const struct ledg
                    verdict_text(verdict));
     } else {
         millis hold_end = pod_held_until(ledger, pod);
+        bool is_unknown = pod->namespace->in_scope && pod->namespace->policies_unknown;
 
-        if (verdict->reason != REASON_WANTED)
+        if (is_unknown && verdict->reason != REASON_WANTED)
+            set_reason(explanation, "Held", "holdfast holds it", "");
+        else if (verdict->reason != REASON_WANTED)
             set_reason(explanation, "Held", "its hold is kept while ", why_kept(pod));
         else if (explanation->policy)
             set_reason(explanation, "Held", "a HoldPolicy holds it", "");
         else
             set_reason(explanation, "Held", "the namespace's policy holds it", "");
         explanation->until = MIN(own_end, hold_end);
+        if (is_unknown)
+            buffer_add_text(&explanation->warnings,
+                            "Its hold may end at any time, since " RULES_UNKNOWN ".\n");
     }
 }
 
@@ -73,6 +89,10 @@ static void explain_unprotected(struct explanation *explanation, const struct po
     const struct policy *policy =
         explanation->policy ? &explanation->policy->policy : &pod->namespace->policy;
 
+    if (rests_on_unknown_rules(pod)) {
+        set_reason(explanation, "Unknown", "it has no hold, and ", RULES_UNKNOWN);
+        return;
+    }
     if (verdict->action == ACTION_HOLD)
         set_reason(explanation, "Waiting",
                    "the policy asks for a hold, and the controller has not stored it yet", "");

@@ -133,6 +133,33 @@ struct array history_to_store(const struct history *history, struct arena *arena
     return stored;
 }
 
+const struct disruption *history_find(const struct history *history, struct span pod)
+{
+    for (size_t i = 0; i < history->count; i++) {
+        if (span_equal(history->entries[i]->disruption.pod, pod))
+            return &history->entries[i]->disruption;
+    }
+    return NULL;
+}
+
+void disruption_write_members(struct writer *writer, const struct disruption *disruption)
+{
+    write_span(writer, "pod", disruption->pod);
+    write_span(writer, "node", disruption->node);
+    write_text(writer, "at", time_format(disruption->at).text);
+    write_text(writer, "cause", disruption_cause_name(disruption->cause));
+    write_text(writer, "was", protection_name(disruption->was));
+}
+
+void disruption_explain(struct buffer *out, const struct disruption *disruption)
+{
+    buffer_printf(out, "was disrupted at %s", time_format(disruption->at).text);
+    if (disruption->node.length > 0)
+        buffer_printf(out, " on %.*s", SPAN_ARGS(disruption->node));
+    buffer_printf(out, " (%s): %s. At that time %s", disruption_cause_name(disruption->cause),
+                  disruption_cause_text(disruption->cause), protection_text(disruption->was));
+}
+
 void disruption_describe(struct buffer *out, const struct disruption *disruption)
 {
     buffer_add(out, disruption->pod);

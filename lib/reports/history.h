@@ -41,6 +41,15 @@ millis history_expire(struct history *history, millis now);
 /* An array of struct status_disruption, which borrows the history's names. */
 struct array history_to_store(const struct history *history, struct arena *arena);
 
+/* The latest disruption of a pod of this name, or NULL. */
+const struct disruption *history_find(const struct history *history, struct span pod);
+
+/* Writes what status.json has of it into an open object. */
+void disruption_write_members(struct writer *writer, const struct disruption *disruption);
+
+/* Appends "was disrupted at ...", to follow the pod's name. */
+void disruption_explain(struct buffer *out, const struct disruption *disruption);
+
 /* Appends "build-1 on node-a (Eviction, Protected)". */
 void disruption_describe(struct buffer *out, const struct disruption *disruption);
 

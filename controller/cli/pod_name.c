@@ -1,0 +1,40 @@
+#include "cli/pod_name.h"
+
+#include "wire/meta.h"
+
+/* These are taken for the kind, as kubectl takes them. A namespace of such a name goes after -n. */
+static bool is_kind(struct span word)
+{
+    return span_is_any_case(word, "pod") || span_is_any_case(word, "pods") ||
+           span_is_any_case(word, "po");
+}
+
+bool read_pod_name(const char *text, void *target, struct error *err)
+{
+    struct pod_name *pod = target;
+    const char *slash = strchr(text, '/');
+    struct span before = {text, slash ? (size_t)(slash - text) : 0};
+    const char *name = slash ? slash + 1 : text, *checked;
+
+    if (pod->name)
+        return error_set(err, ERROR_INVALID, "name one pod");
+    if (!is_object_name(span_of(name)) || before.length > NAMESPACE_NAME_LIMIT)
+        return error_set(err, ERROR_INVALID,
+                         "that is not the name of a pod; use NAME, NS/NAME or pod/NAME");
+    pod->name = name;
+    if (!slash || is_kind(before))
+        return true;
+    memcpy(pod->namespace, before.data, before.length);
+    return read_namespace(pod->namespace, &checked, err);
+}
+
+bool pod_name_namespace(const struct pod_name *pod, const char **namespace, struct error *err)
+{
+    if (pod->namespace[0] == '\0')
+        return true;
+    if (*namespace && strcmp(*namespace, pod->namespace) != 0)
+        return error_set(err, ERROR_INVALID, "%s/%s names the namespace %s, and -n names %s",
+                         pod->namespace, pod->name, pod->namespace, *namespace);
+    *namespace = pod->namespace;
+    return true;
+}

@@ -1,0 +1,17 @@
+/* One pod as a command's argument: NAME, NS/NAME, or pod/NAME as kubectl prints it. */
+#pragma once
+
+#include "cli/flags.h"
+
+enum { NAMESPACE_NAME_LIMIT = 63 };
+
+struct pod_name {
+    const char *name;                         /* NULL if none was given */
+    char namespace[NAMESPACE_NAME_LIMIT + 1]; /* empty unless the argument had one */
+};
+
+flag_reader read_pod_name; /* struct pod_name */
+
+/* Sets `namespace`, which is what -n gave or NULL, to the argument's. Fails if the two differ. */
+MUST_USE bool pod_name_namespace(const struct pod_name *pod, const char **namespace,
+                                 struct error *err);
