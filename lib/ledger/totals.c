@@ -44,6 +44,7 @@ count_set counts_of(const struct settings *settings, const struct pod_facts *pod
 {
     return BIT(COUNT_PODS) | unheld_count(verdict) | count_if(verdict->protected, COUNT_PROTECTED) |
            count_if(!pod->scheduled, COUNT_PENDING) | count_if(pod->daemon, COUNT_DAEMON) |
+           count_if(verdict->protected && !pod->scheduled, COUNT_PROTECTED_PENDING) |
            count_if(verdict->pinning, COUNT_PINNING) | count_if(pod->cuts != 0, COUNT_OVERSIZED) |
            count_if(pod->cuts & CUT_RESOURCES, COUNT_RESOURCES_CUT) |
            count_if(held_keys(&pod->annotations) != 0, COUNT_HELD) |
@@ -97,6 +98,7 @@ static void add_row(struct totals *totals, struct span name, const struct resour
         row->breakdown.of[part] += sign * change->breakdown.of[part];
     row->protected += sign * change->protected;
     row->pending += sign * change->pending;
+    row->protected_pending += sign * change->protected_pending;
     row->daemons += sign * change->daemons;
     row->pods += sign * change->pods;
     if (row->pods == 0)
@@ -116,6 +118,7 @@ void totals_apply(struct totals *totals, struct span packed, count_set counts, i
             .breakdown = breakdown,
             .protected = counts & BIT(COUNT_PROTECTED) ? total : 0,
             .pending = counts & BIT(COUNT_PENDING) ? total : 0,
+            .protected_pending = counts & BIT(COUNT_PROTECTED_PENDING) ? total : 0,
             .daemons = counts & BIT(COUNT_DAEMON) ? total : 0,
             .pods = 1,
         };

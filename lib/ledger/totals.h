@@ -10,6 +10,7 @@ enum count {
     COUNT_PODS,
     COUNT_PROTECTED,
     COUNT_PENDING,
+    COUNT_PROTECTED_PENDING,
     COUNT_PINNING,
     COUNT_DAEMON,
     COUNT_OVERSIZED,     /* a part of it has been cut; see policy/cuts.h */
@@ -43,7 +44,7 @@ typedef unsigned count_set;
 /* One resource. Its name is the entry's key. */
 struct resource_total {
     struct breakdown breakdown;
-    holdfast_quantity protected, pending, daemons;
+    holdfast_quantity protected, pending, protected_pending, daemons;
     int64_t pods; /* that request it; the row goes with the last of them */
     struct entry entry;
 };

@@ -7,15 +7,6 @@
 #include "reports/policy_report.h"
 #include "reports/report_parts.h"
 
-/* Adds a list in which each item begins with a comma, and empties the buffer. */
-static void add_list(struct text_table *table, struct buffer *list)
-{
-    struct span text = buffer_span(list);
-
-    text_table_add(table, span_take_prefix(&text, ",") ? text : SPAN("-"));
-    buffer_clear(list);
-}
-
 static void add_retire_cell(struct text_table *table, const struct surveyed_node *node)
 {
     const struct pool_node *view = &node->view;
@@ -44,10 +35,10 @@ void node_report_cells(struct text_table *table, const struct surveyed_node *nod
     node_capacity_cells(table, &capacity);
     ARRAY_EACH (const char *, mark, marks)
         buffer_printf(&list, ",%s", *mark);
-    add_list(table, &list);
+    text_table_add_list(table, &list);
     ARRAY_EACH (const struct pin, pin, pins)
         buffer_printf(&list, ",%s(%" PRId32 ")", pin->namespace->name, pin->pods);
-    add_list(table, &list);
+    text_table_add_list(table, &list);
     text_table_add(table, node->pool.length > 0 ? node->pool : SPAN("-"));
     text_table_printf(table, "%s",
                       record->known ? rough_duration(now - record->facts.created).text : "-");
@@ -57,7 +48,7 @@ void node_report_cells(struct text_table *table, const struct surveyed_node *nod
         if (each->pod->verdict.pinning)
             buffer_printf(&list, ",%s/%s", each->pod->namespace->name, each->pod->name);
     }
-    add_list(table, &list);
+    text_table_add_list(table, &list);
 }
 
 void node_report_totals(struct text_table *table, struct array nodes)

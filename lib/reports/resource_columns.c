@@ -60,6 +60,7 @@ int64_t share_pods(const struct totals *totals, enum share share)
         [SHARE_PROTECTED] = totals->counts[COUNT_PROTECTED],
         [SHARE_DISRUPTABLE] = totals->counts[COUNT_PODS] - totals->counts[COUNT_PROTECTED],
         [SHARE_PENDING] = totals->counts[COUNT_PENDING],
+        [SHARE_PROTECTED_PENDING] = totals->counts[COUNT_PROTECTED_PENDING],
         [SHARE_DAEMONS] = totals->counts[COUNT_DAEMON],
     };
 
@@ -73,6 +74,7 @@ holdfast_quantity share_amount(const struct resource_total *row, enum share shar
         [SHARE_PROTECTED] = row->protected,
         [SHARE_DISRUPTABLE] = breakdown_total(&row->breakdown) - row->protected,
         [SHARE_PENDING] = row->pending,
+        [SHARE_PROTECTED_PENDING] = row->protected_pending,
         [SHARE_DAEMONS] = row->daemons,
     };
 
@@ -86,6 +88,31 @@ struct amount_text amount_format(struct span resource, holdfast_quantity amount)
     holdfast_quantity_format(amount, holdfast_resource_is_bytes(resource.data, resource.length),
                              out.text);
     return out;
+}
+
+static void add_amount(struct text_table *table, const struct totals *totals, struct span resource)
+{
+    text_table_add_amount(table, resource,
+                          share_amount(resource_total(totals, resource), SHARE_TOTAL));
+}
+
+void columns_add_requests(struct text_table *table, const struct totals *totals)
+{
+    SCOPED(buffer_free) struct buffer others = {0};
+    struct resource_columns columns = columns_choose(totals, RESOURCES_LISTED);
+
+    add_amount(table, totals, SPAN("cpu"));
+    add_amount(table, totals, SPAN("memory"));
+    for (size_t i = 0; i < columns.count; i++) {
+        struct span name = resource_name(columns.rows[i]);
+
+        if (!span_is(name, "cpu") && !span_is(name, "memory"))
+            buffer_printf(&others, ",%.*s=%s", SPAN_ARGS(name),
+                          amount_format(name, share_amount(columns.rows[i], SHARE_TOTAL)).text);
+    }
+    if (columns.truncated)
+        buffer_add_text(&others, ",...");
+    text_table_add_list(table, &others);
 }
 
 static void write_amount(struct writer *writer, const struct resource_total *row,
@@ -133,6 +160,8 @@ void columns_write_shares(struct writer *writer, const struct resource_columns *
     columns_write_share(writer, "protected", columns, SHARE_PROTECTED);
     columns_write_share(writer, "disruptable", columns, SHARE_DISRUPTABLE);
     columns_write_share(writer, "pending", columns, SHARE_PENDING);
+    if (share_pods(columns->totals, SHARE_PROTECTED_PENDING) > 0)
+        columns_write_share(writer, "protectedPending", columns, SHARE_PROTECTED_PENDING);
 }
 
 void columns_write_breakdown(struct writer *writer, const struct resource_columns *columns)

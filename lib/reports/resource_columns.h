@@ -2,14 +2,22 @@
 #pragma once
 
 #include "ledger/totals.h"
+#include "reports/text_table.h"
 #include "wire/writer.h"
 
 /* These limits keep a ConfigMap under its 1 MiB, whatever resource names a namespace's pods use. A
- * name appears in nine lists at most, and escaping turns one byte into six at most. */
+ * name appears in ten lists at most, and escaping turns one byte into six at most. */
 enum { RESOURCES_LISTED = 100, RESOURCE_NAME_LIMIT = 317, RESOURCE_NAMES_BUDGET = 8192 };
 
 /* The pods that a sum covers: all of them, or those of one kind. */
-enum share { SHARE_TOTAL, SHARE_PROTECTED, SHARE_DISRUPTABLE, SHARE_PENDING, SHARE_DAEMONS };
+enum share {
+    SHARE_TOTAL,
+    SHARE_PROTECTED,
+    SHARE_DISRUPTABLE,
+    SHARE_PENDING,
+    SHARE_PROTECTED_PENDING,
+    SHARE_DAEMONS,
+};
 
 struct resource_columns {
     const struct totals *totals;
@@ -37,6 +45,9 @@ struct amount_text {
 /* Exact, in Kubernetes' notation. */
 struct amount_text amount_format(struct span resource, holdfast_quantity amount);
 
+/* Adds three cells: cpu, memory, and all other resources. */
+void columns_add_requests(struct text_table *table, const struct totals *totals);
+
 /* Writes an object of resource names and amounts. Amounts of zero are left out. */
 void columns_write_list(struct writer *writer, const char *key,
                         const struct resource_columns *columns, enum share share);
@@ -49,7 +60,8 @@ void columns_write_saturation(struct writer *writer, const struct resource_colum
 void columns_write_share(struct writer *writer, const char *key,
                          const struct resource_columns *columns, enum share share);
 
-/* Writes the members "total", "protected", "disruptable" and "pending". */
+/* Writes the members "total", "protected", "disruptable" and "pending"; and "protectedPending"
+ * if any pod is both. */
 void columns_write_shares(struct writer *writer, const struct resource_columns *columns);
 
 /* Writes the member "breakdown". */

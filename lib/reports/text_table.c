@@ -40,6 +40,14 @@ void text_table_printf(struct text_table *table, const char *format, ...)
     text_table_add(table, span_of(text));
 }
 
+void text_table_add_list(struct text_table *table, struct buffer *list)
+{
+    struct span text = buffer_span(list);
+
+    text_table_add(table, span_take_prefix(&text, ",") ? text : SPAN("-"));
+    buffer_clear(list);
+}
+
 /* Appends thousandths as a decimal number, without the zeros at its end. */
 static void add_decimal(struct buffer *text, holdfast_quantity thousandths)
 {

@@ -28,6 +28,9 @@ struct text_table {
 void text_table_add(struct text_table *table, struct span text);
 void text_table_printf(struct text_table *table, const char *format, ...) PRINTF(2);
 
+/* Adds a list in which each item begins with a comma, or a dash if it has none. Empties `list`. */
+void text_table_add_list(struct text_table *table, struct buffer *list);
+
 /* An amount rounded for reading: "3.75" cores, "2.2Gi". In a cell, zero is a dash. */
 void text_table_format_amount(struct buffer *out, struct span resource, holdfast_quantity amount);
 void text_table_add_amount(struct text_table *table, struct span resource,
