@@ -1,6 +1,7 @@
 #include "cli/node_reads.h"
 
 #include "cli/batch.h"
+#include "resources/labels.h"
 
 /* For more nodes or namespaces than this, one list of them all is cheaper than a request each. */
 enum { FEW = 20 };
@@ -33,20 +34,71 @@ bool snapshot_read_named_nodes(struct snapshot *snapshot, struct array names, st
     return true;
 }
 
-static void keep_pods(void *feed UNUSED)
+bool snapshot_read_nodes_of_pods(struct snapshot *snapshot, struct array more, struct error *err)
+{
+    SCOPED(arena_free) struct arena arena = {0};
+    struct array names = {0};
+
+    TABLE_EACH (const struct node, node, &snapshot->ledger.nodes)
+        ARRAY_ADD(const char *, &names, &arena) = arena_copy(&arena, span_of(node->name)).data;
+    ARRAY_EACH (const char *, name, more) {
+        if (!TABLE_FIND(&snapshot->ledger.nodes, struct node, span_of(*name)))
+            ARRAY_ADD(const char *, &names, &arena) = *name;
+    }
+    return snapshot_read_named_nodes(snapshot, names, err);
+}
+
+/* The store of a list that adds to the pods that the ledger has. */
+struct pod_sieve {
+    struct ledger_feed *feed;
+    const struct holdfast_selector *labels; /* NULL for any */
+};
+
+static void keep_pods(void *sieve UNUSED)
 {
 }
 
-/* Adds to the pods that the ledger has. The node "" gives the unbound ones. */
-static MUST_USE bool add_pods_on(struct snapshot *snapshot, const char *node, struct error *err)
+/* The labels are matched here and not by the server, which does not take all of our selectors. */
+static bool put_if_selected(void *store, const void *body, struct error *err)
+{
+    SCOPED(buffer_free) struct buffer packed = {0};
+    const struct pod_sieve *sieve = store;
+    struct array labels = ((const struct meta *)body)->labels;
+
+    if (sieve->labels &&
+        !labels_match(labels_pack(&packed, labels.items, labels.count), sieve->labels))
+        return true;
+    return ledger_pods.put(sieve->feed, body, err);
+}
+
+/* The node "" gives the unbound pods, and NULL those on any node or none. */
+static MUST_USE bool add_pods_on(struct snapshot *snapshot, const struct pod_scope *scope,
+                                 const char *node, struct error *err)
 {
     SCOPED(buffer_free) struct buffer selector = {0};
-    struct collection pods = ledger_pods;
 
-    buffer_printf(&selector, "%s,spec.nodeName%%3D%s", pods.field_selector, node);
-    pods.field_selector = buffer_text(&selector);
-    pods.begin = pods.sweep = keep_pods;
-    return session_list(&snapshot->session, &pods, NULL, &snapshot->feed, err);
+    buffer_add_text(&selector, ledger_pods.field_selector);
+    if (node)
+        buffer_printf(&selector, ",spec.nodeName%%3D%s", node);
+
+    const struct collection pods = {&pod_resource, buffer_text(&selector),
+                                    pod_fields,    sizeof(struct pod_body),
+                                    keep_pods,     .put = put_if_selected};
+
+    return session_list(&snapshot->session, &pods, scope->namespace,
+                        &(struct pod_sieve){&snapshot->feed, scope->labels}, err);
+}
+
+bool snapshot_read_pods_in(struct snapshot *snapshot, const struct pod_scope *scope,
+                           struct error *err)
+{
+    if (scope->nodes.count == 0)
+        return add_pods_on(snapshot, scope, NULL, err);
+    ARRAY_EACH (const char *, name, scope->nodes) {
+        if (!add_pods_on(snapshot, scope, *name, err))
+            return false;
+    }
+    return true;
 }
 
 static MUST_USE bool read_pods(struct snapshot *snapshot, struct array names, bool unbound,
@@ -54,13 +106,13 @@ static MUST_USE bool read_pods(struct snapshot *snapshot, struct array names, bo
 {
     if (names.count > FEW)
         return snapshot_read_pods(snapshot, NULL, err);
+
+    const struct pod_scope scope = {.nodes = names};
+
     ledger_begin_pods(&snapshot->ledger);
-    if (unbound && !add_pods_on(snapshot, "", err))
+    if ((unbound && !add_pods_on(snapshot, &scope, "", err)) ||
+        !snapshot_read_pods_in(snapshot, &scope, err))
         return false;
-    ARRAY_EACH (const char *, name, names) {
-        if (!add_pods_on(snapshot, *name, err))
-            return false;
-    }
     ledger_sweep_pods(&snapshot->ledger);
     return true;
 }

@@ -13,6 +13,21 @@ MUST_USE bool snapshot_read_node(struct snapshot *snapshot, const char *name, st
 MUST_USE bool snapshot_read_named_nodes(struct snapshot *snapshot, struct array names,
                                         struct error *err);
 
+/* Reads the nodes that the ledger's pods are on, and `more`. */
+MUST_USE bool snapshot_read_nodes_of_pods(struct snapshot *snapshot, struct array more,
+                                          struct error *err);
+
+/* Each member that is set narrows which pods are read. */
+struct pod_scope {
+    const char *namespace;
+    struct array nodes;
+    const struct holdfast_selector *labels;
+};
+
+/* Adds those pods to the ledger's. */
+MUST_USE bool snapshot_read_pods_in(struct snapshot *snapshot, const struct pod_scope *scope,
+                                    struct error *err);
+
 /* Replaces the ledger's pods with at least those on the nodes, and reads their Namespaces and the
  * HoldPolicies. With `unbound`, the pods that have no node are read too, and one that is bound
  * meanwhile is not missed. Fails if any of this cannot be read. */

@@ -7,12 +7,12 @@
 /* Each takes the arguments from its own name on, and returns the exit status. */
 typedef int command_function(int argc, char **argv);
 
-command_function command_run, command_status, command_explain, command_history, command_nodes,
-    command_preview, command_requests, command_retire, command_freeze, command_lift,
+command_function command_run, command_status, command_pods, command_explain, command_history,
+    command_nodes, command_preview, command_requests, command_retire, command_freeze, command_lift,
     command_release, command_completion;
-extern const struct usage run_usage, status_usage, explain_usage, history_usage, nodes_usage,
-    preview_usage, requests_usage, retire_usage, freeze_usage, lift_usage, release_usage,
-    completion_usage;
+extern const struct usage run_usage, status_usage, pods_usage, explain_usage, history_usage,
+    nodes_usage, preview_usage, requests_usage, retire_usage, freeze_usage, lift_usage,
+    release_usage, completion_usage;
 
 struct command {
     const struct usage *usage;
@@ -20,6 +20,13 @@ struct command {
     const char *job;
 };
 
+/* The index of the first word that is neither a flag nor a flag's value; `count` if there is none.
+ * Here and below, `commands` ends with {0}. */
+int command_position(const struct command *commands, int count, char **words);
+
+/* NULL if there is no such command. */
+const struct command *command_named(const struct command *commands, const char *name);
+
 /* `holdfast completion words WORD...`, which the shells' scripts call. It prints what the last word
- * could become. `commands` ends with {0}. */
+ * could become. */
 int complete_words(const struct command *commands, int count, char **words);

@@ -11,6 +11,7 @@
 static const struct command commands[] = {
     {&run_usage, command_run, "Run the controller"},
     {&status_usage, command_status, "Show each namespace's policy and requests"},
+    {&pods_usage, command_pods, "List pods, and whether and why each is protected"},
     {&explain_usage, command_explain,
      "Say why a pod is or is not protected, and how its request adds up"},
     {&history_usage, command_history, "List the pods that were disrupted, and what ended them"},
@@ -46,9 +47,34 @@ static int print_help(void)
     return EXIT_DONE;
 }
 
+static int dispatch(int count, char **words)
+{
+    int position = command_position(commands, count, words);
+    char *name = position < count ? words[position] : NULL;
+    const struct command *command = command_named(commands, name);
+    struct span first = span_of(count > 0 ? words[0] : NULL);
+
+    if (command) {
+        /* A command takes its own name first. */
+        memmove(words + 1, words, (size_t)position * sizeof *words);
+        words[0] = name;
+        return command->run(count, words);
+    }
+    if (span_is(first, "--help") || span_is(first, "-h") || span_is(span_of(name), "help"))
+        return print_help();
+    if (span_is(first, "--version") || span_is(span_of(name), "version"))
+        return print_version();
+    if (!name)
+        return fail(EXIT_USAGE, "a command is needed; see `holdfast --help`");
+    if (position > 0)
+        return fail(EXIT_USAGE,
+                    "%s is not a command, or a flag before it is misspelt; see `holdfast --help`",
+                    QUOTED(span_of(name)));
+    return fail(EXIT_USAGE, "%s is not a command; see `holdfast --help`", QUOTED(span_of(name)));
+}
+
 int main(int argc, char **argv)
 {
-    struct span word = span_of(argc > 1 ? argv[1] : NULL);
     uint64_t key[2];
 
     if (getentropy(key, sizeof key) != 0)
@@ -57,18 +83,7 @@ int main(int argc, char **argv)
     signal(SIGPIPE, SIG_IGN);
     mallopt(M_MMAP_THRESHOLD, MMAP_THRESHOLD);
 
-    if (argc > 2 && span_is(word, "completion") && strcmp(argv[2], "words") == 0)
+    if (argc > 2 && strcmp(argv[1], "completion") == 0 && strcmp(argv[2], "words") == 0)
         return complete_words(commands, argc - 3, argv + 3);
-    for (const struct command *command = commands; command->usage; command++) {
-        if (span_is(word, command->usage->command))
-            return command->run(argc - 1, argv + 1);
-    }
-    if (span_is(word, "--help") || span_is(word, "-h") || span_is(word, "help"))
-        return print_help();
-    if (span_is(word, "--version") || span_is(word, "version"))
-        return print_version();
-    if (argc < 2)
-        return fail(EXIT_USAGE, "a command is needed; see `holdfast --help`");
-    return fail(EXIT_USAGE, "%s is not a command; the command comes first, see `holdfast --help`",
-                QUOTED(word));
+    return dispatch(argc - 1, argv + 1);
 }

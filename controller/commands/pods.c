@@ -1,0 +1,191 @@
+/* holdfast pods */
+#include "cli/batch.h"
+#include "cli/node_names.h"
+#include "cli/node_reads.h"
+#include "cli/output_list.h"
+#include "commands/commands.h"
+#include "reports/pod_report.h"
+
+struct options {
+    const char *namespace; /* NULL for all, once the session is open */
+    bool everywhere;
+    struct selector_flag selector;
+    struct node_names nodes;
+    struct pod_filter filter;
+    struct output output;
+    struct connection_options connection;
+    struct settings_options settings;
+};
+
+#define AT(member) offsetof(struct options, member)
+
+static const struct flag flags[] = {
+    {"namespace", "NS", read_namespace, AT(namespace), "Default: the context's, or with --node all",
+     'n'},
+    {"all-namespaces", NULL, read_switch, AT(everywhere), "The pods of every namespace", 'A'},
+    {"selector", "SELECTOR", read_selector, AT(selector), "Only the pods with these labels", 'l'},
+    {"node", "NODE", read_node_name, AT(nodes), "Only the pods on this node; may be repeated", 0},
+    {"protected", NULL, read_switch, AT(filter.protected), "Only the pods that are protected", 0},
+    {"unprotected", NULL, read_switch, AT(filter.unprotected), "Only those that are not", 0},
+    {"at-risk", NULL, read_switch, AT(filter.at_risk),
+     "Only the protected pods that could still be lost", 0},
+    {"stuck", NULL, read_switch, AT(filter.stuck), "Only the pods that have a node and cannot run",
+     0},
+    {0},
+};
+
+const struct usage pods_usage = {
+    "pods",
+    "Lists the pods that have not finished: whether each is protected, why, until when, and what "
+    "it requests. The controller's settings default to those that it has published.",
+    "Examples:\n"
+    "  holdfast pods -n ci --unprotected\n"
+    "  holdfast pods -A --at-risk --sort-by=.requests.cpu\n"
+    "  holdfast pods --node node-a --protected --stuck",
+    {{flags, 0},
+     {list_output_flags, AT(output)},
+     {settings_flags, AT(settings)},
+     {system_namespace_flags, AT(settings.system_namespace)},
+     {connection_flags, AT(connection)}},
+};
+
+static const struct pod *pod_at(const void *item)
+{
+    return *(const struct pod *const *)item;
+}
+
+static struct span name_pod(const void *item)
+{
+    return span_of(pod_at(item)->name);
+}
+
+static void write_pod(struct writer *writer, const void *item, const void *ledger)
+{
+    pod_report_members(writer, ledger, pod_at(item));
+}
+
+static void add_pod(struct text_table *table, const void *item, const void *ledger)
+{
+    pod_report_cells(table, ledger, pod_at(item));
+}
+
+static void add_namespace_and_pod(struct text_table *table, const void *item, const void *ledger)
+{
+    text_table_add(table, span_of(pod_at(item)->namespace->name));
+    add_pod(table, item, ledger);
+}
+
+static void notice_none(const struct options *options)
+{
+    const struct pod_filter *filter = &options->filter;
+    bool is_narrowed = options->selector.parsed || options->nodes.names.count > 0 ||
+                       filter->protected || filter->unprotected || filter->at_risk || filter->stuck;
+    const char *none = is_narrowed ? "no pod matches" : "there is no unfinished pod";
+
+    if (options->namespace)
+        notice("%s in the namespace %s", none, options->namespace);
+    else
+        notice("%s in any namespace", none);
+}
+
+static int print_pods(struct options *options, const struct ledger *ledger)
+{
+    SCOPED(arena_free) struct arena arena = {0};
+    struct listing listing = {
+        pods_select(ledger, &options->filter, &arena),
+        sizeof(const struct pod *),
+        ledger,
+        .kind = "pod",
+        .name = name_pod,
+        .key = "pods",
+        .write_members = write_pod,
+        .headings = POD_HEADINGS,
+        .alignment = "lllllllrrl",
+        .wide_columns = 2,
+        .add_cells = add_pod,
+    };
+    struct error err;
+
+    if (!options->namespace) {
+        listing.headings = "NAMESPACE," POD_HEADINGS;
+        listing.alignment = "llllllllrrl";
+        listing.add_cells = add_namespace_and_pod;
+    }
+    if (!output_sort(&options->output, &listing, &err))
+        return fail(EXIT_USAGE, "%s", err.text);
+    if (listing.items.count == 0)
+        notice_none(options);
+    output_list(&options->output, &listing);
+    return output_print(&options->output);
+}
+
+/* Many users may not read nodes, so a refusal is only a warning. */
+static MUST_USE bool read_nodes(struct snapshot *snapshot, struct array named, struct error *err)
+{
+    if (!snapshot_read_nodes_of_pods(snapshot, named, err)) {
+        if (err->kind == ERROR_REFUSED)
+            notice("the nodes' labels and risks are unknown, since %s", err->text);
+        return err->kind == ERROR_REFUSED;
+    }
+    ARRAY_EACH (const char *, name, named) {
+        const struct node *node = TABLE_FIND(&snapshot->ledger.nodes, struct node, span_of(*name));
+
+        /* A Node that is gone has a record for as long as pods name it. */
+        if (!node)
+            return no_such_node(*name, err);
+    }
+    TABLE_EACH (const struct node, node, &snapshot->ledger.nodes) {
+        if (node_is_going(node))
+            return snapshot_try_node_claims(snapshot, err);
+    }
+    return true;
+}
+
+static int connect_and_print(struct options *options)
+{
+    SCOPED(snapshot_close) struct snapshot snapshot;
+    bool everywhere = options->everywhere || options->nodes.names.count > 0;
+    struct error err;
+
+    if (!snapshot_connect(&snapshot, &options->connection, &err) ||
+        (!everywhere && !session_namespace(&snapshot.session, &options->namespace, &err)))
+        return fail(EXIT_FAILED, "%s", err.text);
+    snapshot_begin(&snapshot, &options->settings, options->namespace);
+
+    const struct pod_scope scope = {options->namespace, options->nodes.names,
+                                    options->selector.parsed};
+
+    if (!session_read(&snapshot.session, &ledger_namespaces, NULL, options->namespace,
+                      &snapshot.feed, &err) ||
+        !snapshot_read_pods_in(&snapshot, &scope, &err) ||
+        !read_nodes(&snapshot, options->nodes.names, &err))
+        return fail(EXIT_FAILED, "%s", err.text);
+    return print_pods(options, &snapshot.ledger);
+}
+
+/* NULL if the flags go together. */
+static const char *find_mistake(const struct options *options)
+{
+    if (options->namespace && options->everywhere)
+        return "give -n or -A, not both";
+    if (options->filter.unprotected && (options->filter.protected || options->filter.at_risk))
+        return "a pod must pass every filter, so --unprotected cannot go with --protected or "
+               "--at-risk";
+    return NULL;
+}
+
+int command_pods(int argc, char **argv)
+{
+    struct options options = {0};
+    int status;
+
+    if (flags_parse(&pods_usage, argc, argv, &options, &status)) {
+        const char *mistake = find_mistake(&options);
+
+        status = mistake ? fail(EXIT_USAGE, "%s", mistake) : connect_and_print(&options);
+    }
+    arena_free(&options.nodes.arena);
+    holdfast_selector_free(options.selector.parsed);
+    settings_options_free(&options.settings);
+    return status;
+}
