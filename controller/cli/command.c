@@ -6,7 +6,33 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "base/hash.h"
 #include "base/quote.h"
+
+/* The hashes of the lines of this round, and of the one before. Further lines are not kept. */
+static struct round {
+    uint64_t lines[16];
+    size_t count;
+} this_round, last_round;
+
+void notices_begin_round(void)
+{
+    last_round = this_round;
+    this_round.count = 0;
+}
+
+static bool is_repeated(struct span line)
+{
+    uint64_t hash = hash_bytes(line);
+
+    if (this_round.count < COUNT_OF(this_round.lines))
+        this_round.lines[this_round.count++] = hash;
+    for (size_t i = 0; i < last_round.count; i++) {
+        if (last_round.lines[i] == hash)
+            return true;
+    }
+    return false;
+}
 
 void notice(const char *format, ...)
 {
@@ -18,7 +44,8 @@ void notice(const char *format, ...)
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
     text_append_safely(&line, span_of(text));
-    fprintf(stderr, "holdfast: %s\n", buffer_text(&line));
+    if (!is_repeated(buffer_span(&line)))
+        fprintf(stderr, "holdfast: %s\n", buffer_text(&line));
 }
 
 int print_result(struct span text)

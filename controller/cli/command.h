@@ -8,7 +8,11 @@ enum { EXIT_DONE = 0, EXIT_FAILED = 1, EXIT_USAGE = 2 };
 /* Prints one line on stderr. */
 void notice(const char *format, ...) PRINTF(1);
 
-/* The same, and gives `status`. */
+/* For a command that does the same again and again: until the next call, a line that was said in
+ * the round before is not printed. */
+void notices_begin_round(void);
+
+/* Prints a notice, and gives `status`. */
 #define fail(status, ...) (notice(__VA_ARGS__), (status))
 
 /* These write to stdout, and return the exit status. */

@@ -1,5 +1,6 @@
 #include "cli/output.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -9,14 +10,21 @@
 
 enum { DRAIN_SIZE = 64 * 1024 };
 
+bool output_is_document(const struct output *output)
+{
+    return output->format == OUTPUT_JSON || output->format == OUTPUT_YAML;
+}
+
 struct writer *output_document(struct output *output)
 {
-    if (output->format != OUTPUT_JSON && output->format != OUTPUT_YAML)
+    if (!output_is_document(output))
         return NULL;
     if (output->document.out)
         return &output->document;
     output->document = (struct writer){.out = &output->text, .readable = true};
     if (output->format == OUTPUT_YAML) {
+        if (output->has_printed)
+            buffer_add_text(&output->text, "---\n");
         output->document.out = &output->json;
         output->yaml = json_to_yaml_new(&output->text);
     }
@@ -26,12 +34,14 @@ struct writer *output_document(struct output *output)
 
 bool output_wants_sentences(const struct output *output)
 {
-    return (output->format == OUTPUT_TABLE || output->format == OUTPUT_WIDE) && !output->no_headers;
+    return (output->format == OUTPUT_TABLE || output->format == OUTPUT_WIDE) &&
+           !output->no_headers && !output->watch;
 }
 
 void output_name(struct output *output, const char *kind, struct span name)
 {
-    buffer_printf(&output->text, "%s/", kind);
+    text_append_safely(&output->text, span_of(kind));
+    buffer_add_byte(&output->text, '/');
     text_append_safely(&output->text, name);
     buffer_add_byte(&output->text, '\n');
 }
@@ -92,5 +102,11 @@ int output_print(struct output *output)
     buffer_free(&output->text);
     output->yaml = NULL;
     output->document = (struct writer){0};
+    output->has_printed = true;
     return output->status;
+}
+
+bool output_is_open(const struct output *output)
+{
+    return output->status == EXIT_DONE && !ferror(stdout);
 }

@@ -27,23 +27,26 @@ static size_t count_columns(const struct output *output, const struct listing *l
 /* Each row is made twice, so that none is kept: first to measure the columns, then to print it. */
 static void list_rows(struct output *output, const struct listing *listing)
 {
-    SCOPED(text_table_free) struct text_table layout = {.alignment = listing->alignment};
+    SCOPED(text_table_free) struct text_table own_layout = {0};
+    struct text_table *layout = output->watch ? &output->layout : &own_layout;
+    bool has_headings = !output->no_headers && layout->widths.count == 0;
+    bool has_totals = listing->add_totals && output_wants_sentences(output);
+    size_t first = has_headings ? 0 : 1, last = listing->items.count + has_totals;
     size_t columns = count_columns(output, listing);
-    size_t first = output->no_headers ? 1 : 0;
-    size_t last = listing->items.count + (listing->add_totals && !output->no_headers);
 
+    layout->alignment = listing->alignment;
     for (size_t number = first; number <= last; number++) {
         SCOPED(text_table_free) struct text_table scratch = {0};
         struct text_row row = make_row(listing, number, &scratch);
 
-        text_table_fit(&layout, &row);
+        text_table_fit(layout, &row);
     }
     for (size_t number = first; number <= last; number++) {
         SCOPED(text_table_free) struct text_table scratch = {0};
         struct text_row row = make_row(listing, number, &scratch);
 
         row.cells.count = MIN(row.cells.count, columns);
-        output_row(output, &layout, &row);
+        output_row(output, layout, &row);
         output_drain(output);
     }
 }

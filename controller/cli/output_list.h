@@ -31,12 +31,22 @@ struct listing {
     size_t wide_columns;   /* so many columns at the end are only for -o wide */
     void (*add_cells)(struct text_table *table, const void *item, const void *context);
     void (*add_totals)(struct text_table *table, const void *context); /* a last row, or NULL */
+
+    /* For a watch, if the cells or members change as time passes: cells that do not. */
+    void (*add_steady_cells)(struct text_table *table, const void *item, const void *context);
 };
 
 /* Reorders the items as --sort-by asks, if it was given. Equal items keep their order. Fails if it
- * names neither a column nor a value that some item has. */
+ * names neither a column nor a value that some item has; in a watch, only the first time. */
 MUST_USE bool output_sort(const struct output *output, const struct listing *listing,
                           struct error *err);
+
+/* In a watch, narrows a table to the items that have changed since the last call, and says which
+ * are gone. A document stays whole. Returns false if there is nothing to print. When `state`
+ * changes, every item counts as changed. Without a watch this only returns true. */
+bool output_keep_changes(struct output *output, struct listing *listing, int state,
+                         struct arena *arena);
+void output_end_watch(struct output *output);
 
 /* Adds the list to the result. Other members of a document may be written before and after. A table
  * with no items is left out, so say on stderr that there are none. */

@@ -134,10 +134,12 @@ static MUST_USE bool read_keys(const struct listing *listing, const struct sort_
             keys[i].text = arena_copy(arena, buffer_span(&value)).data;
         }
     }
-    return is_known || error_set(err, ERROR_INVALID,
-                                 "no item of \"%s\" in -o json has that value, and the columns "
-                                 "are %s",
-                                 listing->key, listing->headings);
+    if (is_known)
+        return true;
+    error_format(err, ERROR_INVALID, "no item of \"%s\" in -o json has that value", listing->key);
+    if (listing->headings)
+        error_append(err, ", and the columns are %s", listing->headings);
+    return false;
 }
 
 bool output_sort(const struct output *output, const struct listing *listing, struct error *err)
@@ -153,7 +155,8 @@ bool output_sort(const struct output *output, const struct listing *listing, str
 
     if (!find_field(output->sort_by, listing, &field, &arena, err) ||
         !read_keys(listing, &field, keys, &arena, err))
-        return error_wrap(err, "--sort-by %s", QUOTED(span_of(output->sort_by)));
+        return (output->watch && output->has_printed) ||
+               error_wrap(err, "--sort-by %s", QUOTED(span_of(output->sort_by)));
     array_sort((struct array){keys, count, count}, sizeof *keys, compare_keys);
 
     const char *unsorted =

@@ -1,6 +1,8 @@
 /* holdfast nodes */
+#include "cli/follow.h"
 #include "cli/node_names.h"
 #include "cli/node_reads.h"
+#include "cli/output_list.h"
 #include "cli/retire_flags.h"
 #include "commands/commands.h"
 #include "commands/nodes_output.h"
@@ -33,6 +35,7 @@ static const struct flag flags[] = {
     {"namespace", "NS", read_namespace, AT(namespace), "Only the nodes that this namespace pins",
      'n'},
     {"selector", "SELECTOR", read_selector, AT(selector), "Only the nodes with these labels", 'l'},
+    {"watch", NULL, read_switch, AT(output.watch), "Go on, and print each node that changes", 'w'},
     {0},
 };
 
@@ -56,7 +59,7 @@ const struct usage nodes_usage = {
 };
 
 static int print_nodes(struct options *options, struct snapshot *snapshot,
-                       const struct pinned_filter *filter)
+                       const struct pinned_filter *filter, bool is_stale)
 {
     SCOPED(arena_free) struct arena arena = {0};
     const struct ledger *ledger = &snapshot->ledger;
@@ -65,16 +68,45 @@ static int print_nodes(struct options *options, struct snapshot *snapshot,
         nodes_survey(ledger, &snapshot->settings, pinned_nodes(ledger, filter, &arena), &arena),
         options->by,
         .with_pages = options->nodes.names.count > 0,
+        .is_stale = is_stale,
     };
     bool is_narrowed = filter->namespace.length > 0 || filter->in_scope || filter->labels;
     struct error err;
 
+    /* Nothing may be shown as free by a ledger that is out of date. */
+    ARRAY_EACH (struct surveyed_node, node, result.nodes) {
+        if (is_stale)
+            surveyed_forget_ends(node);
+    }
     if (!nodes_output(&options->output, &result, &err))
         return fail(EXIT_USAGE, "%s", err.text);
-    if (result.nodes.count == 0 && (filter->labels || !output_document(&options->output)))
+    if (result.nodes.count == 0 && !is_stale &&
+        (filter->labels || !output_is_document(&options->output)))
         notice("no %snode %s", is_narrowed ? "such " : "",
                filter->unpinned ? "was found" : "is pinned");
     return output_print(&options->output);
+}
+
+static int watch_nodes(struct options *options, struct snapshot *snapshot,
+                       const struct pinned_filter *filter)
+{
+    SCOPED(follow_stop) struct follow follow;
+    bool was_behind = false;
+    int status = EXIT_DONE;
+
+    follow_start(&follow, snapshot);
+    while (status == EXIT_DONE && output_is_open(&options->output)) {
+        enum follow_state state = follow_await(&follow);
+
+        if (state == FOLLOW_FAILED)
+            return fail(EXIT_FAILED, "%s", follow.failure.text);
+        if (state == FOLLOW_BEHIND && !was_behind)
+            notice("what pins the nodes is unknown, since %s; still trying", follow.failure.text);
+        was_behind = state == FOLLOW_BEHIND;
+        notices_begin_round();
+        status = print_nodes(options, snapshot, filter, was_behind);
+    }
+    return status;
 }
 
 /* Without the Namespaces, only the end of a hold is unknown. */
@@ -88,13 +120,12 @@ static MUST_USE bool try_namespaces(struct snapshot *snapshot, struct error *err
 }
 
 /* Whether a node would be closed depends on the rest of its pool, so all is read even for one. */
-static MUST_USE bool read_cluster(struct snapshot *snapshot, const struct pinned_filter *filter,
-                                  struct error *err)
+static MUST_USE bool read_all_but_pods(struct snapshot *snapshot,
+                                       const struct pinned_filter *filter, struct error *err)
 {
     bool needs_nodes = filter->labels || filter->unpinned;
 
-    if (!snapshot_read_pods(snapshot, NULL, err) ||
-        !(filter->in_scope ? snapshot_read_namespaces : try_namespaces)(snapshot, err) ||
+    if (!(filter->in_scope ? snapshot_read_namespaces : try_namespaces)(snapshot, err) ||
         !(needs_nodes ? snapshot_read_nodes : snapshot_try_nodes)(snapshot, err))
         return false;
     ARRAY_EACH (const char *, name, filter->names) {
@@ -124,9 +155,14 @@ static int connect_and_print(struct options *options)
     snapshot_begin(&snapshot, &options->settings, options->namespace);
     if (!retire_options_apply(&options->retire, &snapshot.settings, &err))
         return fail(EXIT_USAGE, "%s", err.text);
-    if (!read_cluster(&snapshot, &filter, &err))
+
+    /* A watch lists the pods itself. */
+    if ((!options->output.watch && !snapshot_read_pods(&snapshot, NULL, &err)) ||
+        !read_all_but_pods(&snapshot, &filter, &err))
         return fail(EXIT_FAILED, "%s", err.text);
-    return print_nodes(options, &snapshot, &filter);
+    if (options->output.watch)
+        return watch_nodes(options, &snapshot, &filter);
+    return print_nodes(options, &snapshot, &filter, false);
 }
 
 int command_nodes(int argc, char **argv)
@@ -136,6 +172,7 @@ int command_nodes(int argc, char **argv)
 
     if (flags_parse(&nodes_usage, argc, argv, &options, &status))
         status = connect_and_print(&options);
+    output_end_watch(&options.output);
     arena_free(&options.nodes.arena);
     holdfast_selector_free(options.selector.parsed);
     holdfast_selector_free(options.retire.nodes.parsed);

@@ -29,6 +29,16 @@ static void add_node(struct text_table *table, const void *node, const void *con
     node_report_cells(table, node, ledger_of(context)->now);
 }
 
+/* With the clock at zero, AGE stands still, and FREE-IN gives the hour at which it is free. */
+static void add_steady_node(struct text_table *table, const void *item, const void *context)
+{
+    struct surveyed_node node = *(const struct surveyed_node *)item;
+
+    if (node.free_by <= ledger_of(context)->now)
+        node.free_by = 0;
+    node_report_cells(table, &node, 0);
+}
+
 static void add_totals(struct text_table *table, const void *context)
 {
     node_report_totals(table, ((const struct context *)context)->result->nodes);
@@ -49,6 +59,7 @@ static struct listing list_nodes(const struct context *context)
         .wide_columns = 1,
         .add_cells = add_node,
         .add_totals = add_totals,
+        .add_steady_cells = add_steady_node,
     };
 }
 
@@ -67,6 +78,15 @@ static void add_group(struct text_table *table, const void *group, const void *c
     node_group_cells(table, group, ledger_of(context)->now);
 }
 
+static void add_steady_group(struct text_table *table, const void *item, const void *context)
+{
+    struct node_group group = *(const struct node_group *)item;
+
+    if (group.free_by <= ledger_of(context)->now)
+        group.free_by = 0;
+    node_group_cells(table, &group, 0);
+}
+
 static struct listing list_groups(const struct context *context, struct arena *arena)
 {
     enum node_grouping by = (enum node_grouping)context->result->by;
@@ -81,6 +101,7 @@ static struct listing list_groups(const struct context *context, struct arena *a
         .write_members = write_group,
         .headings = by == BY_POOL ? "POOL," GROUP_HEADINGS : "NAMESPACE," GROUP_HEADINGS,
         .add_cells = add_group,
+        .add_steady_cells = add_steady_group,
     };
 }
 
@@ -102,10 +123,12 @@ bool nodes_output(struct output *output, const struct nodes_result *result, stru
     bool truncated = false, is_grouped = result->by != UNGROUPED;
     const struct context context = {result, &truncated};
     const struct listing nodes = list_nodes(&context);
-    const struct listing rows = is_grouped ? list_groups(&context, &arena) : nodes;
+    struct listing rows = is_grouped ? list_groups(&context, &arena) : nodes;
 
     if (!output_sort(output, &rows, err))
         return false;
+    if (!output_keep_changes(output, &rows, result->is_stale, &arena))
+        return true;
 
     struct writer *document = output_document(output);
 
@@ -115,6 +138,8 @@ bool nodes_output(struct output *output, const struct nodes_result *result, stru
     output_list(output, &rows);
     if (document && truncated)
         write_flag(document, "truncated", true);
+    if (document && result->is_stale)
+        write_flag(document, "stale", true);
     if (output_wants_sentences(output) && !is_grouped)
         add_sentences(&output->text, result);
     return true;

@@ -11,6 +11,7 @@ struct nodes_result {
     struct array nodes; /* of struct surveyed_node */
     int by;             /* enum node_grouping, or UNGROUPED */
     bool with_pages;    /* a page on each node follows the table */
+    bool is_stale;      /* a watch has fallen behind */
 };
 
 /* Fails, and adds nothing, if --sort-by is wrong. With a grouping, that sorts the groups. */

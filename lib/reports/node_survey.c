@@ -102,6 +102,13 @@ struct array nodes_survey(const struct ledger *ledger, struct settings *settings
     return survey;
 }
 
+void surveyed_forget_ends(struct surveyed_node *node)
+{
+    node->free_by = NEVER;
+    ARRAY_EACH (struct node_pod, each, node->pods)
+        each->until = NEVER;
+}
+
 enum retire_cause surveyed_passed_over(const struct surveyed_node *node)
 {
     const struct pool_node *view = &node->view;

@@ -21,6 +21,9 @@ struct surveyed_node {
 struct array nodes_survey(const struct ledger *ledger, struct settings *settings,
                           struct array nodes, struct arena *arena);
 
+/* Makes it unknown when the node is free, and when its pods end. */
+void surveyed_forget_ends(struct surveyed_node *node);
+
 /* Why an open node is not closed; CAUSE_NO_REASON if nothing is in the way. */
 enum retire_cause surveyed_passed_over(const struct surveyed_node *node);
 

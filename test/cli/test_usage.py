@@ -1,6 +1,7 @@
 """Help, and mistakes on the command line."""
 
 import os
+import re
 import subprocess
 
 import pytest
@@ -42,6 +43,17 @@ KEY = "karpenter.sh/do-not-disrupt"
         (["run", "--kubeconfig="], "give a value"),
         (["status", "-A", "-n", "a"], "not both"),
         (["freeze", "-o", "wide"], "use table, name, json or yaml"),
+        (["status", "a", "-n", "b"], "leave out -n and -A"),
+        (["status", "a", "-l", "b"], "name none with it"),
+        (["status", "team=ci"], "a namespace's name"),
+        (["-n", "status"], "a command is needed"),
+        (["-n", "status", "nodes", "--by=zone"], "use namespace or pool"),
+        (["-Ao", "nodes", "status"], '--output "nodes"'),
+        (["-ojson", "-n=a", "--context", "run", "-A=true", "status"], "not both"),
+        (["-n", "a", "run"], '"-n" is not a flag'),
+        (["--contxt", "a", "status"], "a flag before it is misspelt"),
+        (["pods", "-A", "-n", "a"], "not both"),
+        (["pods", "--unprotected", "--at-risk"], "must pass every filter"),
         (["status", "-Ax"], '"-x" is not a flag'),
         (["status", "-Ao"], "--output needs a value"),
         (["status", "-A=maybe"], '--all-namespaces "maybe": use true or false'),
@@ -92,6 +104,17 @@ KEY = "karpenter.sh/do-not-disrupt"
 )
 def test_wrong_usage_gets_one_line(arguments, phrase):
     assert_one_line(run_holdfast(*arguments), 2, phrase)
+
+
+def test_no_flag_is_a_switch_in_one_command_and_takes_a_value_in_another():
+    """Flags before the command could not be told from their values otherwise."""
+    switches, others = set(), set()
+    for command in re.findall(r"^  ([a-z]+) ", run_holdfast("--help").stdout, re.M):
+        text = run_holdfast(command, "--help").stdout
+        for letter, name, equals in re.findall(r"^  (?:(-\w),|   ) (--[\w-]+)(=?)", text, re.M):
+            (others if equals else switches).update({letter, name} - {""})
+    assert {"-A", "--watch"} <= switches and {"-n", "--context"} <= others
+    assert not switches & others
 
 
 def test_help_and_version():

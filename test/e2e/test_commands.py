@@ -76,7 +76,7 @@ def test_status(farm, published):
     ci, web = published
     result = command(farm, "status", "-A")
     assert result.stderr == ""
-    assert [line.split(None, 9) for line in result.stdout.splitlines()[1:]] == [
+    assert [line.split(None, 10) for line in result.stdout.splitlines()[1:]] == [
         [
             ci.name,
             "3",
@@ -87,9 +87,10 @@ def test_status(farm, published):
             "2Gi",
             "Holding",
             "no",
+            "pods=2,cpu=2,memory=2Gi",
             "ineffective values, changes at 2999-01-01T00:00:00Z",
         ],
-        [web.name, "1", "0", "0.25", "-", "95.4Mi", "-", "Off", "yes", "-"],
+        [web.name, "1", "0", "0.25", "-", "95.4Mi", "-", "Off", "yes", "-", "-"],
     ]
     assert as_json(farm, "status", "-n", web.name) == {
         "freshness": "fresh",
@@ -101,6 +102,35 @@ def test_status(farm, published):
     in_web = ["--kubeconfig", write_kubeconfig(farm, context={"namespace": web.name})]
     assert web.name in command(farm, "status", connection=in_web).stdout
     assert_one_line(command(farm, "status", "-n", "nowhere", status=1), 1, "no holdfast-status")
+
+
+def test_status_shows_gpus_and_what_is_protected_but_pending(farm):
+    ci = farm.namespace(annotations=ON)
+    gpu = {"nvidia.com/gpu": "1"}
+    spec = {"containers": [{"name": "app", "image": "app", "resources": {"limits": gpu}}]}
+    ci.add_pod("running", spec={**spec, **on(add_node(farm, "a", SPOT))})
+    ci.add_pod("pending", spec=spec)
+    ci.add_pod("pending-and-ignored", {IGNORE: "true"}, spec=spec)
+    farm.once()
+    assert ci.status("protectedPending") == {"pods": 1, "requests": gpu}
+    headings, row = command(farm, "status", ci.name, "-owide").stdout.splitlines()
+    cells = dict(zip(headings.split(), row.split(), strict=True))
+    assert len(cells) == len(headings.split())
+    assert cells["PROTECTED-OTHER"] == "nvidia.com/gpu=2/3"
+    assert cells["PROTECTED-PENDING"] == "pods=1,nvidia.com/gpu=1"
+    assert (cells["PINNED-NODES"], cells["AT-RISK"]) == ("1", "Spot=1")
+    assert "nvidia.com/gpu=2/3" in command(farm, "status", ci.name).stdout
+
+
+def test_status_by_names_and_by_labels(farm, published):
+    ci, web = published
+    shown = command(farm, "status", f"ns/{web.name}", ci.name, web.name, "-oname").stdout
+    assert shown.split() == [f"namespace/{web.name}", f"namespace/{ci.name}"]
+    assert_one_line(command(farm, "status", web.name, "typo", status=1), 1, "namespace typo")
+
+    farm.namespace("young")
+    selected = answers(farm, "-l", f"farm={farm.id}")
+    assert selected == [(False, None), (True, None), (False, "has no status")]
 
 
 def test_status_with_a_stale_heartbeat(farm, published):
@@ -433,7 +463,7 @@ def test_colour_is_for_terminals(farm, published, env, coloured):
 
 def test_as_a_kubectl_plugin(farm, published):
     env = {"PATH": str(Path(HOLDFAST).parent), "KUBECONFIG": str(farm.api.kubeconfig)}
-    line = [farm.api.dir / "bin/kubectl", "holdfast", "status", "-A"]
-    line.append(f"--system-namespace={farm.system.name}")
+    line = [farm.api.dir / "bin/kubectl", "holdfast", "-A"]
+    line += ["--system-namespace", farm.system.name, "status"]
     shown = subprocess.run(line, env=env, check=True, capture_output=True, text=True)
     assert shown.stdout == command(farm, "status", "-A").stdout
