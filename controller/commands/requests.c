@@ -1,10 +1,9 @@
 /* holdfast requests */
 #include "base/quote.h"
-#include "cli/output.h"
 #include "commands/commands.h"
 #include "commands/requests_input.h"
+#include "commands/requests_output.h"
 #include "commands/requests_rules.h"
-#include "manifests/estimate_output.h"
 
 enum { SKIPPED_FILES_SHOWN = 3 };
 
@@ -17,6 +16,7 @@ struct options {
     struct paths files, base, kinds;
     bool recursive, strict;
     const char *namespace;
+    struct selector_flag selector;
     struct output output;
     struct rules_options rules;
 };
@@ -40,6 +40,8 @@ static const struct flag flags[] = {
      'R'},
     {"namespace", "NS", read_namespace, AT(namespace),
      "For the objects that name none (default: default)", 'n'},
+    {"selector", "SELECTOR", read_selector, AT(selector), "Only the workloads with these labels",
+     'l'},
     {"base", "FILE", read_path, AT(base),
      "Manifests to compare with, named as for -f: shows what -f adds or saves", 0},
     {"kinds", "FILE", read_path, AT(kinds),
@@ -60,7 +62,7 @@ const struct usage requests_usage = {
                 "  holdfast requests -f daemonsets/ -f nodepools.yaml -o json\n"
                 "  holdfast requests -R -f deploy --base ../main/deploy --strict\n"
                 "  holdfast requests -f app.yaml --kube-version 1.28,1.34",
-    .groups = {{flags, 0}, {output_flags, AT(output)}, {rules_flags, AT(rules)}},
+    .groups = {{flags, 0}, {list_output_flags, AT(output)}, {rules_flags, AT(rules)}},
 };
 
 /* Prints the warnings, and returns how many of them are about figures that are too low. */
@@ -96,34 +98,23 @@ static size_t print_remarks(const struct estimate *estimate)
     return short_figures;
 }
 
-static void write_estimate(struct output *output, const struct estimate *estimate)
-{
-    struct writer *document = output_document(output);
-
-    if (document)
-        estimate_write_json(document, estimate);
-    else
-        estimate_write_tables(&output->text, estimate);
-}
-
-static void write_comparison(struct output *output, const struct estimate *before,
-                             const struct estimate *after)
+static MUST_USE bool write_comparison(struct output *output, const struct estimate *before,
+                                      const struct estimate *after, struct error *err)
 {
     SCOPED(arena_free) struct arena arena = {0};
     struct comparison comparison = compare_estimates(before, after, &arena);
-    struct writer *document = output_document(output);
 
-    if (document)
-        comparison_write_json(document, &comparison);
-    else
-        comparison_write_tables(&output->text, &comparison);
-    if (output->text.length > 0 || after->workloads.count == 0)
-        return;
+    if (!requests_output_comparison(output, &comparison, err))
+        return false;
+    if (output->text.length > 0 || output_is_document(output) || output->format == OUTPUT_NAME ||
+        after->workloads.count == 0)
+        return true;
     if (comparison_is_of_versions(&comparison))
         notice("every workload requests the same in 1.%u and 1.%u", before->rules.minor,
                after->rules.minor);
     else
         notice("everything requests the same as in the base");
+    return true;
 }
 
 /* `before` is zeroed if there is nothing to compare with. */
@@ -134,11 +125,16 @@ static int print_all(struct options *options, const struct estimate *before,
 
     short_figures += print_remarks(estimate);
     if (estimate->workloads.count == 0)
-        notice("the input has no workloads");
-    if (before->manifests)
-        write_comparison(&options->output, before, estimate);
-    else
-        write_estimate(&options->output, estimate);
+        notice("the input has no workloads%s",
+               options->selector.parsed ? " with those labels" : "");
+
+    struct error err;
+    bool is_written = before->manifests
+                          ? write_comparison(&options->output, before, estimate, &err)
+                          : requests_output_estimate(&options->output, estimate, &err);
+
+    if (!is_written)
+        return fail(EXIT_USAGE, "%s", err.text);
 
     int status = output_print(&options->output);
 
@@ -165,7 +161,8 @@ static int read_and_print(struct options *options)
 {
     SCOPED(kind_table_free) struct kind_table kinds = {0};
     SCOPED(manifests_free)
-    struct manifests manifests = {options->namespace, .custom_kinds = &kinds};
+    struct manifests manifests = {options->namespace, .custom_kinds = &kinds,
+                                  .selector = options->selector.parsed};
     SCOPED(manifests_free) struct manifests base = manifests;
     SCOPED(estimate_free) struct estimate before = {0};
     SCOPED(estimate_free) struct estimate estimate = {0};
@@ -216,5 +213,6 @@ int command_requests(int argc, char **argv)
     arena_free(&options.files.arena);
     arena_free(&options.base.arena);
     arena_free(&options.kinds.arena);
+    holdfast_selector_free(options.selector.parsed);
     return status;
 }

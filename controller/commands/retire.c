@@ -3,6 +3,7 @@
 
 #include "cli/node_names.h"
 #include "cli/node_writes.h"
+#include "cli/output.h"
 #include "commands/commands.h"
 #include "commands/retire_wait.h"
 #include "ledger/node_state.h"
@@ -13,6 +14,7 @@ struct options {
     struct selector_flag selector;
     bool wait, undo, dry_run;
     millis timeout;
+    struct output output;
     struct connection_options connection;
     struct settings_options settings;
 };
@@ -40,6 +42,7 @@ const struct usage retire_usage = {
     "  holdfast retire -l karpenter.sh/nodepool=old --dry-run\n"
     "  holdfast retire node-a --undo",
     {{flags, 0},
+     {object_output_flags, AT(output)},
      {settings_flags, AT(settings)},
      {system_namespace_flags, AT(settings.system_namespace)},
      {connection_flags, AT(connection)}},
@@ -76,15 +79,24 @@ static bool plan_reopening(void *context, const struct node *node, struct taint_
     return node_closed_for(node, &taint) != RETIRE_NONE;
 }
 
+struct outcome {
+    const char *name;
+    bool changed, failed;
+};
+
 static MUST_USE bool change_node(const struct options *options, struct snapshot *snapshot,
-                                 const char *name, struct error *err)
+                                 struct outcome *outcome, struct error *err)
 {
+    const char *name = outcome->name;
     taint_plan *decide = options->undo ? plan_reopening : plan_closing;
     struct plan plan = {.snapshot = snapshot};
     bool is_needed = decide(&plan, snapshot_node(snapshot, name), &(struct taint_change){0});
 
     if (!options->dry_run && !snapshot_change_taint(snapshot, name, decide, &plan, err))
         return false;
+    outcome->changed = is_needed;
+    if (!output_wants_sentences(&options->output))
+        return true;
     if (is_needed)
         printf("node %s %s%s\n", name, options->undo ? "reopened" : "closed",
                options->dry_run ? " (dry run)" : "");
@@ -130,11 +142,46 @@ static MUST_USE bool find_nodes(struct options *options, struct snapshot *snapsh
     return true;
 }
 
+static void write_json(struct writer *writer, const struct options *options, struct array outcomes,
+                       bool succeeded)
+{
+    write_flag(writer, "dryRun", options->dry_run);
+    write_array(writer, "nodes");
+    ARRAY_EACH (const struct outcome, outcome, outcomes) {
+        write_object(writer, NULL);
+        write_text(writer, "name", outcome->name);
+        if (outcome->failed)
+            write_text(writer, "state", NULL);
+        else
+            write_text(writer, "state", options->undo ? "open" : "closed");
+        write_flag(writer, "changed", outcome->changed);
+        write_object_end(writer);
+    }
+    write_array_end(writer);
+    if (options->wait)
+        write_flag(writer, "free", succeeded);
+}
+
+/* The names are printed only after success, because they may be piped into `kubectl drain`. */
+static int print_outcomes(struct options *options, struct array outcomes, bool succeeded)
+{
+    struct output *output = &options->output;
+
+    if (output_is_document(output))
+        write_json(output_document(output), options, outcomes, succeeded);
+    if (output->format == OUTPUT_NAME && succeeded) {
+        ARRAY_EACH (const struct outcome, outcome, outcomes)
+            output_name(output, "node", span_of(outcome->name));
+    }
+    return output_print(output) == EXIT_DONE && succeeded ? EXIT_DONE : EXIT_FAILED;
+}
+
 static int retire(struct options *options)
 {
     SCOPED(snapshot_close) struct snapshot snapshot;
     struct error err;
-    bool failed = false;
+    struct array outcomes = {0};
+    bool succeeded = true;
 
     if (!snapshot_connect(&snapshot, &options->connection, &err))
         return fail(EXIT_FAILED, "%s", err.text);
@@ -142,16 +189,23 @@ static int retire(struct options *options)
     if (!find_nodes(options, &snapshot, &err))
         return fail(EXIT_FAILED, "%s", err.text);
     ARRAY_EACH (const char *, name, options->nodes.names) {
-        if (!change_node(options, &snapshot, *name, &err)) {
+        struct outcome outcome = {.name = *name};
+
+        if (!change_node(options, &snapshot, &outcome, &err)) {
             notice("node %s: %s", *name, err.text);
-            failed = true;
+            outcome.failed = true;
+            succeeded = false;
         }
+        ARRAY_ADD(struct outcome, &outcomes, &options->nodes.arena) = outcome;
     }
-    if (failed)
-        return EXIT_FAILED;
-    if (options->wait && !retire_wait(&snapshot, options->nodes.names, options->timeout, &err))
-        return fail(EXIT_FAILED, "%s", err.text);
-    return print_result(SPAN(""));
+    if (succeeded && options->wait) {
+        FILE *progress = output_wants_sentences(&options->output) ? stdout : stderr;
+
+        succeeded = retire_wait(&snapshot, options->nodes.names, options->timeout, progress, &err);
+        if (!succeeded)
+            notice("%s", err.text);
+    }
+    return print_outcomes(options, outcomes, succeeded);
 }
 
 /* NULL if the flags go together. */

@@ -5,8 +5,6 @@
  * the node just before it was closed still arrives, and the wait must outlast that. */
 #include "commands/retire_wait.h"
 
-#include <stdio.h>
-
 #include "cli/command.h"
 #include "cli/node_reads.h"
 #include "ledger/node_state.h"
@@ -34,6 +32,7 @@ struct closed_node {
 
 struct waiting {
     struct snapshot *snapshot;
+    FILE *progress;
     struct array names;
     struct array nodes;  /* of struct closed_node */
     millis closed_since; /* on the steady clock: since when all are known to have been closed */
@@ -52,7 +51,7 @@ static void note_gone(const struct waiting *waiting, struct closed_node *closed)
         TABLE_FIND(&waiting->snapshot->ledger.nodes, struct node, span_of(closed->name));
 
     if (!closed->is_gone)
-        printf("node %s has been deleted\n", closed->name);
+        fprintf(waiting->progress, "node %s has been deleted\n", closed->name);
     if (!closed->is_gone && record && record->totals.counts[COUNT_PINNING] > 0)
         notice("warning: %s was deleted while it had %s", closed->name,
                COUNTED(record->totals.counts[COUNT_PINNING], "protected pod"));
@@ -153,7 +152,7 @@ static MUST_USE bool look(struct waiting *waiting, bool *is_free, struct error *
     ARRAY_EACH (struct closed_node, closed, waiting->nodes)
         any_left |= add_pods_left(waiting, closed, began, &report);
     if (!span_equal(buffer_span(&report), buffer_span(&waiting->shown)))
-        fputs(buffer_text(&report), stdout);
+        fputs(buffer_text(&report), waiting->progress);
     buffer_clear(&waiting->shown);
     buffer_add(&waiting->shown, buffer_span(&report));
     *is_free = !any_left && began >= waiting->closed_since + SETTLING_TIME;
@@ -179,16 +178,17 @@ static MUST_USE bool poll_until(struct waiting *waiting, millis deadline, struct
                              "--timeout has passed before the nodes were seen to be free; they "
                              "stay closed until `holdfast retire --undo`");
         was_failing = is_failing;
-        fflush(stdout);
+        fflush(waiting->progress);
         session_sleep_until(&waiting->snapshot->session,
                             MIN(now_of(waiting) + MIN(pause, LONGEST_PAUSE), deadline));
     }
 }
 
-bool retire_wait(struct snapshot *snapshot, struct array names, millis timeout, struct error *err)
+bool retire_wait(struct snapshot *snapshot, struct array names, millis timeout, FILE *progress,
+                 struct error *err)
 {
     millis now = snapshot->session.loop.clock.now;
-    struct waiting waiting = {snapshot, names, .closed_since = now};
+    struct waiting waiting = {snapshot, progress, names, .closed_since = now};
 
     ARRAY_EACH (const char *, name, names)
         ARRAY_ADD(struct closed_node, &waiting.nodes, &waiting.arena) =
@@ -199,7 +199,7 @@ bool retire_wait(struct snapshot *snapshot, struct array names, millis timeout, 
 
     ARRAY_EACH (const struct closed_node, closed, waiting.nodes) {
         if (is_free && !closed->is_gone)
-            printf("node %s is free\n", closed->name);
+            fprintf(progress, "node %s is free\n", closed->name);
     }
     buffer_free(&waiting.shown);
     arena_free(&waiting.arena);

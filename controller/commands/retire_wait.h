@@ -1,10 +1,12 @@
 /* holdfast retire --wait */
 #pragma once
 
+#include <stdio.h>
+
 #include "cli/snapshot.h"
 
-/* Waits until no pod pins the nodes or waits for a hold on them, and prints what is left whenever
- * that changes. `names` is an array of const char *, which the snapshot has as closed nodes. Fails
- * if one of them is opened again, or after `timeout`, unless that is 0. */
+/* Waits until no pod pins the nodes or waits for a hold on them, and prints what is left on
+ * `progress` whenever that changes. `names` is an array of const char *, which the snapshot has as
+ * closed nodes. Fails if one of them is opened again, or after `timeout`, unless that is 0. */
 MUST_USE bool retire_wait(struct snapshot *snapshot, struct array names, millis timeout,
-                          struct error *err);
+                          FILE *progress, struct error *err);

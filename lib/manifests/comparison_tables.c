@@ -92,7 +92,7 @@ static void add_workload(struct text_table *table, const struct workload_change 
     }
 }
 
-static void write_workloads(struct buffer *out, const struct comparison *comparison, bool with_max)
+static void write_workloads(struct tables *out, const struct comparison *comparison, bool with_max)
 {
     SCOPED(buffer_free) struct buffer headings = {0};
     bool of_versions = comparison_is_of_versions(comparison);
@@ -110,7 +110,7 @@ static void write_workloads(struct buffer *out, const struct comparison *compari
     table_end(&table, out);
 }
 
-static void write_namespaces(struct buffer *out, struct array namespaces, bool with_max)
+static void write_namespaces(struct tables *out, struct array namespaces, bool with_max)
 {
     struct text_table table = {0};
 
@@ -144,7 +144,7 @@ static void write_namespaces(struct buffer *out, struct array namespaces, bool w
     table_end(&table, out);
 }
 
-static void write_pools(struct buffer *out, struct array pools)
+static void write_pools(struct tables *out, struct array pools)
 {
     struct text_table table = {0};
 
@@ -171,10 +171,9 @@ static void write_pools(struct buffer *out, struct array pools)
     table_end(&table, out);
 }
 
-void comparison_write_tables(struct buffer *out, const struct comparison *comparison)
+void comparison_make_tables(struct tables *out, const struct comparison *comparison, bool with_max)
 {
-    bool with_max = has_autoscalers(comparison);
-
+    with_max |= has_autoscalers(comparison);
     write_workloads(out, comparison, with_max);
     if (comparison_is_of_versions(comparison))
         return;

@@ -125,7 +125,9 @@ bool estimate_make(struct estimate *estimate, const struct manifests *manifests,
     if (!limit_ranges_fold(&admission.limit_ranges, manifests, err))
         return false;
     ARRAY_EACH (const struct manifest, workload, manifests->by_role[MANIFEST_WORKLOAD]) {
-        if (!workload->replaced && !add_workload(estimate, &admission, workload, err))
+        if (workload->replaced || workload->unselected)
+            continue;
+        if (!add_workload(estimate, &admission, workload, err))
             return false;
     }
     sum_namespaces(estimate);

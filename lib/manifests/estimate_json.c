@@ -131,14 +131,19 @@ static void begin_member(struct writer *writer, struct span name)
     write_object(writer, NULL);
 }
 
+void workload_write_members(struct writer *writer, const struct workload_estimate *workload)
+{
+    write_identity(writer, workload);
+    write_workload(writer, workload);
+}
+
 void estimate_write_json(struct writer *writer, const struct estimate *estimate)
 {
     write_version(writer, "kubeVersion", estimate);
     write_array(writer, "workloads");
     ARRAY_EACH (const struct workload_estimate, workload, estimate->workloads) {
         write_object(writer, NULL);
-        write_identity(writer, workload);
-        write_workload(writer, workload);
+        workload_write_members(writer, workload);
         write_object_end(writer);
     }
     write_array_end(writer);
@@ -193,6 +198,16 @@ static void begin_before(struct writer *writer, bool in_before, bool in_after)
     write_object(writer, "before");
 }
 
+void workload_change_write_members(struct writer *writer, const struct workload_change *change)
+{
+    write_identity(writer, change->after->manifest ? change->after : change->before);
+    write_workload(writer, change->after);
+    begin_before(writer, change->before->manifest, change->after->manifest);
+    write_workload(writer, change->before);
+    write_object_end(writer);
+    write_range_change(writer, &change->before->requests, &change->after->requests);
+}
+
 void comparison_write_json(struct writer *writer, const struct comparison *comparison)
 {
     bool of_versions = comparison_is_of_versions(comparison);
@@ -203,12 +218,7 @@ void comparison_write_json(struct writer *writer, const struct comparison *compa
     write_array(writer, "workloads");
     ARRAY_EACH (const struct workload_change, each, comparison->workloads) {
         write_object(writer, NULL);
-        write_identity(writer, each->after->manifest ? each->after : each->before);
-        write_workload(writer, each->after);
-        begin_before(writer, each->before->manifest, each->after->manifest);
-        write_workload(writer, each->before);
-        write_object_end(writer);
-        write_range_change(writer, &each->before->requests, &each->after->requests);
+        workload_change_write_members(writer, each);
         write_object_end(writer);
     }
     write_array_end(writer);

@@ -4,32 +4,10 @@
 #include "manifests/table_cells.h"
 #include "reports/resource_columns.h"
 
-#define MAX_HEADINGS ",MAX-PODS,MAX-CPU,MAX-MEMORY,MAX-OTHER"
-
 static void add_cpu_and_memory(struct text_table *table, const struct totals *totals)
 {
     text_table_add_amount(table, SPAN("cpu"), totals_amount(totals, SPAN("cpu")));
     text_table_add_amount(table, SPAN("memory"), totals_amount(totals, SPAN("memory")));
-}
-
-/* Three cells: cpu, memory, and all other resources. */
-static void add_totals(struct text_table *table, const struct totals *totals)
-{
-    SCOPED(buffer_free) struct buffer text = {0};
-
-    add_cpu_and_memory(table, totals);
-
-    struct resource_columns columns = columns_choose(totals, RESOURCES_LISTED);
-    for (size_t i = 0; i < columns.count; i++) {
-        struct span name = resource_name(columns.rows[i]);
-
-        if (!span_is(name, "cpu") && !span_is(name, "memory"))
-            buffer_printf(&text, "%s%.*s=%s", text.length > 0 ? "," : "", SPAN_ARGS(name),
-                          amount_format(name, totals_amount(totals, name)).text);
-    }
-    if (columns.truncated)
-        buffer_add_text(&text, ",...");
-    text_table_add(table, text.length > 0 ? buffer_span(&text) : SPAN("-"));
 }
 
 /* Four cells, for when every autoscaler is at its maximum. */
@@ -37,35 +15,38 @@ static void add_maximum(struct text_table *table, const struct requests_range *r
 {
     if (range->autoscaled && !range->unlimited) {
         cell_pods(table, &range->max);
-        add_totals(table, &range->max);
+        columns_add_requests(table, &range->max);
         return;
     }
     text_table_add(table, range->unlimited ? SPAN("unlimited") : SPAN("-"));
-    add_totals(table, &(struct totals){0});
+    columns_add_requests(table, &(struct totals){0});
 }
 
-static void write_workloads(struct buffer *out, struct array workloads, bool with_max)
+void workload_add_cells(struct text_table *table, const struct workload_estimate *workload,
+                        bool with_max)
 {
-    SCOPED(buffer_free) struct buffer headings = {0};
+    cell_workload(table, workload, SPAN(""));
+    cell_pods(table, &workload->requests.total);
+    add_cpu_and_memory(table, &workload->per_pod);
+    columns_add_requests(table, &workload->requests.total);
+    if (with_max)
+        add_maximum(table, &workload->requests);
+}
+
+static void write_workloads(struct tables *out, struct array workloads, bool with_max)
+{
     struct text_table table = {.alignment = "lrrrrrlrrrl"};
 
-    buffer_printf(&headings, "WORKLOAD,PODS,CPU/POD,MEMORY/POD,CPU,MEMORY,OTHER%s",
-                  with_max ? MAX_HEADINGS : "");
-    text_table_add_row(&table, buffer_text(&headings));
+    text_table_add_row(&table, with_max ? WORKLOAD_HEADINGS MAX_HEADINGS : WORKLOAD_HEADINGS);
     ARRAY_EACH (const struct workload_estimate, workload, workloads) {
-        cell_workload(&table, workload, SPAN(""));
-        cell_pods(&table, &workload->requests.total);
-        add_cpu_and_memory(&table, &workload->per_pod);
-        add_totals(&table, &workload->requests.total);
-        if (with_max)
-            add_maximum(&table, &workload->requests);
+        workload_add_cells(&table, workload, with_max);
         text_table_end_row(&table);
     }
     table_end(&table, out);
 }
 
 /* Only where a request is more than the sum of the containers. */
-static void write_breakdown(struct buffer *out, struct array workloads)
+static void write_breakdown(struct tables *out, struct array workloads)
 {
     struct text_table table = {0};
 
@@ -89,7 +70,7 @@ static void write_breakdown(struct buffer *out, struct array workloads)
     table_end(&table, out);
 }
 
-static void write_namespaces(struct buffer *out, struct array namespaces, bool with_max)
+static void write_namespaces(struct tables *out, struct array namespaces, bool with_max)
 {
     SCOPED(buffer_free) struct buffer headings = {0};
     struct text_table table = {.alignment = "lrrrlrrrl"};
@@ -99,7 +80,7 @@ static void write_namespaces(struct buffer *out, struct array namespaces, bool w
     ARRAY_EACH (const struct namespace_estimate, namespace, namespaces) {
         text_table_add(&table, namespace->name);
         cell_pods(&table, &namespace->requests.total);
-        add_totals(&table, &namespace->requests.total);
+        columns_add_requests(&table, &namespace->requests.total);
         if (with_max)
             add_maximum(&table, &namespace->requests);
         text_table_end_row(&table);
@@ -107,7 +88,7 @@ static void write_namespaces(struct buffer *out, struct array namespaces, bool w
     table_end(&table, out);
 }
 
-static void write_pools(struct buffer *out, struct array pools)
+static void write_pools(struct tables *out, struct array pools)
 {
     struct text_table table = {.alignment = "lrrl"};
 
@@ -118,7 +99,7 @@ static void write_pools(struct buffer *out, struct array pools)
         ARRAY_EACH (const struct span, name, pool->daemon_sets)
             buffer_printf(&names, "%s%.*s", names.length > 0 ? "," : "", SPAN_ARGS(*name));
         text_table_add(&table, pool->name);
-        add_totals(&table, &pool->most);
+        columns_add_requests(&table, &pool->most);
         text_table_add(&table, names.length > 0 ? buffer_span(&names) : SPAN("-"));
         text_table_end_row(&table);
     }
@@ -135,7 +116,7 @@ static struct span largest_node_for(const struct pool_estimate *pool, struct spa
 }
 
 /* Only where the nodes of a pool differ. */
-static void write_largest_nodes(struct buffer *out, struct array pools)
+static void write_largest_nodes(struct tables *out, struct array pools)
 {
     struct text_table table = {.alignment = "lrrl"};
 
@@ -158,10 +139,8 @@ static void write_largest_nodes(struct buffer *out, struct array pools)
     table_end(&table, out);
 }
 
-void estimate_write_tables(struct buffer *out, const struct estimate *estimate)
+void estimate_make_tables(struct tables *out, const struct estimate *estimate, bool with_max)
 {
-    bool with_max = false;
-
     ARRAY_EACH (const struct namespace_estimate, namespace, estimate->namespaces)
         with_max |= namespace->requests.autoscaled;
     write_workloads(out, estimate->workloads, with_max);

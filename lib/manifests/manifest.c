@@ -80,8 +80,8 @@ bool workload_is_skipped(const struct manifest *manifest)
 {
     const struct workload *workload = &manifest->workload;
 
-    return workload->uncounted && !manifest->replaced && !workload->owned &&
-           !workload->children_counted;
+    return workload->uncounted && !manifest->replaced && !manifest->unselected &&
+           !workload->owned && !workload->children_counted;
 }
 
 void manifests_free(struct manifests *manifests)

@@ -84,6 +84,7 @@ struct manifest {
     struct reference owner;      /* the controlling one */
     const struct place *place;
     bool from_cluster; /* it has a uid */
+    bool unselected;   /* by -l. Such a workload is not counted, but others may refer to it */
     bool replaced;     /* by a later one of the same name */
     union {
         struct workload workload;
@@ -95,12 +96,13 @@ struct manifest {
     };
 };
 
-/* To begin, set `namespace` and `custom_kinds`, and leave the rest zero. */
+/* To begin, set `namespace`, `custom_kinds` and perhaps `selector`, and leave the rest zero. */
 struct manifests {
     const char *namespace; /* for the objects that name none */
     const struct kind_table *custom_kinds;
-    struct array by_role[MANIFEST_ROLES]; /* of struct manifest, in the order of the input */
-    struct array skipped_files;           /* of struct span: those that hold no manifest */
+    const struct holdfast_selector *selector; /* of the workloads to count; NULL for all */
+    struct array by_role[MANIFEST_ROLES];     /* of struct manifest, in the order of the input */
+    struct array skipped_files;               /* of struct span: those that hold no manifest */
     struct warnings warnings;
     struct table by_name;
     struct arena arena;

@@ -4,6 +4,7 @@
 #include "manifests/custom_workload.h"
 #include "manifests/manifest_kinds.h"
 #include "manifests/pod_signs.h"
+#include "resources/labels.h"
 
 struct identity {
     struct span name, name_prefix, namespace, uid;
@@ -48,6 +49,21 @@ static MUST_USE bool read_identity(const struct yaml_value *object, struct ident
     return true;
 }
 
+static bool is_selected(const struct manifests *manifests, const struct yaml_value *object)
+{
+    if (!manifests->selector)
+        return true;
+
+    SCOPED(buffer_free) struct buffer packed = {0};
+    struct array labels = yaml_select(object, SPAN("metadata.labels.*"));
+
+    ARRAY_EACH (const struct yaml_value, label, labels) {
+        labels_pack_text(&packed, label->place->key);
+        labels_pack_text(&packed, yaml_peek(label));
+    }
+    return labels_match(buffer_span(&packed), manifests->selector);
+}
+
 static struct manifest begin_manifest(const struct manifests *manifests,
                                       const struct yaml_value *object, struct object_type type,
                                       const struct identity *identity)
@@ -60,6 +76,7 @@ static struct manifest begin_manifest(const struct manifests *manifests,
         .name = identity->name.length > 0 ? identity->name : identity->name_prefix,
         .place = object->place,
         .from_cluster = identity->uid.length > 0,
+        .unselected = !is_selected(manifests, object),
     };
 
     ARRAY_EACH (const struct owner_reference, owner, identity->owners) {

@@ -39,13 +39,10 @@ void cell_pods(struct text_table *table, const struct totals *totals)
         text_table_printf(table, "%" PRId64 "+%" PRId64 "/node", others, daemons);
 }
 
-void table_end(struct text_table *table, struct buffer *out)
+void table_end(struct text_table *table, struct tables *out)
 {
-    if (table->rows.count == 1) {
+    if (table->rows.count == 1)
         text_table_free(table);
-        return;
-    }
-    if (out->length > 0)
-        buffer_add_byte(out, '\n');
-    text_table_finish(table, out);
+    else
+        ARRAY_ADD(struct text_table, &out->items, &out->arena) = *table;
 }

@@ -14,5 +14,10 @@ void cell_workload(struct text_table *table, const struct workload_estimate *wor
 /* Adds "3", "1/node" or "3+1/node". */
 void cell_pods(struct text_table *table, const struct totals *totals);
 
-/* Appends the table after an empty line, unless it has only its headings. Frees it either way. */
-void table_end(struct text_table *table, struct buffer *out);
+struct tables {
+    struct array items; /* of struct text_table, each to be freed */
+    struct arena arena;
+};
+
+/* Hands the table over to `out`, or frees it if it has only its headings. */
+void table_end(struct text_table *table, struct tables *out);

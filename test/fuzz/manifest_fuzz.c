@@ -37,14 +37,23 @@ static void check_pools(const struct estimate *estimate)
     }
 }
 
+static void write_tables(struct tables *tables, struct buffer *out)
+{
+    ARRAY_EACH (struct text_table, table, tables->items)
+        text_table_finish(table, out);
+    arena_free(&tables->arena);
+}
+
 static void write_comparison(const struct estimate *before, const struct estimate *after,
                              struct buffer *out)
 {
     SCOPED(arena_free) struct arena arena = {0};
     struct comparison comparison = compare_estimates(before, after, &arena);
+    struct tables tables = {0};
 
     assert(before != after || comparison.workloads.count == 0);
-    comparison_write_tables(out, &comparison);
+    comparison_make_tables(&tables, &comparison, false);
+    write_tables(&tables, out);
     comparison_write_json(&(struct writer){.out = out}, &comparison);
 }
 
@@ -70,6 +79,7 @@ void fuzz(struct span input)
     struct span rows = take_section(&input, "\n#kinds\n");
     struct span base_text = take_section(&input, "\n#base\n");
     struct cluster_rules rules = {34, true, true};
+    struct tables tables = {0};
     struct error err = {0};
 
     looks_like_manifests(input);
@@ -83,7 +93,8 @@ void fuzz(struct span input)
     }
     assert(older.workloads.count == after.workloads.count);
     check_pools(&after);
-    estimate_write_tables(&out, &after);
+    estimate_make_tables(&tables, &after, false);
+    write_tables(&tables, &out);
     estimate_write_json(&(struct writer){.out = &out}, &after);
     write_comparison(&before, &after, &out);
     write_comparison(&older, &after, &out);
