@@ -1,4 +1,4 @@
-# A small CI farm. No kubelet runs in the demo, so the pods name their nodes themselves.
+# A small CI farm, for the last step of hack/demo. The pods name their nodes themselves.
 apiVersion: node.k8s.io/v1
 kind: RuntimeClass
 metadata: {name: sandbox}
@@ -19,10 +19,6 @@ metadata:
   labels: {karpenter.sh/capacity-type: spot}
 status:
   allocatable: {cpu: 64, memory: 500Gi, pods: 110}
----
-apiVersion: v1
-kind: Namespace
-metadata: {name: ci}
 ---
 apiVersion: v1
 kind: Pod
