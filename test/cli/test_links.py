@@ -36,5 +36,6 @@ def test_every_link_resolves():
 
 
 def test_the_readme_lists_every_page():
-    listed = re.findall(r"^\| \[.*?\]\(docs/(.*?)\)", prose(ROOT / "README.md"), re.MULTILINE)
+    tables = prose(ROOT / "README.md").partition("\n## Manual\n")[2]
+    listed = re.findall(r"\]\(docs/(.*?)\)", tables)
     assert sorted(listed) == [page.name for page in DOCS]
