@@ -27,6 +27,11 @@ int command_position(const struct command *commands, int count, char **words);
 /* NULL if there is no such command. */
 const struct command *command_named(const struct command *commands, const char *name);
 
-/* `holdfast completion words WORD...`, which the shells' scripts call. It prints what the last word
- * could become. */
-int complete_words(const struct command *commands, int count, char **words);
+/* `holdfast completion words WORD...` prints what the last word could become, or for --flag=VALUE
+ * what the value could. Returns true if that word names something in a cluster or a kubeconfig. */
+bool complete_words(const struct command *commands, int count, char **words);
+
+/* `holdfast __complete WORD...`, which the shells' scripts and kubectl call. It prints the same,
+ * and then kubectl's directive: ":0" lets the shell offer files if nothing fits, and ":4" does not.
+ */
+int complete_for_shell(const struct command *commands, int count, char **words);

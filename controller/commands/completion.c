@@ -1,24 +1,52 @@
-/* holdfast completion. The scripts only pass the words on to `holdfast completion words`, so both
+/* holdfast completion. The scripts only pass the words on to `holdfast __complete`, so both
  * shells complete from the same tables that parse the flags. */
 #include <stdio.h>
 
 #include "commands/commands.h"
 
-static const char bash_script[] = "_holdfast() {\n"
-                                  "    mapfile -t COMPREPLY < <(\"${COMP_WORDS[0]}\" completion "
-                                  "words \"${COMP_WORDS[@]:1:COMP_CWORD}\")\n"
-                                  "}\n"
-                                  "complete -o default -F _holdfast holdfast kubectl-holdfast\n";
+static const char bash_script[] =
+    "_holdfast() {\n"
+    "    local piece line=${COMP_LINE-} typed=() found=()\n"
+    "    COMPREPLY=()\n"
+    "    # bash splits a word at = and :, so the pieces that touch are joined again.\n"
+    "    for piece in \"${COMP_WORDS[@]:0:COMP_CWORD+1}\"; do\n"
+    "        if [[ ${#typed[@]} -gt 0 && $piece && $line == \"$piece\"* ]]; then\n"
+    "            typed[-1]+=$piece\n"
+    "        else\n"
+    "            typed+=(\"$piece\")\n"
+    "        fi\n"
+    "        line=${line#*\"$piece\"}\n"
+    "    done\n"
+    "    mapfile -t found < <(\"${typed[0]}\" __complete \"${typed[@]:1}\" 2>/dev/null)\n"
+    "    [[ ${#found[@]} -gt 0 ]] || return 0\n"
+    "    [[ ${found[-1]} != :4 ]] || compopt +o default 2>/dev/null\n"
+    "    unset 'found[-1]'\n"
+    "\n"
+    "    # It replaces only the last piece, which is $2.\n"
+    "    local kept=${typed[-1]#-*=}\n"
+    "    kept=${kept%\"${2-$kept}\"*}\n"
+    "    for piece in \"${found[@]}\"; do\n"
+    "        printf -v piece %q \"$piece\"\n"
+    "        COMPREPLY+=(\"${piece#\"$kept\"}\")\n"
+    "    done\n"
+    "}\n"
+    "complete -o default -F _holdfast holdfast kubectl-holdfast\n";
 
 static const char zsh_script[] =
     "#compdef holdfast kubectl-holdfast\n"
     "_holdfast() {\n"
     "    local -a found\n"
-    "    found=(${(f)\"$(\"${words[1]}\" completion words \"${(@)words[2,CURRENT]}\")\"})\n"
-    "    if (( $#found )); then compadd -a found; else _files; fi\n"
+    "    found=(${(f)\"$(\"${words[1]}\" __complete \"${(@)words[2,CURRENT]}\" 2>/dev/null)\"})\n"
+    "    local directive=$found[-1]\n"
+    "    found=(${found[1,-2]})\n"
+    "    [[ $PREFIX != -*=* ]] || compset -P 1 '*='\n"
+    "    if (( $#found )); then compadd -a found; elif [[ $directive != :4 ]]; then _files; fi\n"
     "}\n"
-    "if [[ $funcstack[1] == _holdfast ]]; then _holdfast; else compdef _holdfast holdfast "
-    "kubectl-holdfast; fi\n";
+    "if [[ $funcstack[1] == _holdfast ]]; then\n"
+    "    _holdfast\n"
+    "else\n"
+    "    compdef _holdfast holdfast kubectl-holdfast\n"
+    "fi\n";
 
 static bool read_shell(const char *text, void *target, struct error *err)
 {
@@ -36,43 +64,17 @@ static const struct flag flags[] = {{"", "bash|zsh", read_shell, 0, NULL, 0}, {0
 
 const struct usage completion_usage = {
     "completion",
-    "Prints a script that completes holdfast's commands and flags.",
+    "Prints a script that completes holdfast's commands and flags, and the names of "
+    "namespaces, pods, nodes and contexts.",
     "Examples:\n"
     "  source <(holdfast completion bash)\n"
     "  source <(holdfast completion zsh)",
     {{flags, 0}},
 };
 
-static void offer(const char *typed, const char *prefix, const char *name)
+int complete_for_shell(const struct command *commands, int count, char **words)
 {
-    SCOPED(buffer_free) struct buffer word = {0};
-
-    buffer_printf(&word, "%s%s", prefix, name);
-    if (span_starts_with(buffer_span(&word), typed))
-        puts(buffer_text(&word));
-}
-
-static void offer_flags(const char *typed, const struct usage *usage)
-{
-    SCOPED(arena_free) struct arena arena = {0};
-    struct array known = usage_flags(usage, &arena);
-
-    ARRAY_EACH (const struct flag, flag, known) {
-        if (flag->name[0] != '\0')
-            offer(typed, "--", flag->name);
-    }
-    offer(typed, "--", "help");
-}
-
-/* The last of the words is the one being typed. Offering nothing lets the shell offer files. */
-int complete_words(const struct command *commands, int count, char **words)
-{
-    for (const struct command *command = commands; count > 0 && command->usage; command++) {
-        if (count == 1)
-            offer(words[0], "", command->usage->command);
-        else if (words[count - 1][0] == '-' && span_is(span_of(words[0]), command->usage->command))
-            offer_flags(words[count - 1], command->usage);
-    }
+    puts(complete_words(commands, count, words) ? ":4" : ":0");
     return EXIT_DONE;
 }
 

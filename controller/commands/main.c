@@ -83,7 +83,11 @@ int main(int argc, char **argv)
     signal(SIGPIPE, SIG_IGN);
     mallopt(M_MMAP_THRESHOLD, MMAP_THRESHOLD);
 
-    if (argc > 2 && strcmp(argv[1], "completion") == 0 && strcmp(argv[2], "words") == 0)
-        return complete_words(commands, argc - 3, argv + 3);
+    if (argc > 1 && strcmp(argv[1], "__complete") == 0)
+        return complete_for_shell(commands, argc - 2, argv + 2);
+    if (argc > 2 && strcmp(argv[1], "completion") == 0 && strcmp(argv[2], "words") == 0) {
+        complete_words(commands, argc - 3, argv + 3);
+        return EXIT_DONE;
+    }
     return dispatch(argc - 1, argv + 1);
 }

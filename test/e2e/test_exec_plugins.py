@@ -59,7 +59,8 @@ def test_a_plugin_gets_the_clusters_extension_as_from_kubectl(farm):
         {"name": "other", "extension": {"a": "b"}},
         {"name": "client.authentication.k8s.io/exec", "extension": settings},
     ]
-    script = f'printf "%s\\n" "$KUBERNETES_EXEC_INFO" | head -n 1 >>info\n{answer(token=farm.api.token)}'
+    record = "printenv KUBERNETES_EXEC_INFO | head -n 1 >>info"
+    script = f"{record}\n{answer(token=farm.api.token)}"
     options = {"provideClusterInfo": True, "interactiveMode": "Never"}
     connection = plugin(farm, script, {"extensions": extensions}, **options)
     kubectl = [farm.api.dir / "bin/kubectl", *connection, "get", "--raw=/version"]

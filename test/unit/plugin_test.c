@@ -14,14 +14,14 @@ static void on_reply(struct call *call, const struct reply *reply)
 }
 
 static const struct {
-    bool attended;
     millis waited;
+    bool attended;
     enum error_kind outcome; /* ERROR_NONE while it still waits */
 } waits[] = {
-    {false, 29 * SECOND, ERROR_NONE},
-    {false, 30 * SECOND, ERROR_TRANSIENT},
-    {true, 14 * MINUTE, ERROR_NONE},
-    {true, 15 * MINUTE, ERROR_INVALID},
+    {29 * SECOND, false, ERROR_NONE},
+    {30 * SECOND, false, ERROR_TRANSIENT},
+    {14 * MINUTE, true, ERROR_NONE},
+    {15 * MINUTE, true, ERROR_INVALID},
 };
 
 START_TEST(a_person_gets_minutes_and_a_program_seconds)

@@ -1,0 +1,119 @@
+/* What the word that is being typed could become. */
+#include <stdio.h>
+
+#include "base/quote.h"
+#include "commands/completion_line.h"
+
+/* A name with a control character is left out, since it could pass for two or act on the terminal. */
+static void offer(struct span typed, struct span prefix, struct span name)
+{
+    SCOPED(buffer_free) struct buffer word = {0};
+
+    buffer_add(&word, prefix);
+    buffer_add(&word, name);
+
+    SCOPED(buffer_free) struct buffer safe = {0};
+    struct span rest = buffer_span(&word);
+
+    text_append_safely(&safe, rest);
+    if (span_equal(buffer_span(&safe), rest) && span_equal(span_take(&rest, typed.length), typed))
+        puts(buffer_text(&word));
+}
+
+static void offer_flags(const struct typed_line *line)
+{
+    /* Before the command, several commands have given the same flag. */
+    ARRAY_EACH (const struct flag, flag, line->flags) {
+        if (flag->name[0] != '\0' && typed_line_flag(line, span_of(flag->name)) == flag)
+            offer(line->last, SPAN("--"), span_of(flag->name));
+    }
+    offer(line->last, SPAN("--"), SPAN("help"));
+}
+
+static bool is_placeholder_byte(char c)
+{
+    return is_letter(c) || c == '/' || c == '[' || c == ']';
+}
+
+/* The kind of name that fits `index` values into a `value_name`, such as NODE... or [NS/]POD. */
+static enum name_kind kind_of(const char *value_name, size_t index)
+{
+    struct span rest = span_of(value_name), first = span_take_while(&rest, is_placeholder_byte);
+
+    if (index > 0 && !span_starts_with(rest, "..."))
+        return NAMES_NONE;
+
+    struct span word = {0};
+
+    while (first.length > 0) {
+        struct span letters = span_take_while(&first, is_letter);
+
+        if (letters.length > 0)
+            word = letters;
+        span_take(&first, 1);
+    }
+    if (span_is(word, "CONTEXT"))
+        return NAMES_CONTEXTS;
+    if (span_is(word, "NS"))
+        return NAMES_NAMESPACES;
+    if (span_is(word, "NODE"))
+        return NAMES_NODES;
+    return span_is(word, "POD") ? NAMES_PODS : NAMES_NONE;
+}
+
+/* An argument may begin with its kind, as in node/a, and a pod's with its namespace, as in ci/a. */
+static struct span take_qualifier(struct span typed, struct name_query *query, struct arena *arena)
+{
+    struct span rest = typed, qualifier;
+
+    if (query->kind == NAMES_CONTEXTS || !span_take_piece(&rest, '/', &qualifier) || !rest.data)
+        return (struct span){0};
+    if (!span_is(qualifier, "pod") && !span_is(qualifier, "pods")) {
+        query->namespace = arena_copy(arena, qualifier).data;
+        query->all_namespaces = false;
+    }
+    return span_take(&typed, qualifier.length + 1);
+}
+
+static void offer_names(struct span typed, struct name_query query, struct arena *arena)
+{
+    struct span qualifier = take_qualifier(typed, &query, arena);
+    struct error ignored;
+
+    if (query.kind == NAMES_PODS && query.namespace &&
+        !read_namespace(query.namespace, &query.namespace, &ignored))
+        return;
+
+    struct array names = cluster_names(&query, arena);
+
+    ARRAY_EACH (const struct span, name, names)
+        offer(typed, qualifier, *name);
+}
+
+bool complete_words(const struct command *commands, int count, char **words)
+{
+    SCOPED(arena_free) struct arena arena = {0};
+
+    /* Whatever went to stderr, such as a warning of the server's, would land in the user's line. */
+    if (count == 0 || !freopen("/dev/null", "w", stderr))
+        return false;
+
+    struct typed_line line = typed_line_read(commands, count, words, &arena);
+    const struct flag *arguments = typed_line_flag(&line, SPAN(""));
+
+    if (line.flag) {
+        line.query.kind = kind_of(line.flag->value_name, 0);
+    } else if (span_starts_with(line.last, "-")) {
+        offer_flags(&line);
+    } else if (line.command && arguments) {
+        line.query.kind = kind_of(arguments->value_name, line.arguments);
+    } else if (!line.command && line.arguments == 0) {
+        for (const struct command *command = commands; command->usage; command++)
+            offer(line.last, SPAN(""), span_of(command->usage->command));
+    }
+
+    /* A command that needs no cluster asks none. */
+    if (typed_line_flag(&line, SPAN("context")))
+        offer_names(line.last, line.query, &arena);
+    return line.query.kind != NAMES_NONE;
+}
