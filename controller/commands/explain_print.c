@@ -1,6 +1,7 @@
 #include "commands/explain_print.h"
 
 #include "base/quote.h"
+#include "objects/pod_end.h"
 #include "reports/explanation.h"
 #include "reports/history.h"
 #include "reports/request_explanation.h"
@@ -135,6 +136,16 @@ static void add_disruption(struct answer *answer, const struct disruption *disru
     answer->disruption = disruption;
 }
 
+/* The history has only some pods. One that is still there may show the cause itself. */
+static void add_condition(struct buffer *message, const struct pod_body *body)
+{
+    struct pod_end end = pod_end_of(body);
+
+    if (end.target != DISRUPTION_NONE && (end.failed || body->meta.deleted.set))
+        buffer_printf(message, ". Its DisruptionTarget condition says that %s",
+                      disruption_cause_text(end.target));
+}
+
 int explain_print(struct output *output, const struct explained_pod *subject,
                   const struct snapshot *snapshot, const struct settings_options *settings)
 {
@@ -147,8 +158,8 @@ int explain_print(struct output *output, const struct explained_pod *subject,
     struct answer answer = {
         .subject = subject,
         .pod = pod,
-        .explanation =
-            explanation_of(ledger, pod, pod ? subject->body->meta.annotations : (struct array){0}),
+        .explanation = explanation_of(
+            ledger, pod, subject->body ? subject->body->meta.annotations : (struct array){0}),
         .columns =
             columns_choose(&record->totals, document ? RESOURCES_LISTED : RESOURCES_IN_TABLE),
         .minor = snapshot->feed.server_minor,
@@ -159,6 +170,8 @@ int explain_print(struct output *output, const struct explained_pod *subject,
         warn_of_controller(&answer.explanation.warnings, subject->name, settings);
     if (subject->disruption)
         add_disruption(&answer, subject->disruption);
+    if (subject->body && !answer.disruption)
+        add_condition(&answer.explanation.message, subject->body);
     if (document)
         write_json(document, &answer);
     else if (output->format == OUTPUT_NAME)

@@ -141,7 +141,7 @@ static MUST_USE bool find_rows(struct array *rows, struct array statuses, const 
         }
         is_cut |= add_rows(rows, &history, status->namespace, view, arena);
     }
-    if (is_cut)
+    if (is_cut && !(view->options->pod.name && rows->count > 0))
         notice("only a namespace's last %d are kept; the controller's log has them all",
                HISTORY_LENGTH);
     array_sort(*rows, sizeof(struct row), compare_rows);

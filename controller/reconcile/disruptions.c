@@ -74,8 +74,7 @@ static void on_pod_disrupted(struct state *state, struct span namespace,
     if (!is_new)
         return;
     open_counts(state, namespace)->pods[disruption->cause][disruption->was]++;
-    if (api_writer_is_allowed(state->writer))
-        log_disruption(history->name, disruption);
+    log_disruption(history->name, disruption);
     namespace_state_touch(namespace_state_of(state, ledger_find(&state->ledger, namespace)));
 }
 

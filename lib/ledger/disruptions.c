@@ -4,6 +4,8 @@
 
 #include "ledger/decide.h"
 
+_Static_assert(DISRUPTION_CAUSE_COUNT <= 8, "struct pod has three bits for a cause");
+
 /* How far apart two components' times for one moment may be. They are cut to whole seconds. */
 #define CLOCK_SLACK (2 * SECOND)
 

@@ -1,6 +1,5 @@
 """Disruptions on the real server. test/unit/disruption_test.c has the finer cases."""
 
-import json
 import threading
 
 import pytest
@@ -73,7 +72,7 @@ def test_each_cause_is_recorded_and_no_other_end_is(farm, wire):
         ci.delete_pod(pod)
     aged.evict("old")
     until(lambda: listed(aged), [("old", "Eviction", "RanOut")])
-    until(lambda: [cause for _, cause, _ in listed(ci)], ["Eviction", "NodeDeleted", "NodePressure"])
+    until(lambda: [each[1] for each in listed(ci)], ["Eviction", "NodeDeleted", "NodePressure"])
     assert served.family(COUNTER) == {
         f"{ci.name} Eviction Protected": 1,
         f"{ci.name} NodeDeleted Protected": 1,
@@ -170,14 +169,16 @@ def test_the_history_outlasts_a_failover_a_restart_and_a_deleted_status(farm):
 def test_a_relist_records_what_it_can_be_sure_of(farm):
     node = add_node(farm, "a")
     ci = farm.namespace(annotations=ON)
-    for pod in ["vanished", "terminating", "failed"]:
+    for pod in ["vanished", "failed"]:
         ci.add_pod(pod, HOLD, on(node), RUNNING)
+    ci.add_pod("terminating", None, on(node), RUNNING)
     missed = threading.Event()
 
     def lose_events(exchange):
         if exchange.is_watch and exchange.resource == "pods" and not missed.is_set():
             missed.wait(45)
             return exchange.refuse(410)
+        return exchange.resource == "pods" and exchange.command == "PATCH" and exchange.refuse(403)
 
     with faulty_proxy(farm, lose_events) as connection:
         served = Served(farm, connection=connection)
@@ -185,9 +186,13 @@ def test_a_relist_records_what_it_can_be_sure_of(farm):
         ci.evict("terminating")
         ci.set_status("failed", {"phase": "Failed", **target("TerminationByKubelet")})
         missed.set()
-        until(lambda: [pod for pod, _, _ in listed(ci)], ["failed", "terminating"])
+        until(
+            lambda: listed(ci),
+            [("failed", "NodePressure", "Protected"), ("terminating", "Eviction", "Waiting")],
+        )
         ci.delete_pod("failed")
-        farm.catch_up()
+        ci.delete_pod("terminating")
+        until(lambda: ci.data("pods"), "0")
         assert sum(served.family(COUNTER).values()) == 2
 
 
@@ -209,6 +214,6 @@ def test_a_yes_is_taken_back_while_the_history_waits_and_its_event_hangs(farm):
         assert listed(ci) == []
         ci.add_pod("new")
         until(lambda: ci.data("safe-to-disrupt"), "false")
-        assert json.loads(ci.data("status.json"))["disruptions"][0]["pod"] == "old"
+        assert listed(ci) == [("old", "Eviction", "RanOut")]
         over.set()
     assert "another controller" not in controller.log()

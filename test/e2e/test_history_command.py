@@ -9,7 +9,8 @@ from node_objects import add_node, on
 
 
 def evicted(pod, seconds_ago, was="Protected"):
-    return {"pod": pod, "node": "n", "at": in_seconds(-seconds_ago), "cause": "Eviction", "was": was}
+    at = in_seconds(-seconds_ago)
+    return {"pod": pod, "node": "n", "at": at, "cause": "Eviction", "was": was}
 
 
 def store(farm, namespace, **members):
@@ -31,7 +32,8 @@ def as_tenant(farm, namespace):
         f"{path}/rolebindings", {**binding, "subjects": [{"kind": "User", "name": farm.id}]}
     )
     connection = as_user(farm, [])
-    until(lambda: "there is no pod" in run_holdfast("explain", f"{namespace.name}/x", *connection).stderr)
+    probe = ["explain", f"{namespace.name}/none", *connection]
+    until(lambda: "there is no pod" in run_holdfast(*probe).stderr)
     return connection
 
 
@@ -101,6 +103,11 @@ def test_a_tenant_learns_what_ended_a_pod(farm):
     other = farm.command("explain", f"{ci.name}/other", status=1, **tenant)
     assert_one_line(other, 1, "no disruption of it is recorded")
 
+    ci.add_pod("loose", {IGNORE: "true"}, on(node), {"phase": "Running"})
+    ci.evict("loose")
+    loose = as_json(farm, "explain", f"{ci.name}/loose", **tenant)
+    assert (loose["disruption"], loose["message"].endswith("evicted it")) == (None, True)
+
     ci.add_pod("build", HOLD)
     again = explain()
     assert (again["reason"], again["disruption"]) == ("Held", None)
@@ -133,12 +140,13 @@ def test_a_tenant_is_told_the_same_as_an_administrator_or_that_it_is_unknown(far
 
     store(farm, ci, narrowedBy=["holdfast.sh/until=2020-01-01"])  # it has passed since
     assert_unknown()
-    ci.annotate({"holdfast.sh/pods": "tier!=web" + " " * 4080, "holdfast.sh/owner-kinds": "None,Job,Workflow"})
+    ci.annotate({"holdfast.sh/pods": "tier!=web".ljust(4096), "holdfast.sh/owner-kinds": "None"})
     farm.once()
     assert ci.status("narrowedBy") == ["..."]
     assert_unknown()
     ci.annotate(selector)
-    policies.add("cap", "Limit", duration="2h", namespaceSelector={"matchLabels": {"team": farm.id}})
+    team = {"matchLabels": {"team": farm.id}}
+    policies.add("cap", "Limit", duration="2h", namespaceSelector=team)
     farm.once()
     assert_unknown()
     farm.api.delete(ci.status_path)

@@ -103,5 +103,9 @@ def test_the_dashboard_and_the_alerts_work_on_what_is_scraped(scene, prometheus)
     assert selectors and [each for each in selectors if not values(each)] == []
     until(
         lambda: {alert["labels"]["alertname"] for alert in prometheus("alerts")["alerts"]},
-        {"HoldfastPolicyIsInvalid", "HoldfastDriftedNodesStayPinned", "HoldfastProtectedPodWasLost"},
+        {
+            "HoldfastPolicyIsInvalid",
+            "HoldfastDriftedNodesStayPinned",
+            "HoldfastProtectedPodWasLost",
+        },
     )

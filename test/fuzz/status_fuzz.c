@@ -1,13 +1,15 @@
 /* The input is a status.json, which a tenant can edit. */
 #include "fuzz.h"
 #include "reports/freshness.h"
+#include "reports/history.h"
 
 static void write_status(struct buffer *out, const struct status_json *status)
 {
     const void *const members[] = {
         &status->version,     &status->updated,          &status->policy,      &status->releasing,
         &status->ineffective, &status->failed,           &status->unpublished, &status->config,
-        &status->truncated,   &status->nodes_unreadable, &status->retire,
+        &status->truncated,   &status->nodes_unreadable, &status->retire,      &status->narrowed_by,
+        &status->disruptions,
     };
     struct writer writer = {.out = out};
 
@@ -38,6 +40,20 @@ static void check_round_trip(const struct status_json *status, struct arena *are
         buffer_free(&written[i]);
 }
 
+/* A controller takes in the stored history. Taking in what it then writes changes nothing. */
+static void check_history(const struct status_json *status, struct arena *arena)
+{
+    SCOPED(history_free) struct history history = {0}, again = {0};
+    millis now = moment_or(status->updated, 0);
+
+    history_add_stored(&history, status->disruptions, now);
+    history_add_stored(&again, status->disruptions, now);
+    history_add_stored(&again, history_to_store(&history, arena), now);
+    assert(again.count == history.count);
+    for (size_t i = 0; i < history.count; i++)
+        assert(again.entries[i]->disruption.at == history.entries[i]->disruption.at);
+}
+
 void fuzz(struct span input)
 {
     SCOPED(arena_free) struct arena arena = {0};
@@ -49,6 +65,7 @@ void fuzz(struct span input)
         return;
     }
     check_round_trip(&status, &arena);
+    check_history(&status, &arena);
 
     /* As the cluster's status, it vouches for no namespace that it names as unpublished. */
     struct coverage coverage;
