@@ -44,7 +44,7 @@ contexts:
 
 INTERACTIVE = {
     "bash": (["bash", "--norc", "-i"], ""),
-    "zsh": (["zsh", "-fi"], "autoload compinit; compinit -uD; "),
+    "zsh": (["zsh", "-fi"], "autoload compinit; compinit -u -D; "),
 }
 
 

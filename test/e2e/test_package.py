@@ -161,7 +161,7 @@ def test_the_shells_find_the_completions(prefix, command):
     found = run("bash", "-c", bash, command, PATH=path_with(prefix), XDG_DATA_DIRS=prefix / "share")
     assert found == "explain\n"
 
-    zsh = """fpath=($1 $fpath); autoload compinit; compinit -uD
+    zsh = """fpath=($1 $fpath); autoload compinit; compinit -u -D
         compadd() { print ${(P)2} }; words=($0 expl) CURRENT=2; $_comps[$0]"""
     folder = find(prefix, "_holdfast").parent
     assert run("zsh", "-fc", zsh, command, folder, PATH=path_with(prefix)) == "explain\n"
