@@ -1,5 +1,6 @@
 #include "cli/published_policy.h"
 
+#include "cli/batch.h"
 #include "cli/command.h"
 
 /* Fails if some of them were too long to publish. */
@@ -32,8 +33,8 @@ static bool accounts_for(const struct namespace_view *view, const struct status_
                    time_format(moment_or(published->next_change, NEVER)).text);
 }
 
-void snapshot_assume_namespace(struct snapshot *snapshot, const char *namespace,
-                               const struct published *status)
+static void assume_namespace(struct snapshot *snapshot, const char *namespace,
+                             const struct published *status)
 {
     SCOPED(arena_free) struct arena arena = {0};
     struct ledger *ledger = &snapshot->ledger;
@@ -63,4 +64,15 @@ void snapshot_assume_namespace(struct snapshot *snapshot, const char *namespace,
     ledger_sweep_policies(ledger);
     ledger_set_policies_known(ledger, is_known);
     ledger_put_namespace(ledger, &view);
+}
+
+bool snapshot_read_namespace(struct snapshot *snapshot, const char *namespace,
+                             const struct published *status, struct error *err)
+{
+    if (session_read(&snapshot->session, &ledger_namespaces, NULL, namespace, &snapshot->feed, err))
+        return true;
+    if (err->kind != ERROR_REFUSED)
+        return false;
+    assume_namespace(snapshot, namespace, status);
+    return true;
 }

@@ -3,8 +3,8 @@
 
 #include "cli/snapshot.h"
 
-/* Puts the namespace into the ledger, and says on stderr what that rests on. Where the status does
- * not show all that decides its pods, the ledger's `policies_unknown` is set. `status` may be NULL.
- */
-void snapshot_assume_namespace(struct snapshot *snapshot, const char *namespace,
-                               const struct published *status);
+/* Puts the namespace into the ledger. If the Namespace may not be read, `status` stands in for it,
+ * and stderr says so. Where that is NULL or does not show all that decides its pods, the ledger's
+ * `policies_unknown` is set. */
+MUST_USE bool snapshot_read_namespace(struct snapshot *snapshot, const char *namespace,
+                                      const struct published *status, struct error *err);

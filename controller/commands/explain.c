@@ -62,19 +62,6 @@ static MUST_USE bool read_deadline(struct snapshot *snapshot, struct span name, 
     return !node || !node_is_going(node) || snapshot_try_node_claims(snapshot, err);
 }
 
-/* A tenant's Role often leaves the Namespace out. */
-static MUST_USE bool read_namespace_object(const struct options *options, struct snapshot *snapshot,
-                                           struct error *err)
-{
-    if (session_read(&snapshot->session, &ledger_namespaces, NULL, options->namespace,
-                     &snapshot->feed, err))
-        return true;
-    if (err->kind != ERROR_REFUSED)
-        return false;
-    snapshot_assume_namespace(snapshot, options->namespace, options->settings.status);
-    return true;
-}
-
 static int explain_present(struct options *options, struct snapshot *snapshot,
                            const struct pod_body *body, struct arena *arena)
 {
@@ -83,7 +70,7 @@ static int explain_present(struct options *options, struct snapshot *snapshot,
     struct error err;
 
     snapshot_begin(snapshot, &options->settings, options->namespace);
-    if (!read_namespace_object(options, snapshot, &err))
+    if (!snapshot_read_namespace(snapshot, options->namespace, options->settings.status, &err))
         return fail(EXIT_FAILED, "%s", err.text);
     if (body->node.length > 0)
         subject.is_node_unknown = !read_node(snapshot, body->node, arena);

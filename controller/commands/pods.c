@@ -1,8 +1,8 @@
 /* holdfast pods */
-#include "cli/batch.h"
 #include "cli/node_names.h"
 #include "cli/node_reads.h"
 #include "cli/output_list.h"
+#include "cli/published_policy.h"
 #include "commands/commands.h"
 #include "reports/pod_report.h"
 
@@ -88,6 +88,19 @@ static void notice_none(const struct options *options)
         notice("%s in any namespace", none);
 }
 
+/* Left out when all could be read. */
+static void write_unknown(struct writer *writer, const struct ledger *ledger)
+{
+    if (!ledger->policies_unknown && ledger->nodes_known)
+        return;
+    write_array(writer, "unknown");
+    if (ledger->policies_unknown)
+        write_text(writer, NULL, "policy");
+    if (!ledger->nodes_known)
+        write_text(writer, NULL, "node");
+    write_array_end(writer);
+}
+
 static int print_pods(struct options *options, const struct ledger *ledger)
 {
     SCOPED(arena_free) struct arena arena = {0};
@@ -116,7 +129,17 @@ static int print_pods(struct options *options, const struct ledger *ledger)
     if (listing.items.count == 0)
         notice_none(options);
     output_list(&options->output, &listing);
+    if (output_is_document(&options->output))
+        write_unknown(output_document(&options->output), ledger);
     return output_print(&options->output);
+}
+
+static MUST_USE bool read_namespaces(const struct options *options, struct snapshot *snapshot,
+                                     struct error *err)
+{
+    if (!options->namespace)
+        return snapshot_read_namespaces(snapshot, err);
+    return snapshot_read_namespace(snapshot, options->namespace, options->settings.status, err);
 }
 
 /* Many users may not read nodes, so a refusal is only a warning. */
@@ -155,8 +178,7 @@ static int connect_and_print(struct options *options)
     const struct pod_scope scope = {options->namespace, options->nodes.names,
                                     options->selector.parsed};
 
-    if (!session_read(&snapshot.session, &ledger_namespaces, NULL, options->namespace,
-                      &snapshot.feed, &err) ||
+    if (!read_namespaces(options, &snapshot, &err) ||
         !snapshot_read_pods_in(&snapshot, &scope, &err) ||
         !read_nodes(&snapshot, options->nodes.names, &err))
         return fail(EXIT_FAILED, "%s", err.text);

@@ -2,9 +2,10 @@
 
 import json
 
-from command import assert_one_line
+from command import assert_one_line, run_holdfast
 from custom_resources import crd
-from farm import IGNORE, KEY, ON, container, owned_by
+from farm import IGNORE, KEY, ON, container, owned_by, until
+from kubeconfigs import as_user
 from node_objects import SPOT, add_node, on
 
 DEADLINE = "karpenter.sh/nodeclaim-termination-timestamp"
@@ -96,3 +97,16 @@ def test_filters(farm):
     assert [pod["stuck"] for pod in pods(farm, "-n", ci.name)] == [True, False, True]
     assert_one_line(farm.command("pods", "--node=typo", status=1), 1, "there is no node typo")
     assert_one_line(farm.command("pods", "-n", "typo", status=1), 1, "typo")
+
+
+def test_without_the_right_to_read_namespaces_or_nodes(farm):
+    ci = farm.namespace(annotations={KEY: "4h"})
+    ci.add_pod("build", spec=on(add_node(farm, "spot", SPOT)), status=STARTED)
+    farm.once()
+    rule = {"apiGroups": [""], "resources": ["pods", "configmaps"], "verbs": ["get", "list"]}
+    connection = as_user(farm, [rule])
+    until(lambda: run_holdfast("pods", "-n", ci.name, *connection).returncode, 0)
+    (pod,) = pods(farm, "-n", ci.name)
+    result = farm.command("pods", "-n", ci.name, "-ojson", connection=connection)
+    assert json.loads(result.stdout) == {"pods": [{**pod, "risks": []}], "unknown": ["node"]}
+    assert "risks are unknown" in result.stderr
