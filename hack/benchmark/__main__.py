@@ -9,7 +9,19 @@ from pathlib import Path
 
 from control_plane import ControlPlane
 
-from . import churn, holds, idle, labels, offline, policies, release, retiring, scale, start
+from . import (
+    churn,
+    holds,
+    idle,
+    labels,
+    offline,
+    pod_list,
+    policies,
+    release,
+    retiring,
+    scale,
+    start,
+)
 from .dataset import Dataset
 from .programs import PATIENCE, Programs, executable
 
@@ -20,13 +32,14 @@ PARTS = {
     "idle": idle.measure,
     "scale": scale.measure,
     "labels": labels.measure,
+    "pods": pod_list.measure,
     "holds": holds.measure,
     "churn": churn.measure,
     "retiring": retiring.measure,
     "policies": policies.measure,
     "release": release.measure,
 }
-BY_DEFAULT = set(PARTS) - {"retiring", "policies"}
+BY_DEFAULT = set(PARTS) - {"pods", "retiring", "policies"}
 
 # The peer only reports, so quotas are not enforced. No node controller runs to take the
 # not-ready taint off.
