@@ -50,7 +50,7 @@ static void add_gone(struct output *output, const struct listing *listing, struc
     if (output->format == OUTPUT_NAME) {
         output_name(output, listing->kind, name);
     } else if (!output_is_document(output)) {
-        text_table_add(&table, name.length > 0 ? name : SPAN("-"));
+        text_table_add(&table, name);
         text_table_fit(&output->layout, &table.row);
         text_table_write_row(&output->layout, &table.row, &output->text);
         buffer_add_text(&output->text, "   (no longer listed)\n");

@@ -60,6 +60,8 @@ static int dispatch(int count, char **words)
         words[0] = name;
         return command->run(count, words);
     }
+    if (span_is(first, "help") && count == 2 && command_named(commands, words[1]))
+        return command_named(commands, words[1])->run(2, (char *[]){words[1], "--help", NULL});
     if (span_is(first, "--help") || span_is(first, "-h") || span_is(span_of(name), "help"))
         return print_help();
     if (span_is(first, "--version") || span_is(span_of(name), "version"))

@@ -65,7 +65,9 @@ static struct listing list_nodes(const struct context *context)
 
 static struct span name_group(const void *group)
 {
-    return ((const struct node_group *)group)->name;
+    struct span name = ((const struct node_group *)group)->name;
+
+    return name.length > 0 ? name : SPAN("-");
 }
 
 static void write_group(struct writer *writer, const void *group, const void *context UNUSED)

@@ -51,10 +51,28 @@ static bool could_be_another_type(struct span text)
     return text.length == 0 || !is_letter(text.data[0]);
 }
 
+/* JSON may have half a surrogate pair, as in "\udc00". yajl gives "?" for a first half, but passes
+ * a second half on, and no YAML may have one. */
+static void add_without_surrogates(struct buffer *out, struct span text)
+{
+    while (text.length > 0) {
+        bool is_surrogate =
+            text.length >= 3 && text.data[0] == '\xed' && (unsigned char)text.data[1] >= 0xa0;
+        struct span taken = span_take(&text, is_surrogate ? 3 : 1);
+
+        buffer_add(out, is_surrogate ? SPAN("?") : taken);
+    }
+}
+
 static int on_string(void *converter, const unsigned char *bytes, size_t length)
 {
+    SCOPED(buffer_free) struct buffer mended = {0};
     struct span text = {(const char *)bytes, length};
 
+    if (memchr(bytes, 0xed, length)) {
+        add_without_surrogates(&mended, text);
+        text = buffer_span(&mended);
+    }
     return emit_scalar(converter, text,
                        could_be_another_type(text) ? YAML_DOUBLE_QUOTED_SCALAR_STYLE
                                                    : YAML_ANY_SCALAR_STYLE);

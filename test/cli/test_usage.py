@@ -122,6 +122,7 @@ def test_help_and_version():
         (["--help"], "run "),
         (["run", "--help"], "--release-delay=DURATION"),
         (["run", "-h"], "Examples:"),
+        (["help", "pods"], "--at-risk"),
         (["--version"], "holdfast 0."),
         (["run", "--version"], "holdfast 0."),
     ]:
