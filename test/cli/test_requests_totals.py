@@ -1,5 +1,7 @@
 """`holdfast requests`: what it counts. test/e2e/test_manifests.py compares it with a cluster."""
 
+import json
+
 import pytest
 from command import assert_one_line
 from estimates import SHOP, estimate, run
@@ -145,3 +147,23 @@ def test_the_limit_ranges_of_a_namespace_all_apply():
     assert_one_line(run([bare, *ranges, limit_range("c", min={"cpu": "3"})]), 1, "min of 3")
     loose, tight = limit_range("c", max={"cpu": "8"}), limit_range("d", max={"cpu": "4"})
     assert_one_line(run([bare, loose, tight]), 1, "8 is more than the LimitRange's max of 4")
+
+
+def test_a_selector_narrows_the_workloads_and_nothing_else():
+    unsized = {"containers": [container()]}
+    limits = {"limits": [{"type": "Container", "defaultRequest": {"cpu": "2"}}]}
+    given = [
+        workload("Deployment", "web", unsized, {"labels": {"example.com/tier": "web"}}),
+        workload("Job", "batch"),
+        manifest("LimitRange", spec=limits),
+    ]
+    assert per_pod(given, "-l", "example.com/tier=web") == [{"cpu": "2"}]
+    assert run(given, "-l", "!example.com/tier", "-oname").stdout == "job.batch/batch\n"
+
+
+def test_a_comparison_can_be_sorted(tmp_path):
+    base = tmp_path / "base.json"
+    base.write_text(json.dumps(workload("Deployment", "gone")))
+    given = [workload("Deployment", name, replicas=n) for name, n in [("a", 10), ("b", 9)]]
+    result = run(given, "--base", base, "--sort-by=.change.requests.cpu", "-oname")
+    assert result.stdout.split() == [f"deployment.apps/{name}" for name in ["gone", "b", "a"]]

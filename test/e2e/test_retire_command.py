@@ -1,5 +1,6 @@
 """holdfast retire, and the nodes' part of holdfast release."""
 
+import json
 import subprocess
 from contextlib import contextmanager
 from threading import Event
@@ -347,3 +348,14 @@ def test_the_wait_does_not_guess_at_policies_that_it_may_not_read(farm, policies
     user = as_user(farm, [*rules, PATCH_NODES, {**PATCH_NODES, "verbs": ["get"]}])
     result = farm.command("retire", "--wait", node, connection=user, status=1)
     assert 'grant "list" on "holdpolicies"' in result.stderr.splitlines()[-1]
+
+
+def test_a_program_is_not_given_a_node_that_is_not_free(farm, node, ci):
+    line = "retire", node, "--wait", "--timeout=1ms"
+    assert json.loads(farm.command(*line, "-ojson", status=1).stdout) == {
+        "dryRun": False,
+        "nodes": [{"name": node, "state": "closed", "changed": True}],
+        "free": False,
+    }
+    result = farm.command(*line, "-oname", status=1)
+    assert (result.stdout, f"{ci.name}/build" in result.stderr) == ("", True)
