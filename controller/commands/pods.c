@@ -1,9 +1,9 @@
 /* holdfast pods */
 #include "cli/node_names.h"
 #include "cli/node_reads.h"
-#include "cli/output_list.h"
 #include "cli/published_policy.h"
 #include "commands/commands.h"
+#include "commands/pods_output.h"
 #include "reports/pod_report.h"
 
 struct options {
@@ -49,32 +49,6 @@ const struct usage pods_usage = {
      {connection_flags, AT(connection)}},
 };
 
-static const struct pod *pod_at(const void *item)
-{
-    return *(const struct pod *const *)item;
-}
-
-static struct span name_pod(const void *item)
-{
-    return span_of(pod_at(item)->name);
-}
-
-static void write_pod(struct writer *writer, const void *item, const void *ledger)
-{
-    pod_report_members(writer, ledger, pod_at(item));
-}
-
-static void add_pod(struct text_table *table, const void *item, const void *ledger)
-{
-    pod_report_cells(table, ledger, pod_at(item));
-}
-
-static void add_namespace_and_pod(struct text_table *table, const void *item, const void *ledger)
-{
-    text_table_add(table, span_of(pod_at(item)->namespace->name));
-    add_pod(table, item, ledger);
-}
-
 static void notice_none(const struct options *options)
 {
     const struct pod_filter *filter = &options->filter;
@@ -88,49 +62,16 @@ static void notice_none(const struct options *options)
         notice("%s in any namespace", none);
 }
 
-/* Left out when all could be read. */
-static void write_unknown(struct writer *writer, const struct ledger *ledger)
-{
-    if (!ledger->policies_unknown && ledger->nodes_known)
-        return;
-    write_array(writer, "unknown");
-    if (ledger->policies_unknown)
-        write_text(writer, NULL, "policy");
-    if (!ledger->nodes_known)
-        write_text(writer, NULL, "node");
-    write_array_end(writer);
-}
-
 static int print_pods(struct options *options, const struct ledger *ledger)
 {
     SCOPED(arena_free) struct arena arena = {0};
-    struct listing listing = {
-        pods_select(ledger, &options->filter, &arena),
-        sizeof(const struct pod *),
-        ledger,
-        .kind = "pod",
-        .name = name_pod,
-        .key = "pods",
-        .write_members = write_pod,
-        .headings = POD_HEADINGS,
-        .alignment = "lllllllrrl",
-        .wide_columns = 2,
-        .add_cells = add_pod,
-    };
+    struct array pods = pods_select(ledger, &options->filter, &arena);
     struct error err;
 
-    if (!options->namespace) {
-        listing.headings = "NAMESPACE," POD_HEADINGS;
-        listing.alignment = "llllllllrrl";
-        listing.add_cells = add_namespace_and_pod;
-    }
-    if (!output_sort(&options->output, &listing, &err))
+    if (!pods_output(&options->output, ledger, pods, !options->namespace, &err))
         return fail(EXIT_USAGE, "%s", err.text);
-    if (listing.items.count == 0)
+    if (pods.count == 0)
         notice_none(options);
-    output_list(&options->output, &listing);
-    if (output_is_document(&options->output))
-        write_unknown(output_document(&options->output), ledger);
     return output_print(&options->output);
 }
 

@@ -3,8 +3,8 @@
 
 #include "cli/node_names.h"
 #include "cli/node_writes.h"
-#include "cli/output.h"
 #include "commands/commands.h"
+#include "commands/retire_output.h"
 #include "commands/retire_wait.h"
 #include "ledger/node_state.h"
 #include "resources/labels.h"
@@ -79,13 +79,8 @@ static bool plan_reopening(void *context, const struct node *node, struct taint_
     return node_closed_for(node, &taint) != RETIRE_NONE;
 }
 
-struct outcome {
-    const char *name;
-    bool changed, failed;
-};
-
 static MUST_USE bool change_node(const struct options *options, struct snapshot *snapshot,
-                                 struct outcome *outcome, struct error *err)
+                                 struct node_outcome *outcome, struct error *err)
 {
     const char *name = outcome->name;
     taint_plan *decide = options->undo ? plan_reopening : plan_closing;
@@ -142,46 +137,14 @@ static MUST_USE bool find_nodes(struct options *options, struct snapshot *snapsh
     return true;
 }
 
-static void write_json(struct writer *writer, const struct options *options, struct array outcomes,
-                       bool succeeded)
-{
-    write_flag(writer, "dryRun", options->dry_run);
-    write_array(writer, "nodes");
-    ARRAY_EACH (const struct outcome, outcome, outcomes) {
-        write_object(writer, NULL);
-        write_text(writer, "name", outcome->name);
-        if (outcome->failed)
-            write_text(writer, "state", NULL);
-        else
-            write_text(writer, "state", options->undo ? "open" : "closed");
-        write_flag(writer, "changed", outcome->changed);
-        write_object_end(writer);
-    }
-    write_array_end(writer);
-    if (options->wait)
-        write_flag(writer, "free", succeeded);
-}
-
-/* The names are printed only after success, because they may be piped into `kubectl drain`. */
-static int print_outcomes(struct options *options, struct array outcomes, bool succeeded)
-{
-    struct output *output = &options->output;
-
-    if (output_is_document(output))
-        write_json(output_document(output), options, outcomes, succeeded);
-    if (output->format == OUTPUT_NAME && succeeded) {
-        ARRAY_EACH (const struct outcome, outcome, outcomes)
-            output_name(output, "node", span_of(outcome->name));
-    }
-    return output_print(output) == EXIT_DONE && succeeded ? EXIT_DONE : EXIT_FAILED;
-}
-
 static int retire(struct options *options)
 {
     SCOPED(snapshot_close) struct snapshot snapshot;
     struct error err;
-    struct array outcomes = {0};
-    bool succeeded = true;
+    struct retire_result result = {.undo = options->undo,
+                                   .dry_run = options->dry_run,
+                                   .wait = options->wait,
+                                   .succeeded = true};
 
     if (!snapshot_connect(&snapshot, &options->connection, &err))
         return fail(EXIT_FAILED, "%s", err.text);
@@ -189,23 +152,26 @@ static int retire(struct options *options)
     if (!find_nodes(options, &snapshot, &err))
         return fail(EXIT_FAILED, "%s", err.text);
     ARRAY_EACH (const char *, name, options->nodes.names) {
-        struct outcome outcome = {.name = *name};
+        struct node_outcome outcome = {.name = *name};
 
         if (!change_node(options, &snapshot, &outcome, &err)) {
             notice("node %s: %s", *name, err.text);
             outcome.failed = true;
-            succeeded = false;
+            result.succeeded = false;
         }
-        ARRAY_ADD(struct outcome, &outcomes, &options->nodes.arena) = outcome;
+        ARRAY_ADD(struct node_outcome, &result.nodes, &options->nodes.arena) = outcome;
     }
-    if (succeeded && options->wait) {
+    if (result.succeeded && options->wait) {
         FILE *progress = output_wants_sentences(&options->output) ? stdout : stderr;
 
-        succeeded = retire_wait(&snapshot, options->nodes.names, options->timeout, progress, &err);
-        if (!succeeded)
+        result.succeeded =
+            retire_wait(&snapshot, options->nodes.names, options->timeout, progress, &err);
+        if (!result.succeeded)
             notice("%s", err.text);
     }
-    return print_outcomes(options, outcomes, succeeded);
+    retire_output(&options->output, &result);
+    return output_print(&options->output) == EXIT_DONE && result.succeeded ? EXIT_DONE
+                                                                           : EXIT_FAILED;
 }
 
 /* NULL if the flags go together. */

@@ -1,0 +1,73 @@
+#include "commands/pods_output.h"
+
+#include "cli/output_list.h"
+#include "reports/pod_report.h"
+
+static const struct pod *pod_at(const void *item)
+{
+    return *(const struct pod *const *)item;
+}
+
+static struct span name_pod(const void *item)
+{
+    return span_of(pod_at(item)->name);
+}
+
+static void write_pod(struct writer *writer, const void *item, const void *ledger)
+{
+    pod_report_members(writer, ledger, pod_at(item));
+}
+
+static void add_pod(struct text_table *table, const void *item, const void *ledger)
+{
+    pod_report_cells(table, ledger, pod_at(item));
+}
+
+static void add_namespace_and_pod(struct text_table *table, const void *item, const void *ledger)
+{
+    text_table_add(table, span_of(pod_at(item)->namespace->name));
+    add_pod(table, item, ledger);
+}
+
+/* Left out when all could be read. */
+static void write_unknown(struct writer *writer, const struct ledger *ledger)
+{
+    if (!ledger->policies_unknown && ledger->nodes_known)
+        return;
+    write_array(writer, "unknown");
+    if (ledger->policies_unknown)
+        write_text(writer, NULL, "policy");
+    if (!ledger->nodes_known)
+        write_text(writer, NULL, "node");
+    write_array_end(writer);
+}
+
+bool pods_output(struct output *output, const struct ledger *ledger, struct array pods,
+                 bool with_namespaces, struct error *err)
+{
+    struct listing listing = {
+        pods,
+        sizeof(const struct pod *),
+        ledger,
+        .kind = "pod",
+        .name = name_pod,
+        .key = "pods",
+        .write_members = write_pod,
+        .headings = POD_HEADINGS,
+        .alignment = "lllllllrrl",
+        .wide_columns = 2,
+        .add_cells = add_pod,
+    };
+
+    if (with_namespaces) {
+        listing.headings = "NAMESPACE," POD_HEADINGS;
+        listing.alignment = "llllllllrrl";
+        listing.add_cells = add_namespace_and_pod;
+    }
+    if (!output_sort(output, &listing, err))
+        return false;
+    output_list(output, &listing);
+    if (output_is_document(output))
+        write_unknown(output_document(output), ledger);
+    return true;
+}
