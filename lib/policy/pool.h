@@ -86,6 +86,7 @@ struct pool_node {
     bool wrong_key; /* that taint's key is not the one for the enabled autoscalers */
     bool selected, control_plane, annotated, deleting, cordoned, pinned;
     bool takes_pods; /* set by the decision: room on it is reserved for the pods of closed nodes */
+    bool is_awaited; /* the same, for an unschedulable pod */
     int usage;       /* in percent, DaemonSets aside, of the resource that is used most */
     struct capacity free; /* the decision uses this up */
     struct node_memory memory;

@@ -252,8 +252,10 @@ static void place_pods(const struct decision *decision, struct pool_pod *pod,
                        struct pool_node *node)
 {
     for (; pod->unplaced > 0 && !node->memory.cannot_reopen && pod_fits(decision->pool, pod, node);
-         pod->unplaced--)
+         pod->unplaced--) {
         pod_reserve(pod, node);
+        node->is_awaited = true;
+    }
 }
 
 /* Reopens as few nodes as give each unschedulable pod a place. */
@@ -350,7 +352,7 @@ static void close_candidates(struct decision *decision, struct targets *targets,
 
         if (budget <= 0) {
             verdict->cause = CAUSE_BUDGET;
-        } else if (is_needed(decision, node)) {
+        } else if (node->is_awaited || is_needed(decision, node)) {
             verdict->cause = CAUSE_POD_PENDING;
         } else if (underused &&
                    (!has_room || node->takes_pods || fitting_is_exhausted(decision->pool))) {

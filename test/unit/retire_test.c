@@ -344,6 +344,18 @@ START_TEST(the_scheduler_gets_time_to_use_one_node_before_the_next_is_reopened)
 }
 END_TEST
 
+START_TEST(a_node_that_was_reopened_for_a_pod_is_not_closed_while_the_pod_waits)
+{
+    SCOPED(cluster_free) struct cluster cluster;
+
+    build(&cluster, &(struct test_case){"underused", "9", .nodes = {{"1"}, {"4"}},
+                                        .pending = {{6, .status = UNSCHEDULABLE("12:00:00")}}});
+    memories[0].reopened_at = time_of(NOW);
+    expect(&cluster, SECOND, "PodPending .");
+    expect(&cluster, MINUTE, "PodPending .");
+}
+END_TEST
+
 START_TEST(a_node_that_cannot_be_reopened_is_no_place_for_a_pod)
 {
     SCOPED(cluster_free) struct cluster cluster;
@@ -401,6 +413,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_taint_on_its_way_spends_the_budget);
     tcase_add_test(tests, nothing_is_closed_or_reopened_while_drift_is_unknown);
     tcase_add_test(tests, the_scheduler_gets_time_to_use_one_node_before_the_next_is_reopened);
+    tcase_add_test(tests, a_node_that_was_reopened_for_a_pod_is_not_closed_while_the_pod_waits);
     tcase_add_test(tests, a_node_that_cannot_be_reopened_is_no_place_for_a_pod);
     tcase_add_test(tests, thousands_of_pods_that_wait_for_another_pool_change_nothing);
     tcase_add_test(tests, usage_is_that_of_the_fullest_resource_without_daemon_sets);
