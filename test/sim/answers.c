@@ -137,7 +137,10 @@ static bool follow_leader(struct sim *sim)
     bool handed_over =
         last->controller ? last->controller->leadership.election.stepping_down : last->has_finished;
 
-    sim->is_abandoned = !handed_over || last->mishaps.withdrawal_failed_at != 0 || is_paused(last);
+    /* A write that a webhook holds up can bring the heartbeat back in a stop's last moment. */
+    sim->is_abandoned = !handed_over || last->mishaps.withdrawal_failed_at != 0 ||
+                        is_paused(last) ||
+                        last->mishaps.heartbeat_hangs_until >= sim->world.clock.now - LATENCY_LIMIT;
     sim->answerable = NULL;
     return true;
 }

@@ -18,7 +18,9 @@
 /* Time limits that were set in the chaos, and faults that were still under way, are over by then.
  */
 #define AFTERMATH (45 * SECOND)
-#define QUIET (10 * SECOND)
+
+/* It divides no timeout, so the checks cannot all fall just as one node or another is due. */
+#define QUIET (11 * SECOND)
 
 /* A replica that may not read NodeClaims asks again only after five minutes. */
 static millis recovery_time(const struct sim *sim)

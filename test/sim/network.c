@@ -184,6 +184,8 @@ static void note_mishaps(const struct exchange *exchange, bool failed)
         mishaps->write_failed[query->first] = failed;
     if (query->resource == R_PODS && query->held_for != 0 && !exchange->complete)
         mishaps->pod_write_hangs_until = now + query->held_for;
+    if (query->first == SLOT_CLUSTER && query->held_for != 0 && !exchange->complete)
+        mishaps->heartbeat_hangs_until = now + query->held_for;
 }
 
 static void finish(struct exchange *exchange)

@@ -54,7 +54,7 @@ struct mishaps {
     bool write_failed[SLOT_COUNT]; /* the last write of that object, or it hangs */
     millis withdrawal_failed_at;   /* 0 unless the last one did */
     millis throttled_at, listed_stale_at;
-    millis pod_write_hangs_until;
+    millis pod_write_hangs_until, heartbeat_hangs_until;
     bool was_denied_claims;
     millis missed_crd_at; /* when it was last told that there is none; 0 once it watches policies */
 };
