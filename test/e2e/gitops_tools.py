@@ -38,16 +38,15 @@ class ArgoCD:
         self.hooks = [each for each in objects if annotation(each, "helm.sh/hook")]
         self.resources = [each for each in objects if each not in self.hooks]
 
-    def sync(self):
-        self.stage.kubectl("apply", "-f-", stdin=as_list(self.resources))
-
     def delete(self, cascade):
         """Raises ApiError where Argo CD would try again for ever."""
         if cascade:
             doomed = [each for each in self.resources if each["kind"] != "CustomResourceDefinition"]
             self.stage.kubectl("delete", "--cascade=foreground", "-f-", stdin=as_list(doomed))
-        if not self.hooks:
-            return
+        if self.hooks:
+            self.run_hooks()
+
+    def run_hooks(self):
         for hook in self.hooks:
             self.create(hook)
 
