@@ -33,6 +33,8 @@ CLOSED = {"status-taint.cluster-autoscaler.kubernetes.io/holdfast-retiring": "ag
 @pytest.fixture
 def released():
     result = subprocess.run([ROOT / "hack/released"], capture_output=True, text=True, check=False)
+    if "is not in the git history" in result.stderr:  # as in a source tarball
+        pytest.skip(result.stderr)
     assert result.returncode == 0, result.stderr
     return Path(result.stdout.strip())
 
