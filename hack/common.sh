@@ -64,6 +64,8 @@ processor_of() {
 cross_build() {
     local architecture=$1 folder=$2
     shift 2
+    [[ $root != *[[:space:]]* ]] ||
+        die "pkg-config cannot cross-compile under '$root'; use a path with no space in it"
     rm -rf "${root:?}/$folder"
     "$root/hack/sysroot" "$architecture" "$root/$folder/sysroot" "${libraries[@]}" base-files check
     build "$folder" --toolchain "$root/packaging/cross.cmake" \

@@ -10,7 +10,7 @@ set(CMAKE_CROSSCOMPILING_EMULATOR qemu-${CMAKE_SYSTEM_PROCESSOR} -L ${CMAKE_SYSR
 # Debian's cross compiler would look at its own copy of glibc first, which has another version.
 set(usr ${CMAKE_SYSROOT}/usr)
 set(CMAKE_C_FLAGS_INIT
-    "-isystem '${usr}/include/${triplet}' -isystem '${usr}/include' -B '${usr}/lib/${triplet}'")
+    "-isystem ${usr}/include/${triplet} -isystem ${usr}/include -B ${usr}/lib/${triplet}")
 
 set(CMAKE_FIND_ROOT_PATH_MODE_PROGRAM NEVER)
 set(ENV{PKG_CONFIG_SYSROOT_DIR} ${CMAKE_SYSROOT})
