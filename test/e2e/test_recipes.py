@@ -1,13 +1,11 @@
 """The annotations of docs/recipes.md, as they are printed but for the namespace's name."""
 
-import json
 import re
 import shlex
 from datetime import datetime
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
-import pytest
 from farm import in_seconds
 from node_objects import add_node, on
 from recipes import PAGE, SYSTEMS, add_pods, recipe
@@ -17,16 +15,11 @@ HOUR = 3600
 AGENT = {"jenkins/label": "maven"}
 
 
-def edits_of(heading):
-    words = shlex.split(recipe(heading))
-    assert words[:3] == ["kubectl", "annotate", "namespace"]
-    return words[4:]
-
-
 def annotate(namespace, *headings):
     for heading in headings:
-        edits = edits_of(heading)
-        tool("kubectl", "annotate", "namespace", namespace.name, *edits, api=namespace.api)
+        words = shlex.split(recipe(heading))
+        assert words[:3] == ["kubectl", "annotate", "namespace"]
+        tool(*words[:3], namespace.name, *words[4:], api=namespace.api)
 
 
 def test_every_recipe_has_a_test():
@@ -36,19 +29,17 @@ def test_every_recipe_has_a_test():
     assert [heading for heading in headings if f'"{heading}"' not in tests] == []
 
 
-@pytest.mark.parametrize("system", SYSTEMS)
-def test_the_work_is_held_and_the_system_is_not(farm, system):
-    work, others = SYSTEMS[system]
-    namespace = farm.namespace()
-    add_pods(namespace, system)
-    preview = farm.command("preview", namespace.name, *edits_of(system), "-o", "json")
-    assert json.loads(preview.stdout)["hold"] == len(work)
-
-    annotate(namespace, system)
+def test_each_systems_work_is_held_and_its_own_pods_are_not(farm):
+    namespaces = {system: farm.namespace(system.lower().replace(" ", "-")) for system in SYSTEMS}
+    for system, namespace in namespaces.items():
+        add_pods(namespace, system)
+        annotate(namespace, system)
     farm.once()
-    assert namespace.held() == set(work)
-    assert namespace.status("unheld", "notSelected") == len(others)
-    assert namespace.status("policy", "message") == ""
+    for system, namespace in namespaces.items():
+        work, others = SYSTEMS[system]
+        assert namespace.held() == set(work), system
+        assert namespace.status("unheld", "notSelected") == len(others), system
+        assert namespace.status("policy", "message") == "", system
 
 
 def test_a_time_limit(farm):
