@@ -9,7 +9,7 @@ from api_client import JSON
 from protobuf import MAGIC, field, take_field
 from relay import Exchange
 
-from . import objects, sums
+from . import objects
 from .dataset import NAMESPACE, NUMBER, Dataset, Mould, Pod, spread
 from .figures import Figures
 from .programs import Build, Programs
@@ -84,15 +84,7 @@ class Cluster(Replay):
 
 
 def peak_memory(data: Dataset, programs: Programs, build: Build, count: int, held: bool) -> int:
-    server = Cluster(data, count, held)
-    expected = sums.expected(server.pods)
-    sums.STATUSES.reset(data.api, expected)
-    with (
-        server.serving() as kubeconfig,
-        sums.STATUSES.watched(data.api) as wait_for,
-        programs.start(programs.holdfast(build, kubeconfig=kubeconfig)) as process,
-    ):
-        wait_for(expected)
+    with Cluster(data, count, held).added_up(programs, build) as process:
         if not held:
             process.await_text("msg=held", data.api.patience)
         return process.memory()

@@ -11,55 +11,22 @@ from threading import Thread
 from typing import Any
 from urllib.parse import urlsplit
 
-from api_client import CRDS, JSON
-from checkout import MANIFESTS, objects_in
-from control_plane import ControlPlane
+from api_client import JSON
 from process import Process
 from relay import Exchange
 from waiting import until
 
 from . import objects, sums
 from .dataset import Dataset, Pod, in_parallel, spread
+from .features import POLICIES, add_policies, policy_crd
 from .figures import Figures
 from .overhead import Overhead
 from .programs import PATIENCE, Programs
 from .replay import Replay, watch_event
 
 WITH, WITHOUT = "with policies", "without"
-POLICIES = "/apis/holdfast.sh/v1/holdpolicies"
 COUNT = 200
 NO_SUCH_NODE = 9999
-
-# None of them changes a verdict, so that both runs make the same writes to pods.
-AGENTS = {"matchLabels": {"jenkins": "agent"}}
-LINUX = {"matchLabels": {"kubernetes.io/os": "linux"}}
-FOR_ALL: list[dict[str, Any]] = [
-    {"effect": "Limit", "stuckAfter": "1h", "podSelector": AGENTS},
-    {"effect": "Hold", "ownerKinds": ["Job"]},
-    {"effect": "Lift", "until": "2099-01-01", "nodeSelector": {"matchLabels": {"patch": "due"}}},
-]
-FOR_A_TEAM: list[dict[str, Any]] = [
-    {"effect": "Limit", "duration": "36500d", "podSelector": AGENTS, "nodeSelector": LINUX},
-    {"effect": "Hold", "podSelector": AGENTS, "allowWindows": ["0 2 29 feb * for 1h"]},
-]
-
-
-def policy(number: int, namespaces: int) -> dict[str, Any]:
-    """The first few cover every namespace. The rest share them out, so each has one more."""
-    spec: dict[str, Any] = {**FOR_ALL[number % len(FOR_ALL)], "namespaceSelector": {}}
-    if number >= len(FOR_ALL):
-        team = range(number - len(FOR_ALL), max(namespaces, COUNT), COUNT - len(FOR_ALL))
-        names = [objects.namespace_name(each) for each in team]
-        by_name = {"key": "kubernetes.io/metadata.name", "operator": "In", "values": names}
-        spec = {**FOR_A_TEAM[number % 2], "namespaceSelector": {"matchExpressions": [by_name]}}
-    head = {"apiVersion": "holdfast.sh/v1", "kind": "HoldPolicy"}
-    return {**head, "metadata": {"name": f"policy-{number}"}, "spec": spec}
-
-
-def install_crd(api: ControlPlane) -> None:
-    (crd,) = objects_in((MANIFESTS / "chart/files/hold-policy-crd.yaml").read_text())
-    api.create(CRDS, crd)
-    until(lambda: api.get(POLICIES) is not None)
 
 
 class Cluster(Replay):
@@ -140,8 +107,7 @@ def run(data: Dataset, programs: Programs, pods: list[Pod], overhead: Overhead, 
     server, before = Cluster(data, pods), sums.expected(pods)
     data.api.delete(POLICIES)
     if name == WITH:
-        policies = (policy(number, data.namespaces) for number in range(COUNT))
-        in_parallel(partial(data.api.create, POLICIES), policies)
+        add_policies(data, COUNT)
     with server.serving() as kubeconfig:
         line = programs.holdfast(programs.builds[0], kubeconfig=kubeconfig)
         with programs.start(line) as process:
@@ -155,9 +121,9 @@ def run(data: Dataset, programs: Programs, pods: list[Pod], overhead: Overhead, 
 def measure(data: Dataset, programs: Programs) -> None:
     in_parallel(data.add_namespace, range(data.namespaces, data.scaled(5000)))
     data.namespaces = data.scaled(5000)
-    install_crd(data.api)
     total = data.scaled(150_000)
     pods = [spread(number, total, data.namespaces, data.nodes) for number in range(total)]
     overhead = Overhead(data, pods, WITH, WITHOUT)
     heading = f"HoldPolicies, replayed: {total:,} pods in {data.namespaces:,} namespaces"
-    overhead.compare(heading, programs.runs, partial(run, data, programs, pods, overhead))
+    with policy_crd(data.api):
+        overhead.compare(heading, programs.runs, partial(run, data, programs, pods, overhead))

@@ -12,10 +12,13 @@ from pathlib import Path
 from urllib.parse import parse_qsl, urlsplit
 
 from api_client import PROTOBUF
+from process import Process
 from protobuf import MAGIC, field, head, take_field
 from relay import Exchange, Relay, serving
 
+from . import sums
 from .dataset import Dataset, Mould, Pod
+from .programs import Build, Programs
 
 # A Status whose code, field 6, is 410.
 EXPIRED = MAGIC + field(2, field(3, b"too old resource version") + b"\x30\x9a\x03")
@@ -44,6 +47,19 @@ class Replay:
         with serving(relay):
             cluster = {"server": f"https://127.0.0.1:{relay.server_port}"}
             yield api.write_kubeconfig(api.dir / "replay-kubeconfig", cluster)
+
+    @contextmanager
+    def added_up(self, programs: Programs, build: Build) -> Iterator[Process]:
+        """Starts holdfast on it, and gives the process once all its sums are right."""
+        expected = sums.expected(map(self.pod_at, range(self.count)))
+        sums.STATUSES.reset(self.api, expected)
+        with (
+            self.serving() as kubeconfig,
+            sums.STATUSES.watched(self.api) as wait_for,
+            programs.start(programs.holdfast(build, kubeconfig=kubeconfig)) as process,
+        ):
+            wait_for(expected)
+            yield process
 
     def force_relist(self) -> None:
         """Returns when the client has listed again."""

@@ -5,24 +5,22 @@ from dataclasses import replace
 from functools import partial
 from urllib.parse import urlsplit
 
-from api_client import CRDS
-from control_plane import ControlPlane
 from relay import Exchange
 from waiting import until
 
 from . import objects, sums
 from .dataset import Dataset, Pod, in_parallel, spread
+from .features import RETIRE, node_claims
 from .overhead import Overhead
 from .programs import Programs
 from .replay import Replay
 
 WITH, WITHOUT = "with --retire", "without"
-FLAGS = {WITHOUT: list[str](), WITH: ["--retire=drifted,underused", "--retire-delay=1s"]}
+FLAGS = {WITHOUT: list[str](), WITH: [RETIRE, "--retire-delay=1s"]}
 
-# One node in so many. Together they stay under the budget, so there is always a decision to make.
-UNDERUSED, DRIFTED = 20, 50
-
-CLAIMS = "/apis/karpenter.sh/v1/nodeclaims"
+# One node in so many. With those that have drifted they stay under the budget, so there is always
+# a decision to make.
+UNDERUSED = 20
 
 
 def uneven(number: int, count: int, namespaces: int, nodes: int) -> Pod:
@@ -31,13 +29,6 @@ def uneven(number: int, count: int, namespaces: int, nodes: int) -> Pod:
     if pod.node % UNDERUSED or layer < 3:
         return pod
     return replace(pod, node=(pod.node + 1 + layer % (UNDERUSED - 1)) % nodes)
-
-
-def add_claims(api: ControlPlane, nodes: int) -> None:
-    api.create(CRDS, objects.CLAIM_CRD)
-    until(lambda: api.get(CLAIMS) is not None)
-    claims = (objects.claim(number, drifted=number % DRIFTED == 1) for number in range(nodes))
-    in_parallel(partial(api.create, CLAIMS), claims)
 
 
 class Cluster(Replay):
@@ -86,9 +77,9 @@ def run(data: Dataset, programs: Programs, pods: list[Pod], overhead: Overhead, 
 
 def measure(data: Dataset, programs: Programs) -> None:
     data.add_nodes(data.scaled(5000))
-    add_claims(data.api, data.nodes)
     count = data.scaled(150_000)
     pods = [uneven(number, count, data.namespaces, data.nodes) for number in range(count)]
     overhead = Overhead(data, pods, WITH, WITHOUT)
     heading = f"Retiring, replayed: {count:,} pods on {data.nodes:,} nodes"
-    overhead.compare(heading, programs.runs, partial(run, data, programs, pods, overhead))
+    with node_claims(data):
+        overhead.compare(heading, programs.runs, partial(run, data, programs, pods, overhead))

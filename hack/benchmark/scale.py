@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from functools import partial
 
-from . import sums
 from .dataset import Dataset, spread
 from .figures import Figures
 from .programs import Build, Programs
@@ -20,14 +19,8 @@ class Run:
 
 def replay(data: Dataset, programs: Programs, build: Build, pods: int, relist: bool) -> Run:
     pod_at = partial(spread, count=pods, namespaces=data.namespaces, nodes=data.nodes)
-    server, expected = Replay(data, pods, pod_at), sums.expected(map(pod_at, range(pods)))
-    sums.STATUSES.reset(data.api, expected)
-    with (
-        server.serving() as kubeconfig,
-        sums.STATUSES.watched(data.api) as wait_for,
-        programs.start(programs.holdfast(build, kubeconfig=kubeconfig)) as process,
-    ):
-        wait_for(expected)
+    server = Replay(data, pods, pod_at)
+    with server.added_up(programs, build) as process:
         run = Run(pods, process.cpu(), process.memory())
         if relist:
             steady = process.memory("VmRSS")

@@ -1,4 +1,4 @@
-"""From start to complete sums."""
+"""From start to complete sums, with HoldPolicies and retiring on."""
 
 import time
 
@@ -7,9 +7,11 @@ from process import cpu_seconds
 
 from . import sums
 from .dataset import Dataset
+from .features import RETIRE, add_policies, node_claims, policy_crd
 from .figures import HOLDFAST, Figures
 from .programs import PATIENCE, Programs
 
+POLICY_COUNT = 20
 VARIANTS: dict[str, list[str]] = {"": [], ", with --wire=json": ["--wire=json"]}
 
 # Seconds of CPU, bytes at the peak, the API server's seconds of CPU, and elapsed seconds.
@@ -42,8 +44,7 @@ def download(data: Dataset, programs: Programs) -> Costs:
     return cpu, peak, cpu_seconds(data.api.pid) - server_before, elapsed
 
 
-def measure(data: Dataset, programs: Programs) -> None:
-    data.fill()
+def compare(data: Dataset, programs: Programs) -> None:
     figures = Figures()
 
     def record(program: str, costs: Costs, variant: str = "") -> None:
@@ -56,7 +57,7 @@ def measure(data: Dataset, programs: Programs) -> None:
     for builds in programs.rounds():
         for variant, flags in VARIANTS.items():
             for build in builds:
-                line = programs.holdfast(build, *flags)
+                line = programs.holdfast(build, RETIRE, *flags)
                 record(build.name, add_up(data, programs, line, sums.STATUSES), variant)
         record("peer", add_up(data, programs, programs.peer(), sums.QUOTAS))
         record("curl", download(data, programs))
@@ -67,3 +68,10 @@ def measure(data: Dataset, programs: Programs) -> None:
         ("peer", HOLDFAST),
         (HOLDFAST, "curl"),
     )
+
+
+def measure(data: Dataset, programs: Programs) -> None:
+    data.fill()
+    with policy_crd(data.api), node_claims(data):
+        add_policies(data, POLICY_COUNT)
+        compare(data, programs)
