@@ -86,6 +86,16 @@ void *array_push(struct array *array, struct arena *arena, size_t item_size)
     return memset((char *)array->items + array->count++ * item_size, 0, item_size);
 }
 
+struct array array_copy(struct array array, struct arena *arena, size_t item_size)
+{
+    size_t size = array.count * item_size;
+
+    if (array.count == 0)
+        return (struct array){0};
+    return (struct array){memcpy(reserve(arena, size), array.items, size), array.count,
+                          array.count};
+}
+
 void array_sort(struct array array, size_t item_size, int (*compare)(const void *, const void *))
 {
     if (array.count > 1)
@@ -98,6 +108,19 @@ static void drop_newest(struct arena *arena)
 
     arena->newest = block->older;
     free(block);
+}
+
+struct arena_mark arena_mark(const struct arena *arena)
+{
+    return (struct arena_mark){arena->newest, arena->newest ? arena->newest->used : 0};
+}
+
+void arena_rewind(struct arena *arena, struct arena_mark mark)
+{
+    while (arena->newest != mark.block)
+        drop_newest(arena);
+    if (arena->newest)
+        arena->newest->used = mark.used;
 }
 
 /* The oldest block of full size is kept, or the small one if there is no other. */

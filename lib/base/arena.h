@@ -33,7 +33,21 @@ void *array_push(struct array *array, struct arena *arena, size_t item_size)
 #define ARRAY_ADD(type, array, arena) (*(type *)array_push(array, arena, sizeof(type)))
 #define ARRAY_AT(type, array, index) (((type *)(array).items)[index])
 
+/* A copy with no room to spare. */
+struct array array_copy(struct array array, struct arena *arena, size_t item_size);
+
 void array_sort(struct array array, size_t item_size, int (*compare)(const void *, const void *));
+
+/* How much of an arena was in use at some moment. */
+struct arena_mark {
+    const struct arena_block *block;
+    size_t used;
+};
+
+struct arena_mark arena_mark(const struct arena *arena);
+
+/* Frees what has been allocated since the mark. No older array may have grown since then. */
+void arena_rewind(struct arena *arena, struct arena_mark mark);
 
 /* Frees everything in the arena, but keeps one block for reuse. */
 void arena_clear(struct arena *arena);

@@ -41,3 +41,10 @@ void pool_free(struct pool *pool)
 {
     table_free(&pool->table);
 }
+
+void pool_drop_all(struct pool *pool)
+{
+    TABLE_EACH (struct shared, shared, &pool->table)
+        TABLE_REMOVE(&pool->table, shared);
+    pool_free(pool);
+}

@@ -20,8 +20,12 @@ void pool_put(struct pool *pool, struct shared *shared);
 /* Replaces the reference in `*shared` with one to `bytes`. */
 void pool_assign(struct pool *pool, struct shared **shared, struct span bytes);
 
-/* Valid while a reference is held. Not aligned for anything wider than a pointer. */
+/* Valid while a reference is held. A NUL follows it. It is not aligned for anything wider than a
+ * pointer. */
 struct span shared_span(const struct shared *shared);
 
 /* All references must have been dropped. */
 void pool_free(struct pool *pool);
+
+/* Frees a pool whose references are never dropped one by one. */
+void pool_drop_all(struct pool *pool);

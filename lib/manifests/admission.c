@@ -184,7 +184,7 @@ static MUST_USE bool check_class(const struct pod_template *template, const stru
         return place_error(overhead->place->parent, err,
                            "this differs from the overhead of RuntimeClass %s; leave it out",
                            QUOTED(class->name));
-    ARRAY_EACH (const struct pair, label, template->constraints.node_selector) {
+    ARRAY_EACH (const struct pair, label, template->constraints->node_selector) {
         const struct span *value = pairs_find(given->constraints.node_selector, label->key.data);
 
         if (value && !span_equal(*value, label->value))

@@ -23,7 +23,7 @@ static struct span component_of(const struct reading *reading)
         return name;
     if (item->key.data)
         return item->key;
-    buffer_printf(&text, "%zu", item->index);
+    buffer_printf(&text, "%u", item->index);
     return arena_copy(&reading->manifests->arena, buffer_span(&text));
 }
 
@@ -88,9 +88,10 @@ static MUST_USE bool read_source(const struct reading *reading, const struct yam
 
     if (row->workload_ref.data) {
         group->scales_down_source = row_holds(reading->scope, row->scales_down);
-        if (!yaml_bind(source, "", reference_fields, &group->template_from, err))
+        group->template_from = arena_alloc(&manifests->arena, sizeof *group->template_from);
+        if (!yaml_bind(source, "", reference_fields, group->template_from, err))
             return false;
-        return group->template_from.name.length > 0 ||
+        return group->template_from->name.length > 0 ||
                place_error(source->place, err,
                            "name is missing; name the workload that has the template");
     }

@@ -95,10 +95,12 @@ static void sum_namespaces(struct estimate *estimate)
 
 static void estimate_pools(struct estimate *estimate)
 {
+    static const struct scheduling_constraints anywhere;
     struct array pods = {0};
 
     ARRAY_EACH (const struct workload_estimate, workload, estimate->workloads) {
         SCOPED(buffer_free) struct buffer name = {0};
+        const struct scheduling_constraints *constraints = workload->group->template.constraints;
 
         if (share_pods(&workload->requests.total, SHARE_DAEMONS) == 0)
             continue;
@@ -106,7 +108,7 @@ static void estimate_pools(struct estimate *estimate)
                       SPAN_ARGS(workload->manifest->name));
         ARRAY_ADD(struct daemon_pod, &pods, &estimate->arena) = (struct daemon_pod){
             arena_copy(&estimate->arena, buffer_span(&name)), &workload->per_pod,
-            &workload->group->template.constraints, workload->from_class};
+            constraints ? constraints : &anywhere, workload->from_class};
     }
     array_sort(pods, sizeof(struct daemon_pod), span_compare_items);
     estimate->pools =

@@ -54,7 +54,7 @@ void manifests_add(struct manifests *manifests, enum manifest_role role,
     SCOPED(buffer_free) struct buffer key = {0};
     struct array *objects = &manifests->by_role[role];
 
-    ARRAY_ADD(struct manifest, objects, &manifests->arena) = *manifest;
+    ARRAY_ADD(struct manifest, objects, &manifests->kept) = *manifest;
     if (!named)
         return;
     key_of(&key, role, manifest->namespace,
@@ -89,6 +89,8 @@ void manifests_free(struct manifests *manifests)
     TABLE_EACH (struct named, named, &manifests->by_name)
         TABLE_REMOVE(&manifests->by_name, named);
     table_free(&manifests->by_name);
+    pool_drop_all(&manifests->shared);
     buffer_free(&manifests->warnings.lines);
     arena_free(&manifests->arena);
+    arena_free(&manifests->kept);
 }

@@ -1,7 +1,7 @@
 /* The objects in a set of manifests that affect what pods request, and their index by name. */
 #pragma once
 
-#include "base/table.h"
+#include "base/pool.h"
 #include "manifests/template.h"
 
 enum manifest_role {
@@ -37,8 +37,8 @@ struct pod_group {
     bool scalable;              /* an autoscaler of the workload changes `replicas` */
     struct replica_range range; /* if something autoscales it */
     struct pod_template template;
-    struct reference template_from; /* another workload, as in a Rollout's workloadRef */
-    bool scales_down_source;        /* that workload ends up with no pods */
+    struct reference *template_from; /* another workload, as in a Rollout's workloadRef; or NULL */
+    bool scales_down_source;         /* that workload ends up with no pods */
 };
 
 struct workload {
@@ -105,7 +105,11 @@ struct manifests {
     struct array skipped_files;               /* of struct span: those that hold no manifest */
     struct warnings warnings;
     struct table by_name;
-    struct arena arena;
+    struct arena arena; /* what objects are read into */
+
+    /* The arrays by role, and the copies of compact.h with what they share. */
+    struct arena kept;
+    struct pool shared;
 };
 
 /* The group in an apiVersion, if it has a dot, as that of a custom resource must. Kubernetes' own

@@ -1,6 +1,7 @@
 #include "manifests/manifest_file.h"
 
 #include "base/quote.h"
+#include "manifests/compact.h"
 #include "manifests/manifest_kinds.h"
 
 enum { LIST_DEPTH_LIMIT = 8 };
@@ -112,6 +113,8 @@ static bool visit_object(const struct yaml_value *object, void *context, struct 
     const struct object_reader *reader = scope->reader;
     struct scope inner = {reader, .depth = scope->depth + 1};
     struct object_type type = scope->implied;
+    struct arena_mark before = arena_mark(reader->arena);
+    bool copied = false;
 
     if (scope->depth > LIST_DEPTH_LIMIT)
         return place_error(object->place, err, "Lists are nested deeper than %d levels",
@@ -126,7 +129,11 @@ static bool visit_object(const struct yaml_value *object, void *context, struct 
         return false;
     if (is_list(object, type, &inner.implied, reader->arena))
         return visit_items(object, &inner, err);
-    return is_helm_test(object) || reader->add(reader->context, object, type, err);
+    if (!is_helm_test(object) && !reader->add(reader->context, object, type, &copied, err))
+        return false;
+    if (copied)
+        arena_rewind(reader->arena, before);
+    return true;
 }
 
 bool manifest_file_walk(const struct object_reader *reader, const char *file, struct span text,
@@ -136,10 +143,18 @@ bool manifest_file_walk(const struct object_reader *reader, const char *file, st
                               visit_object, &(struct scope){.reader = reader}, err);
 }
 
-static bool add_object(void *manifests, const struct yaml_value *object, struct object_type type,
-                       struct error *err)
+static bool add_object(void *context, const struct yaml_value *object, struct object_type type,
+                       bool *copied, struct error *err)
 {
-    return manifests_add_object(manifests, object, type, err);
+    struct manifests *manifests = context;
+    struct array *workloads = &manifests->by_role[MANIFEST_WORKLOAD];
+    size_t index = workloads->count;
+
+    if (!manifests_add_object(manifests, object, type, err))
+        return false;
+    if (workloads->count > index)
+        *copied = workload_compact(&ARRAY_AT(struct manifest, *workloads, index), manifests);
+    return true;
 }
 
 bool manifests_read(struct manifests *manifests, const char *file, struct span text,

@@ -4,8 +4,10 @@
 #include "manifests/manifest_object.h"
 
 struct object_reader {
+    /* Sets `copied` if it keeps nothing that is in the arena, so that the room can be used again.
+     */
     bool (*add)(void *context, const struct yaml_value *object, struct object_type type,
-                struct error *err);
+                bool *copied, struct error *err);
     void *context;
     struct arena *arena; /* for the file's text */
 };

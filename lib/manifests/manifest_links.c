@@ -10,11 +10,11 @@ static bool borrow_template(const struct manifests *manifests, const struct mani
                             struct pod_group *group)
 {
     const struct manifest *source =
-        manifests_find(manifests, MANIFEST_WORKLOAD, borrower->namespace, group->template_from);
+        manifests_find(manifests, MANIFEST_WORKLOAD, borrower->namespace, *group->template_from);
     struct pod_group *original =
         source && source->workload.groups.count == 1 ? source->workload.groups.items : NULL;
 
-    if (!original || original->template_from.name.data)
+    if (!original || original->template_from)
         return false;
     group->template = original->template;
     if (group->scales_down_source)
@@ -25,7 +25,7 @@ static bool borrow_template(const struct manifests *manifests, const struct mani
 static void borrow_templates(const struct manifests *manifests, struct manifest *manifest)
 {
     ARRAY_EACH (struct pod_group, group, manifest->workload.groups) {
-        if (group->template_from.name.data && !borrow_template(manifests, manifest, group))
+        if (group->template_from && !borrow_template(manifests, manifest, group))
             manifest->workload.uncounted =
                 "it takes its pod template from a workload that is not in the input";
     }

@@ -103,7 +103,7 @@ static MUST_USE bool read_object(const struct yaml_value *value, const struct po
 }
 
 static bool add_object(void *context, const struct yaml_value *value, struct object_type type,
-                       struct error *err)
+                       bool *copied UNUSED, struct error *err)
 {
     struct policy_files *files = context;
 

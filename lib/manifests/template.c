@@ -98,8 +98,10 @@ bool template_read(const struct yaml_value *object, const char *path, bool daemo
         return false;
     if (span_contains(template->runtime_class, "{{"))
         return place_error(place_of(template->runtime_class), err, RENDER_FIRST);
+    if (!daemon && template->runtime_class.length == 0)
+        return true;
+    template->constraints = arena_alloc(arena, sizeof *template->constraints);
     if (daemon)
-        return constraints_read(object, path, &template->constraints, err);
-    return template->runtime_class.length == 0 ||
-           yaml_bind(object, path, node_selector_fields, &template->constraints, err);
+        return constraints_read(object, path, template->constraints, err);
+    return yaml_bind(object, path, node_selector_fields, template->constraints, err);
 }

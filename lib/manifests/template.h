@@ -31,7 +31,7 @@ struct pod_template {
     struct resources resources;
     struct array overhead; /* of struct amount */
     struct span runtime_class;
-    struct scheduling_constraints constraints;
+    struct scheduling_constraints *constraints; /* NULL if none were read */
 };
 
 /* Fills the zeroed template from the pod spec under `path`. All the scheduling constraints are read

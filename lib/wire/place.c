@@ -32,7 +32,7 @@ static void add_path(struct buffer *path, const struct place *place)
         return;
     add_path(path, place->parent);
     if (!place->key.data) {
-        buffer_printf(path, "[%zu]", place->index);
+        buffer_printf(path, "[%u]", place->index);
         return;
     }
     if (path->length > 0)

@@ -9,7 +9,7 @@ struct place {
     size_t line;
     const struct place *parent; /* NULL for a whole document */
     struct span key;            /* its key in the parent; the data is NULL for a list item */
-    size_t index;               /* its index, for a list item */
+    uint32_t index;             /* its index, for a list item */
     bool quoted;                /* a quoted value is a string, even if it looks like a number */
 };
 

@@ -128,7 +128,7 @@ bool yaml_walk_children(struct yaml_walk *walk, const struct yaml_node *node,
         return visit_pairs(&members, node, 0, err);
     for (size_t i = 0; node->type == YAML_LIST && i < node->children.count; i++) {
         const struct yaml_node *item = yaml_node_child(node, i);
-        struct place inner = {place->file, item->line, place, .index = i};
+        struct place inner = {place->file, item->line, place, .index = (uint32_t)i};
 
         if (!yaml_walk_charge(walk, item, place, err) || !visitor(item, &inner, context, err))
             return false;
