@@ -11,6 +11,9 @@
 
 enum { IDLE_CONNECTION_SECONDS = 30, STREAM_BUFFER = 64 * 1024 };
 
+/* The least that libcurl allows. Each write in flight has one, and most are under a kilobyte. */
+enum { UPLOAD_BUFFER = 16 * 1024 };
+
 struct exchange {
     struct link link;
     struct http *http;
@@ -230,6 +233,7 @@ static void set_request_options(struct exchange *exchange, const struct request 
     if (request->content_type) {
         headers_add(&exchange->headers, "Content-Type", request->content_type);
         headers_add(&exchange->headers, "Expect", ""); /* no value: libcurl leaves it out */
+        curl_easy_setopt(easy, CURLOPT_UPLOAD_BUFFERSIZE, (long)UPLOAD_BUFFER);
         curl_easy_setopt(easy, CURLOPT_POSTFIELDSIZE, (long)request->body.length);
         curl_easy_setopt(easy, CURLOPT_COPYPOSTFIELDS, request->body.data);
     }

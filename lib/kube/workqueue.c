@@ -27,8 +27,21 @@ static bool may_overtake(const struct workqueue *queue, const struct lane *lane)
            queue->recent.count < SLOTS + hanging && queue->running < RUNNING_LIMIT;
 }
 
+/* Of the running jobs that have yet to hang. */
+static unsigned count_recent(const struct workqueue *queue, enum priority priority)
+{
+    unsigned count = 0;
+
+    LIST_EACH (link, queue->recent)
+        count += OWNER_OF(link, struct job, link)->priority == priority;
+    return count;
+}
+
 /* What is less than urgent gets only the slots that carry the full rate while the server answers
- * promptly. More would only queue in a busy server, in front of what is urgent. */
+ * promptly. More would only queue in a busy server, in front of what is urgent.
+ *
+ * That is for each lane. Jobs of low priority also share twice that many among all lanes: a start
+ * has one for every namespace, and each further slot costs a connection. */
 static bool has_slot(const struct workqueue *queue, const struct job *job)
 {
     const struct lane *lane = job->lane;
@@ -38,6 +51,9 @@ static bool has_slot(const struct workqueue *queue, const struct job *job)
         return false;
     if (job->priority == PRIORITY_EXPRESS || may_overtake(queue, lane))
         return true;
+    if (job->priority == PRIORITY_LOW && queue->rate != 0 &&
+        count_recent(queue, PRIORITY_LOW) >= 2 * needed)
+        return false;
     return lane->running < SLOTS_PER_LANE && queue->running + lane->running < queue->slots &&
            (job->priority <= PRIORITY_URGENT || queue->rate == 0 || lane->unhurried < needed);
 }

@@ -192,6 +192,25 @@ START_TEST(a_burst_of_quick_jobs_shares_a_connection_even_after_a_busy_time)
 }
 END_TEST
 
+START_TEST(low_jobs_of_many_lanes_share_a_few_slots_and_leave_the_rest)
+{
+    workqueue_init(&queue, &clock_, 200);
+    for (int lane = 0; lane < LANES; lane++) {
+        latency[lane] = 200;
+        add(lane, PRIORITY_LOW, 1);
+    }
+    run_for(2 * SECOND);
+
+    unsigned for_low = most_running;
+
+    ck_assert_uint_gt(for_low, 1);
+    for (int lane = 0; lane < LANES; lane++)
+        add(lane, PRIORITY_NORMAL, 1);
+    run_for(2 * SECOND);
+    ck_assert_uint_gt(most_running, 2 * for_low);
+}
+END_TEST
+
 START_TEST(an_urgent_job_does_not_wait_for_its_lanes_backlog)
 {
     workqueue_init(&queue, &clock_, 200);
@@ -342,6 +361,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, lanes_that_hang_leave_room_for_another);
     tcase_add_test(tests, more_waiting_jobs_do_not_mean_more_running_ones);
     tcase_add_test(tests, a_burst_of_quick_jobs_shares_a_connection_even_after_a_busy_time);
+    tcase_add_test(tests, low_jobs_of_many_lanes_share_a_few_slots_and_leave_the_rest);
     tcase_add_test(tests, an_urgent_job_does_not_wait_for_its_lanes_backlog);
     tcase_add_test(tests, a_job_that_is_taken_out_does_not_start);
     tcase_add_test(tests, no_job_starts_once_the_queue_has_closed);
