@@ -8,6 +8,7 @@
 struct slot {
     struct span name;
     size_t container;
+    const struct array *requests; /* in its spec */
     const struct container_status *status;
 };
 
@@ -35,6 +36,7 @@ static void add_containers(struct decode_scratch *scratch, struct array containe
         struct slot *slot = array_push(slots, &scratch->arena, sizeof *slot);
 
         slot->name = container->name;
+        slot->requests = &container->resources.requests;
         slot->container = holdfast_pod_add_container(scratch->pod, container_role(container, init));
         decode_scratch_add_list(scratch, slot->container, HOLDFAST_SOURCE_SPEC,
                                 container->resources.requests);
@@ -53,8 +55,30 @@ static void match_statuses(struct array slots, struct array statuses)
     }
 }
 
+static bool are_same_pairs(struct array a, struct array b)
+{
+    if (a.count != b.count)
+        return false;
+    for (size_t i = 0; i < a.count; i++) {
+        struct pair left = ARRAY_AT(struct pair, a, i), right = ARRAY_AT(struct pair, b, i);
+
+        if (!span_equal(left.key, right.key) || !span_equal(left.value, right.value))
+            return false;
+    }
+    return true;
+}
+
+/* Unless a pod is being resized, its statuses repeat its spec. They then change no sum, and would
+ * be two thirds of the quantities to parse and sort. */
+static bool repeats_spec(const struct slot *slot)
+{
+    return are_same_pairs(slot->status->resources.requests, *slot->requests) &&
+           are_same_pairs(slot->status->allocated, *slot->requests);
+}
+
+/* If the resize is `infeasible`, the statuses count and the spec does not. */
 static void add_statuses(struct decode_scratch *scratch, const struct pod_body *body,
-                         struct array slots)
+                         struct array slots, bool infeasible)
 {
     if (slots.count == 0)
         return;
@@ -62,7 +86,7 @@ static void add_statuses(struct decode_scratch *scratch, const struct pod_body *
     match_statuses(slots, body->statuses);
     match_statuses(slots, body->init_statuses);
     ARRAY_EACH (const struct slot, slot, slots) {
-        if (slot->status)
+        if (slot->status && (infeasible || !repeats_spec(slot)))
             add_status(scratch, slot->container, &slot->status->resources, slot->status->allocated);
     }
 }
@@ -78,16 +102,17 @@ static const struct holdfast_requests *requests_of(struct decode_scratch *scratc
 {
     struct holdfast_pod *pod = decode_scratch_begin(scratch);
     struct array slots = {0};
+    bool infeasible = is_resize_infeasible(body);
 
     scratch->limit.on = limited;
     add_containers(scratch, body->containers, false, &slots);
     add_containers(scratch, body->init_containers, true, &slots);
-    add_statuses(scratch, body, slots);
+    add_statuses(scratch, body, slots, infeasible);
     decode_scratch_add_list(scratch, HOLDFAST_WHOLE_POD, HOLDFAST_SOURCE_SPEC,
                             body->spec_resources.requests);
     decode_scratch_add_list(scratch, HOLDFAST_WHOLE_POD, HOLDFAST_SOURCE_OVERHEAD, body->overhead);
     add_status(scratch, HOLDFAST_WHOLE_POD, &body->status_resources, body->allocated);
-    if (is_resize_infeasible(body))
+    if (infeasible)
         holdfast_pod_set_infeasible(pod);
     return holdfast_pod_compute(pod, minor);
 }

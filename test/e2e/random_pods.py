@@ -28,12 +28,15 @@ def random_container(rng, name, may_have_pages):
 
 def random_container_statuses(rng, containers):
     statuses = []
-    for name in [each["name"] for each in containers if rng.random() < 0.8]:
+    for container in [each for each in containers if rng.random() < 0.8]:
+        name, as_in_spec = container["name"], container["resources"].get("requests", {})
         status = {"name": name, "image": "", "imageID": "", "ready": True, "restartCount": 0}
         if rng.random() < 0.8:
             status["resources"] = {"requests": random_list(rng)} if rng.random() < 0.9 else {}
         if rng.random() < 0.7:
             status["allocatedResources"] = random_list(rng)
+        if rng.random() < 0.3:  # as it is unless the pod is being resized
+            status |= {"resources": {"requests": as_in_spec}, "allocatedResources": as_in_spec}
         statuses.append(status)
     return statuses
 
