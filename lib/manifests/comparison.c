@@ -44,14 +44,16 @@ static void add_if_changed(struct array *changes, struct workload_change change,
                            struct arena *arena)
 {
     if (!change.before->manifest || !change.after->manifest ||
-        !totals_request_the_same(&change.before->per_pod, &change.after->per_pod) ||
-        requests_range_differs(&change.before->requests, &change.after->requests))
+        !totals_request_the_same(change.before->per_pod, change.after->per_pod) ||
+        requests_range_differs(change.before->requests, change.after->requests))
         ARRAY_ADD(struct workload_change, changes, arena) = change;
 }
 
 static struct array compare_workloads(struct array before, struct array after, struct arena *arena)
 {
-    static const struct workload_estimate none;
+    static const struct totals no_pod;
+    static const struct requests_range no_requests;
+    static const struct workload_estimate none = {.per_pod = &no_pod, .requests = &no_requests};
     const struct workload_estimate *old = before.items;
     bool *matched = arena_alloc(arena, before.count);
     struct array changes = {0};

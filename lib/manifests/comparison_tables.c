@@ -59,7 +59,7 @@ static void add_max_change(struct text_table *table, struct span resource,
 static bool has_autoscalers(const struct comparison *comparison)
 {
     ARRAY_EACH (const struct workload_change, each, comparison->workloads) {
-        if (each->before->requests.autoscaled || each->after->requests.autoscaled)
+        if (each->before->requests->autoscaled || each->after->requests->autoscaled)
             return true;
     }
     return false;
@@ -69,9 +69,9 @@ static void add_workload(struct text_table *table, const struct workload_change 
                          bool of_versions, bool with_max)
 {
     SCOPED(totals_free) struct totals differing = {0};
-    const struct requests_range *before = &change->before->requests,
-                                *after = &change->after->requests;
-    struct sides per_pod = {&change->before->per_pod, &change->after->per_pod};
+    const struct requests_range *before = change->before->requests,
+                                *after = change->after->requests;
+    struct sides per_pod = {change->before->per_pod, change->after->per_pod};
 
     note_differences(&differing, per_pod);
     note_range_differences(&differing, before, after);

@@ -4,22 +4,52 @@
 #include "manifests/sums.h"
 #include "reports/resource_columns.h"
 
-static void count_pods(struct workload_estimate *workload, const struct holdfast_requests *requests)
+/* These take over a kilobyte. Their key is a struct pod_counts, and then the packed requests. */
+struct figures {
+    struct totals per_pod;
+    struct requests_range requests;
+    struct entry entry;
+};
+
+/* All are wide, so that there is no padding to tell equal ones apart. */
+struct pod_counts {
+    int64_t pods, max_pods, autoscaled, per_node;
+};
+
+static struct pod_counts count_pods(const struct pod_group *group)
 {
-    SCOPED(buffer_free) struct buffer packed = {0};
-    const struct pod_group *group = workload->group;
-    struct requests_range *range = &workload->requests;
     int64_t pods = MIN(group->replicas * group->pods_per_replica, INT32_MAX), max_pods = pods;
 
-    range->autoscaled = group->range.present;
-    if (range->autoscaled)
+    if (group->range.present)
         max_pods = MIN(group->range.max * group->pods_per_replica, REPLICAS_UNLIMITED);
-    range->unlimited = range->autoscaled && max_pods == REPLICAS_UNLIMITED;
-    requests_pack(&packed, requests);
-    totals_apply(&workload->per_pod, buffer_span(&packed),
+    return (struct pod_counts){pods, max_pods, group->range.present, group->per_node};
+}
+
+static const struct figures *figures_of(struct estimate *estimate, const struct pod_group *group,
+                                        const struct holdfast_requests *requests)
+{
+    SCOPED(buffer_free) struct buffer key = {0};
+    struct pod_counts counts = count_pods(group);
+
+    buffer_add(&key, (struct span){(const char *)&counts, sizeof counts});
+    requests_pack(&key, requests);
+
+    struct figures *figures = TABLE_FIND(&estimate->figures, struct figures, buffer_span(&key));
+
+    if (figures)
+        return figures;
+    figures = TABLE_ADD(&estimate->figures, struct figures, buffer_span(&key));
+
+    struct span packed = {key.data + sizeof counts, key.length - sizeof counts};
+    struct requests_range *range = &figures->requests;
+
+    totals_apply(&figures->per_pod, packed,
                  count_if(true, COUNT_PODS) | count_if(group->per_node, COUNT_DAEMON), 1);
-    totals_multiply(&range->total, &workload->per_pod, pods);
-    totals_multiply(&range->max, &workload->per_pod, max_pods);
+    totals_multiply(&range->total, &figures->per_pod, counts.pods);
+    totals_multiply(&range->max, &figures->per_pod, counts.max_pods);
+    range->autoscaled = counts.autoscaled;
+    range->unlimited = counts.autoscaled && counts.max_pods == REPLICAS_UNLIMITED;
+    return figures;
 }
 
 static MUST_USE bool add_workload(struct estimate *estimate, struct admission *admission,
@@ -35,11 +65,11 @@ static MUST_USE bool add_workload(struct estimate *estimate, struct admission *a
         if (!admit(admission, manifest, &group->template, &pod, err))
             return false;
 
-        struct workload_estimate *workload =
-            array_push(&estimate->workloads, &estimate->arena, sizeof *workload);
+        const struct figures *figures = figures_of(estimate, group, pod.requests);
 
-        *workload = (struct workload_estimate){manifest, group, .from_class = pod.from_class};
-        count_pods(workload, pod.requests);
+        ARRAY_ADD(struct workload_estimate, &estimate->workloads, &estimate->arena) =
+            (struct workload_estimate){manifest, group, pod.from_class, &figures->per_pod,
+                                       &figures->requests};
         if (group->replicas * group->pods_per_replica > INT32_MAX)
             warnings_add_short(&estimate->warnings, manifest->place,
                                "only %d pods of %s are counted", INT32_MAX, QUOTED(manifest->name));
@@ -72,7 +102,7 @@ static void sum_namespaces(struct estimate *estimate)
             (struct member){workload->manifest->namespace, workload};
     array_sort(members, sizeof(struct member), span_compare_items);
     ARRAY_EACH (const struct member, member, members) {
-        const struct requests_range *own = &member->workload->requests;
+        const struct requests_range *own = member->workload->requests;
 
         if (!namespace || !span_equal(namespace->name, member->namespace)) {
             namespace = array_push(&estimate->namespaces, &estimate->arena, sizeof *namespace);
@@ -102,13 +132,13 @@ static void estimate_pools(struct estimate *estimate)
         SCOPED(buffer_free) struct buffer name = {0};
         const struct scheduling_constraints *constraints = workload->group->template.constraints;
 
-        if (share_pods(&workload->requests.total, SHARE_DAEMONS) == 0)
+        if (share_pods(&workload->requests->total, SHARE_DAEMONS) == 0)
             continue;
         buffer_printf(&name, "%.*s/%.*s", SPAN_ARGS(workload->manifest->namespace),
                       SPAN_ARGS(workload->manifest->name));
-        ARRAY_ADD(struct daemon_pod, &pods, &estimate->arena) = (struct daemon_pod){
-            arena_copy(&estimate->arena, buffer_span(&name)), &workload->per_pod,
-            constraints ? constraints : &anywhere, workload->from_class};
+        ARRAY_ADD(struct daemon_pod, &pods, &estimate->arena) =
+            (struct daemon_pod){arena_copy(&estimate->arena, buffer_span(&name)), workload->per_pod,
+                                constraints ? constraints : &anywhere, workload->from_class};
     }
     array_sort(pods, sizeof(struct daemon_pod), span_compare_items);
     estimate->pools =
@@ -145,10 +175,12 @@ static void range_free(struct requests_range *range)
 
 void estimate_free(struct estimate *estimate)
 {
-    ARRAY_EACH (struct workload_estimate, workload, estimate->workloads) {
-        totals_free(&workload->per_pod);
-        range_free(&workload->requests);
+    TABLE_EACH (struct figures, figures, &estimate->figures) {
+        totals_free(&figures->per_pod);
+        range_free(&figures->requests);
+        TABLE_REMOVE(&estimate->figures, figures);
     }
+    table_free(&estimate->figures);
     ARRAY_EACH (struct namespace_estimate, namespace, estimate->namespaces)
         range_free(&namespace->requests);
     ARRAY_EACH (struct pool_estimate, pool, estimate->pools) {

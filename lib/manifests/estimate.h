@@ -16,8 +16,8 @@ struct workload_estimate {
     const struct manifest *manifest;
     const struct pod_group *group;
     const struct scheduling_constraints *from_class;
-    struct totals per_pod;
-    struct requests_range requests;
+    const struct totals *per_pod; /* these two are in the estimate's `figures` */
+    const struct requests_range *requests;
 };
 
 /* A DaemonSet counts as one pod. */
@@ -32,6 +32,7 @@ struct estimate {
     struct array workloads;  /* of struct workload_estimate, in the order of the input */
     struct array namespaces; /* of struct namespace_estimate, by name */
     struct array pools;      /* of struct pool_estimate, by name */
+    struct table figures;    /* shared by the workloads that request the same */
     size_t owned;            /* workloads that are left out, since their owners count */
     struct warnings warnings;
     struct arena arena;

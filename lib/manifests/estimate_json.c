@@ -58,14 +58,14 @@ static void write_identity(struct writer *writer, const struct workload_estimate
 
 static void write_workload(struct writer *writer, const struct workload_estimate *workload)
 {
-    write_integer(writer, "replicas", share_pods(&workload->requests.total, SHARE_TOTAL));
-    if (share_pods(&workload->per_pod, SHARE_DAEMONS) > 0)
+    write_integer(writer, "replicas", share_pods(&workload->requests->total, SHARE_TOTAL));
+    if (share_pods(workload->per_pod, SHARE_DAEMONS) > 0)
         write_flag(writer, "perNode", true);
 
-    struct resource_columns pod = columns_choose(&workload->per_pod, RESOURCES_LISTED);
+    struct resource_columns pod = columns_choose(workload->per_pod, RESOURCES_LISTED);
     columns_write_list(writer, "perPod", &pod, SHARE_TOTAL);
-    write_requests(writer, &workload->requests.total, false);
-    write_maximum(writer, &workload->requests);
+    write_requests(writer, &workload->requests->total, false);
+    write_maximum(writer, workload->requests);
     columns_write_breakdown(writer, &pod);
 }
 
@@ -205,7 +205,7 @@ void workload_change_write_members(struct writer *writer, const struct workload_
     begin_before(writer, change->before->manifest, change->after->manifest);
     write_workload(writer, change->before);
     write_object_end(writer);
-    write_range_change(writer, &change->before->requests, &change->after->requests);
+    write_range_change(writer, change->before->requests, change->after->requests);
 }
 
 void comparison_write_json(struct writer *writer, const struct comparison *comparison)

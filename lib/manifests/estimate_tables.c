@@ -26,11 +26,11 @@ void workload_add_cells(struct text_table *table, const struct workload_estimate
                         bool with_max)
 {
     cell_workload(table, workload, SPAN(""));
-    cell_pods(table, &workload->requests.total);
-    add_cpu_and_memory(table, &workload->per_pod);
-    columns_add_requests(table, &workload->requests.total);
+    cell_pods(table, &workload->requests->total);
+    add_cpu_and_memory(table, workload->per_pod);
+    columns_add_requests(table, &workload->requests->total);
     if (with_max)
-        add_maximum(table, &workload->requests);
+        add_maximum(table, workload->requests);
 }
 
 static void write_workloads(struct tables *out, struct array workloads, bool with_max)
@@ -53,7 +53,7 @@ static void write_breakdown(struct tables *out, struct array workloads)
     text_table_add_row(&table, "BREAKDOWN,CONTAINERS,SIDECARS,INIT,POD-LEVEL,OVERHEAD,PER-POD");
     ARRAY_EACH (const struct workload_estimate, workload, workloads) {
 
-        struct resource_columns columns = columns_choose(&workload->per_pod, RESOURCES_LISTED);
+        struct resource_columns columns = columns_choose(workload->per_pod, RESOURCES_LISTED);
         for (size_t i = 0; i < columns.count; i++) {
             const struct breakdown *breakdown = &columns.rows[i]->breakdown;
             struct span name = resource_name(columns.rows[i]);
