@@ -1,10 +1,11 @@
-"""`holdfast requests`: its search over the nodes of each pool, and how its time grows."""
+"""`holdfast requests`: its search over the nodes of each pool, how its time grows, and its memory."""
 
 import json
 import random
 import resource
 import subprocess
 from collections.abc import Callable, Iterator
+from pathlib import Path
 
 from manifests import Object, affinity, daemon_set, manifest, node_pool, requirement, workload
 
@@ -24,6 +25,27 @@ LABELS = {
     f"{AWS}/instance-cpu": ["4", "8", "16", "32", "64"],
 }
 TANGLED_LABELS = {f"{AWS}/label-{i}": ["1", "2", "3", "4"] for i in range(12)}
+
+DEPLOYMENT = """---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: {name}
+  namespace: {namespace}
+spec:
+  replicas: {replicas}
+  selector:
+    matchLabels: {{app: {name}}}
+  template:
+    metadata:
+      labels: {{app: {name}}}
+    spec:
+      containers:
+      - name: app
+        image: example/app
+        resources:
+          requests: {{cpu: {cpu}, memory: {memory}}}
+"""
 
 
 def random_requirements(rng: random.Random, labels: dict[str, list[str]]) -> Iterator[Object]:
@@ -100,6 +122,39 @@ def measure_growth(data: Dataset, programs: Programs) -> None:
     figures.show(f"LimitRanges: {4 * small:,}, and as many Deployments")
 
 
+def deployment(number: int) -> str:
+    return DEPLOYMENT.format(
+        name=f"web-{number}",
+        namespace=f"team-{number % 300}",
+        replicas=1 + number % 7,
+        cpu=f"{100 + number % 47 * 10}m",
+        memory=f"{64 + number % 16 * 64}Mi",
+    )
+
+
+def peak_memory(line: list[str], output: Path) -> int:
+    """Bytes. GNU time starts it, since a child of this process would inherit this one's peak."""
+    with output.open("w") as stdout:
+        timed = ["/usr/bin/time", "--format=%M", *line]
+        ended = subprocess.run(timed, stdout=stdout, stderr=subprocess.PIPE, check=True)
+    return int(ended.stderr.split()[-1]) * 1024
+
+
+def measure_memory(data: Dataset, programs: Programs) -> None:
+    figures, count = Figures(), data.scaled(100_000)
+    source, output = data.api.dir / "deployments.yaml", data.api.dir / "estimate"
+    source.write_text("".join(map(deployment, range(count))))
+    for form in "table", "json":
+        for builds in programs.rounds():
+            for build in builds:
+                line = [str(build.path), "requests", "-f", str(source), "-o", form]
+                figure = f"-o {form}: peak memory"
+                figures.add(figure, build.name, peak_memory(line, output) / 2**20, "MiB")
+                assert output.read_text().count("web-") == count
+    figures.show(f"Deployments: {count:,}, in {source.stat().st_size / 10**6:.3g} MB of YAML")
+
+
 def measure(data: Dataset, programs: Programs) -> None:
     measure_pools(data, programs)
     measure_growth(data, programs)
+    measure_memory(data, programs)

@@ -119,8 +119,12 @@ void arena_rewind(struct arena *arena, struct arena_mark mark)
 {
     while (arena->newest != mark.block)
         drop_newest(arena);
-    if (arena->newest)
-        arena->newest->used = mark.used;
+    if (!arena->newest)
+        return;
+
+    /* Whatever still points here then goes wrong at once, and not only in a large input. */
+    memset(arena->newest->bytes + mark.used, 0, arena->newest->used - mark.used);
+    arena->newest->used = mark.used;
 }
 
 /* The oldest block of full size is kept, or the small one if there is no other. */

@@ -94,11 +94,12 @@ static void sum_namespaces(struct estimate *estimate)
         struct span namespace;
         const struct workload_estimate *workload;
     };
+    SCOPED(arena_free) struct arena scratch = {0};
     struct array members = {0};
     struct namespace_estimate *namespace = NULL;
 
     ARRAY_EACH (const struct workload_estimate, workload, estimate->workloads)
-        ARRAY_ADD(struct member, &members, &estimate->arena) =
+        ARRAY_ADD(struct member, &members, &scratch) =
             (struct member){workload->manifest->namespace, workload};
     array_sort(members, sizeof(struct member), span_compare_items);
     ARRAY_EACH (const struct member, member, members) {

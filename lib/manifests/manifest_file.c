@@ -136,11 +136,11 @@ static bool visit_object(const struct yaml_value *object, void *context, struct 
     return true;
 }
 
-bool manifest_file_walk(const struct object_reader *reader, const char *file, struct span text,
+bool manifest_file_walk(const struct object_reader *reader, const char *file, struct buffer *text,
                         struct error *err)
 {
-    return yaml_each_document(text, arena_copy(reader->arena, span_of(file)).data, reader->arena,
-                              visit_object, &(struct scope){.reader = reader}, err);
+    return yaml_take_documents(text, arena_copy(reader->arena, span_of(file)).data, reader->arena,
+                               visit_object, &(struct scope){.reader = reader}, err);
 }
 
 static bool add_object(void *context, const struct yaml_value *object, struct object_type type,
@@ -157,7 +157,7 @@ static bool add_object(void *context, const struct yaml_value *object, struct ob
     return true;
 }
 
-bool manifests_read(struct manifests *manifests, const char *file, struct span text,
+bool manifests_read(struct manifests *manifests, const char *file, struct buffer *text,
                     struct error *err)
 {
     return manifest_file_walk(&(struct object_reader){add_object, manifests, &manifests->arena},

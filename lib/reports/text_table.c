@@ -97,8 +97,13 @@ void text_table_add_amount(struct text_table *table, struct span resource, holdf
 
 void text_table_end_row(struct text_table *table)
 {
+    size_t columns = table->widths.count;
+
     ARRAY_ADD(struct text_row, &table->rows, &table->arena) = table->row;
-    table->row = (struct text_row){0};
+
+    /* An array that grew would leave its smaller versions in the arena, for every row. */
+    table->row = (struct text_row){
+        .cells = {arena_alloc(&table->arena, columns * sizeof(struct span)), .capacity = columns}};
 }
 
 void text_table_add_row(struct text_table *table, const char *cells)

@@ -26,15 +26,24 @@ static bool visit_document(const struct yaml_node *root, void *context)
     return !reading->stopped;
 }
 
-bool yaml_each_document(struct span text, const char *file, struct arena *arena,
-                        yaml_visitor *visitor, void *context, struct error *err)
+bool yaml_take_documents(struct buffer *text, const char *file, struct arena *arena,
+                         yaml_visitor *visitor, void *context, struct error *err)
 {
     struct reading reading = {
-        {arena, .input_bytes = text.length}, file, visitor, context, .err = err};
+        {arena, .input_bytes = text->length}, file, visitor, context, .err = err};
 
     if (yaml_parse(text, visit_document, &reading, err))
         return true;
     return file && !reading.stopped && error_wrap(err, "%s", file);
+}
+
+bool yaml_each_document(struct span text, const char *file, struct arena *arena,
+                        yaml_visitor *visitor, void *context, struct error *err)
+{
+    SCOPED(buffer_free) struct buffer copy = {0};
+
+    buffer_add(&copy, text);
+    return yaml_take_documents(&copy, file, arena, visitor, context, err);
 }
 
 struct wanted {

@@ -8,6 +8,7 @@
  * 2 million values or 64 MiB of text, plus four for each byte of the input. */
 #pragma once
 
+#include "base/buffer.h"
 #include "wire/yaml_bind.h"
 
 /* Fills the zeroed `target` from the first document that is not empty. */
@@ -18,3 +19,7 @@ MUST_USE bool yaml_read(struct span text, const struct field *fields, void *targ
  * outlive the arena's content. */
 MUST_USE bool yaml_each_document(struct span text, const char *file, struct arena *arena,
                                  yaml_visitor *visitor, void *context, struct error *err);
+
+/* The same for a file that may be large. It empties `text` as soon as it has decoded it. */
+MUST_USE bool yaml_take_documents(struct buffer *text, const char *file, struct arena *arena,
+                                  yaml_visitor *visitor, void *context, struct error *err);

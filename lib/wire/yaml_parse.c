@@ -179,15 +179,18 @@ static MUST_USE bool parse_yaml(struct span text, yaml_tree_visitor *visitor, vo
     }
 }
 
-bool yaml_parse(struct span text, yaml_tree_visitor *visitor, void *context, struct error *err)
+bool yaml_parse(struct buffer *input, yaml_tree_visitor *visitor, void *context, struct error *err)
 {
     SCOPED(buffer_free) struct buffer decoded = {0};
     SCOPED(buffer_free) struct buffer yaml = {0};
     size_t line = 1;
 
-    if (!yaml_text_decode(text, &decoded, err))
+    if (!yaml_text_decode(buffer_span(input), &decoded, err))
         return false;
-    text = buffer_span(&decoded);
+    buffer_free(input);
+
+    struct span text = buffer_span(&decoded);
+
     for (;;) {
         SCOPED(document_free) struct document json = {0};
 

@@ -17,8 +17,8 @@ def test_the_benchmark_runs_at_a_small_size_beside_a_baseline(tmp_path):
     report = subprocess.run(line, stdout=subprocess.PIPE, text=True, check=True).stdout
     print(report)
     headings = re.findall(r"^\w[^:,]*", report, re.MULTILINE)
-    assert headings[:5] == ["Pools", "LimitRanges", "Start", "Idle", "Scale"]
-    assert headings[5:] == ["Labels", "Time to hold", "Backfill", "Churn", "Release"]
+    assert headings[:6] == ["Pools", "LimitRanges", "Deployments", "Start", "Idle", "Scale"]
+    assert headings[6:] == ["Labels", "Time to hold", "Backfill", "Churn", "Release"]
     for part in report.strip().split("\n\n"):
         assert "holdfast / baseline" in part
     assert re.search(r"writes to the Lease\n +holdfast +[1-9]", report)

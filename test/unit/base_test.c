@@ -1,5 +1,6 @@
 #include <string.h>
 
+#include "base/arena.h"
 #include "base/hash.h"
 #include "base/heap.h"
 #include "base/quote.h"
@@ -171,8 +172,27 @@ START_TEST(hashes_as_siphash_1_3)
 }
 END_TEST
 
+/* Sizes that stay in the block of the mark, need another, and get one to themselves. */
+static const size_t rewound_sizes[] = {0, 16, 2000, 100000};
+
+START_TEST(rewinding_an_arena_keeps_what_is_older_and_uses_the_rest_again)
+{
+    SCOPED(arena_free) struct arena arena = {0};
+    struct span older = arena_copy(&arena, SPAN("older"));
+    struct arena_mark mark = arena_mark(&arena);
+    const char *first = arena_copy(&arena, SPAN("newer")).data;
+
+    arena_alloc(&arena, rewound_sizes[_i]);
+    arena_rewind(&arena, mark);
+    ck_assert_ptr_eq(arena_alloc(&arena, 8), first);
+    ck_assert_str_eq(first, "");
+    ck_assert_str_eq(older.data, "older");
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
+    ADD_TABLE(tests, rewinding_an_arena_keeps_what_is_older_and_uses_the_rest_again, rewound_sizes);
     ADD_TABLE(tests, reads_durations_as_go_does, durations);
     ADD_TABLE(tests, reads_rfc3339, times);
     ADD_TABLE(tests, keeps_text_as_text, quotings);
