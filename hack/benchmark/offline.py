@@ -1,4 +1,4 @@
-"""`holdfast requests`: its search over the nodes of each pool, how its time grows, and its memory."""
+"""`holdfast requests`: its search over the nodes of each pool, and its time and memory."""
 
 import json
 import random
