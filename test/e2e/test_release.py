@@ -8,12 +8,14 @@ import re
 import shlex
 import shutil
 import tarfile
+from functools import partial
 from pathlib import Path
 
 import pytest
 from artifacts import Release, check_main_job, check_time_zones, check_utf_16, output
 from checkout import ROOT, asset, objects_in
 from farm import HOLD, ON, until
+from kubelet import launch_executable
 from roots import NATIVE, PROCESSORS, Root
 
 RELEASE = Release()
@@ -136,9 +138,10 @@ def test_the_sbom_has_each_package_of_the_image_and_of_the_tarball(architecture,
     assert {"libcurl4", "libssl3", "libyaml-0-2"} < in_tarball < dict(listed).keys()
 
 
-def test_the_manifests_install_from_a_git_url(stage, tmp_path, monkeypatch):
+def test_the_manifests_install_from_a_git_url(stage, tmp_path):
     shutil.unpack_archive(RELEASE.tarball(NATIVE), tmp_path / "unpacked")
-    monkeypatch.setattr("kubelet.HOLDFAST", str(*tmp_path.glob("unpacked/*/bin/holdfast")))
+    (executable,) = tmp_path.glob("unpacked/*/bin/holdfast")
+    stage.kubelet.launch = partial(launch_executable, executable=executable)
     output("git", "clone", "--quiet", "--bare", ROOT, tmp_path / "holdfast.git")
     env = {"PATH": os.environ["PATH"], "HOME": tmp_path, "KUBECONFIG": stage.api.kubeconfig}
     url = f"file://{tmp_path}/holdfast.git//manifests"
