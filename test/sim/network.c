@@ -159,6 +159,16 @@ static void answer(struct exchange *exchange)
         replica_kill(replica, roll(world, 3000));
 }
 
+/* The watch of NodeClaims and a release ask for the same discovery document, for their own ends. */
+static bool is_for_watch_of_policies(const struct exchange *exchange)
+{
+    ARRAY_EACH (const struct watch, watch, exchange->port->replica->controller->watches.all) {
+        if (exchange->call == &watch->reflector.call)
+            return watch->type->collection == &ledger_hold_policies;
+    }
+    return false;
+}
+
 /* Keeps what the third promise must allow for. A write that hangs has failed for now. */
 static void note_mishaps(const struct exchange *exchange, bool failed)
 {
@@ -174,7 +184,7 @@ static void note_mishaps(const struct exchange *exchange, bool failed)
         mishaps->throttled_at = now;
     mishaps->was_denied_claims |= query->resource == R_CLAIMS && exchange->status == 403;
     if (sim_of(exchange)->world.objects[SLOT_CRD].version == 0 &&
-        (query_confirms_policies(query) || (query->resource == R_POLICIES && query->is_collection)))
+        is_for_watch_of_policies(exchange) && (!failed || exchange->status == 404))
         mishaps->missed_crd_at = now;
     else if (query->resource == R_POLICIES && query->is_watch && exchange->status == 200)
         mishaps->missed_crd_at = 0;
