@@ -28,18 +28,12 @@ static bool put_namespace(void *context, const void *body, struct error *err UNU
 {
     const struct namespace_check *check = context;
     const struct meta *meta = body;
-    SCOPED(buffer_free) struct buffer labels = {0};
     struct published *status = bsearch(&meta->name, check->statuses.items, check->statuses.count,
                                        sizeof *status, span_compare_items);
 
-    if (!status || meta->deleted.set)
-        return true;
-
-    bool in_scope =
-        !check->scope ||
-        labels_match(labels_pack(&labels, meta->labels.items, meta->labels.count), check->scope);
-
-    status->stale_reason = in_scope ? NULL : "outside --namespaces";
+    if (status && !meta->deleted.set)
+        status->stale_reason =
+            label_pairs_match(meta->labels, check->scope) ? NULL : "outside --namespaces";
     return true;
 }
 

@@ -61,14 +61,11 @@ static void keep_pods(void *sieve UNUSED)
 /* The labels are matched here and not by the server, which does not take all of our selectors. */
 static bool put_if_selected(void *store, const void *body, struct error *err)
 {
-    SCOPED(buffer_free) struct buffer packed = {0};
     const struct pod_sieve *sieve = store;
-    struct array labels = ((const struct meta *)body)->labels;
+    const struct meta *meta = body;
 
-    if (sieve->labels &&
-        !labels_match(labels_pack(&packed, labels.items, labels.count), sieve->labels))
-        return true;
-    return ledger_pods.put(sieve->feed, body, err);
+    return !label_pairs_match(meta->labels, sieve->labels) ||
+           ledger_pods.put(sieve->feed, body, err);
 }
 
 /* The node "" gives the unbound pods, and NULL those on any node or none. */

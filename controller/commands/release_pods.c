@@ -41,14 +41,6 @@ static void begin_list(void *context)
     round->selected = 0;
 }
 
-static bool is_selected(const struct meta *meta, const struct holdfast_selector *selector)
-{
-    SCOPED(buffer_free) struct buffer labels = {0};
-
-    return !selector ||
-           labels_match(labels_pack(&labels, meta->labels.items, meta->labels.count), selector);
-}
-
 static bool consider_pod(void *context, const void *body, struct error *err)
 {
     const struct meta *meta = body;
@@ -56,7 +48,7 @@ static bool consider_pod(void *context, const void *body, struct error *err)
     key_set chosen = round->options->autoscalers;
     struct target target = {.verdict = {.action = ACTION_RELEASE, .reason = REASON_POLICY_OFF}};
 
-    if (!is_selected(meta, round->options->selector.parsed))
+    if (!label_pairs_match(meta->labels, round->options->selector.parsed))
         return true;
     round->selected++;
     if (!pod_facts_of(meta, &target.facts, err))

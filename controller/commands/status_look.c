@@ -59,13 +59,11 @@ static void begin_selection(void *context)
 
 static bool add_if_selected(void *context, const void *body, struct error *err UNUSED)
 {
-    SCOPED(buffer_free) struct buffer packed = {0};
     const struct selection *selection = context;
     const struct meta *meta = body;
     const struct published *status = NULL;
 
-    if (!labels_match(labels_pack(&packed, meta->labels.items, meta->labels.count),
-                      selection->labels))
+    if (!label_pairs_match(meta->labels, selection->labels))
         return true;
     if (selection->all.count > 0)
         status = bsearch(&meta->name, selection->all.items, selection->all.count, sizeof *status,

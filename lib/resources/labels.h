@@ -4,6 +4,7 @@
 
 #include <holdfast/selector.h>
 
+#include "base/arena.h"
 #include "base/buffer.h"
 
 /* Replaces the content of `packed`, and returns it. */
@@ -16,3 +17,6 @@ void labels_pack_text(struct buffer *packed, struct span text);
 bool labels_take(struct span *packed, struct holdfast_label *label);
 
 bool labels_match(struct span packed, const struct holdfast_selector *selector);
+
+/* The same for labels that are not packed: an array of struct pair. A NULL selector matches all. */
+bool label_pairs_match(struct array labels, const struct holdfast_selector *selector);
