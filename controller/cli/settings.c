@@ -144,12 +144,14 @@ void settings_learn(struct settings_options *options, struct session *session,
 
 struct settings settings_of(struct settings_options *options)
 {
+    key_set enabled =
+        options->autoscalers != 0 ? options->autoscalers : options->likely_autoscalers;
     struct error err;
 
     if (!options->spot_nodes.text)
         read_selector(DEFAULT_SPOT_NODES, &options->spot_nodes, &err);
     return (struct settings){
-        .autoscalers = options->autoscalers != 0 ? options->autoscalers : KEY_OF(KARPENTER),
+        .autoscalers = enabled != 0 ? enabled : KEY_OF(KARPENTER),
         .max_hold = options->max_hold,
         .scope = options->namespaces.parsed,
         .scope_text = options->namespaces.text ? options->namespaces.text : "",

@@ -11,6 +11,7 @@ struct settings_options {
     millis max_hold;
     struct selector_flag namespaces, spot_nodes;
     const char *system_namespace; /* for system_namespace_flags */
+    key_set likely_autoscalers;   /* if set, the default: those that a pod's hold is for */
     struct arena arena;
 
     /* Also set by settings_learn. */

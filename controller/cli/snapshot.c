@@ -57,6 +57,7 @@ void snapshot_begin(struct snapshot *snapshot, struct settings_options *options,
 {
     settings_learn(options, &snapshot->session, namespace);
     snapshot->settings = settings_of(options);
+    snapshot->autoscalers_are_guessed = options->autoscalers == 0;
     ledger_advance(&snapshot->ledger, snapshot->session.loop.clock.wall);
     try_policies(snapshot, namespace);
 }
@@ -107,6 +108,26 @@ bool snapshot_read_all(struct snapshot *snapshot, struct error *err)
         return false;
     return snapshot_read_namespaces(snapshot, err) && snapshot_read_nodes(snapshot, err) &&
            snapshot_read_pods(snapshot, NULL, err);
+}
+
+bool snapshot_check_autoscalers(const struct snapshot *snapshot, struct error *err)
+{
+    if (!snapshot->autoscalers_are_guessed)
+        return true;
+    TABLE_EACH (const struct namespace_record, record, &snapshot->ledger.namespaces) {
+        TABLE_EACH (const struct pod, pod, &record->pods) {
+            key_set others =
+                held_keys(&pod->facts.annotations) & (key_set)~snapshot->settings.autoscalers;
+
+            if (others != 0 && !pod->verdict.pinning && !pod->facts.terminating)
+                return error_set(
+                    err, ERROR_INVALID,
+                    "which pods are protected is unknown, since %s/%s has a hold for "
+                    "an autoscaler other than the default; give the controller's --autoscaler",
+                    record->name, pod->name);
+        }
+    }
+    return true;
 }
 
 void snapshot_close(struct snapshot *snapshot)

@@ -9,6 +9,7 @@ struct snapshot {
     struct settings settings;
     struct ledger ledger;
     struct ledger_feed feed;
+    bool autoscalers_are_guessed; /* no flag named them, and none were published */
 };
 
 /* Close the snapshot afterwards, whatever the result. */
@@ -38,5 +39,9 @@ MUST_USE bool snapshot_read_pods(struct snapshot *snapshot, const char *namespac
 
 /* Reads all that a verdict rests on, in the whole cluster, and fails if any of it cannot be. */
 MUST_USE bool snapshot_read_all(struct snapshot *snapshot, struct error *err);
+
+/* Fails if the autoscalers were guessed, and a pod that was read has a hold for another one. Such a
+ * pod would pass for unprotected. */
+MUST_USE bool snapshot_check_autoscalers(const struct snapshot *snapshot, struct error *err);
 
 void snapshot_close(struct snapshot *snapshot);

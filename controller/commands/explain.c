@@ -4,6 +4,7 @@
 #include "cli/published_policy.h"
 #include "commands/commands.h"
 #include "commands/explain_print.h"
+#include "objects/pod.h"
 
 struct options {
     struct pod_name pod;
@@ -67,8 +68,11 @@ static int explain_present(struct options *options, struct snapshot *snapshot,
 {
     struct explained_pod subject = {options->namespace, options->pod.name, .body = body};
     SCOPED(history_free) struct history history = {0};
+    struct pod_facts facts = {0};
     struct error err;
 
+    if (pod_facts_of(&body->meta, &facts, &err))
+        options->settings.likely_autoscalers = held_keys(&facts.annotations);
     snapshot_begin(snapshot, &options->settings, options->namespace);
     if (!snapshot_read_namespace(snapshot, options->namespace, options->settings.status, &err))
         return fail(EXIT_FAILED, "%s", err.text);

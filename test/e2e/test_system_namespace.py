@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from farm import ON, in_seconds, run_holdfast
+from farm import KEY, ON, in_seconds, run_holdfast
 from node_objects import add_node, on
 
 EVICT = "cluster-autoscaler.kubernetes.io/safe-to-evict"
@@ -74,6 +74,24 @@ def test_a_stale_one_gives_no_settings(farm, ci, age, cause):
     assert all(cause in each for each in said)
     assert f"assuming the settings in {ci.name}/holdfast-status" in said[0]
     assert "assuming the default" in said[2]
+
+
+def test_a_hold_for_another_autoscaler_does_not_pass_for_none(farm):
+    ci, node = farm.namespace(annotations=ON), add_node(farm, "a")
+    ci.add_pod("build", spec=on(node))
+    farm.once("--autoscaler=cluster-autoscaler")
+    set_heartbeat(farm, None)
+    ci.annotate({KEY: None})
+    farm.api.delete(ci.status_path)
+
+    pods, advice = ["pods", "-n", ci.name, "-oname"], "give the controller's --autoscaler"
+    for line in [*pods, "--unprotected"], ["retire", node, "--wait", "-oname"]:
+        result = farm.command(*line, status=1)
+        assert result.stdout == "" and advice in result.stderr
+    assert advice in farm.command("nodes", node).stderr
+    assert json.loads(farm.command("explain", f"{ci.name}/build", "-ojson").stdout)["protected"]
+    named = farm.command(*pods, "--protected", "--autoscaler=cluster-autoscaler")
+    assert named.stdout == "pod/build\n"
 
 
 def test_a_stale_one_in_the_usual_place_does_not_hide_a_live_controller(farm, ci):
