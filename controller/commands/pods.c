@@ -62,17 +62,25 @@ static void notice_none(const struct options *options)
         notice("%s in any namespace", none);
 }
 
-static int print_pods(struct options *options, const struct ledger *ledger)
+static int print_pods(struct options *options, const struct snapshot *snapshot)
 {
     SCOPED(arena_free) struct arena arena = {0};
+    const struct ledger *ledger = &snapshot->ledger;
     struct array pods = pods_select(ledger, &options->filter, &arena);
     struct error err;
 
-    if (!pods_output(&options->output, ledger, pods, !options->namespace, &err))
-        return fail(EXIT_USAGE, "%s", err.text);
     if (pods.count == 0)
         notice_none(options);
-    return output_print(&options->output);
+    if (options->output.format == OUTPUT_NAME && options->filter.unprotected)
+        pods_drop_doubtful(&pods, ledger, snapshot->autoscalers_are_guessed);
+    if (!pods_output(&options->output, ledger, pods, !options->namespace, &err))
+        return fail(EXIT_USAGE, "%s", err.text);
+
+    int status = output_print(&options->output);
+
+    if (options->filter.at_risk && !ledger->nodes_known)
+        return fail(EXIT_FAILED, "more pods may be at risk, since their nodes cannot be read");
+    return status;
 }
 
 static MUST_USE bool read_namespaces(const struct options *options, struct snapshot *snapshot,
@@ -124,7 +132,7 @@ static int connect_and_print(struct options *options)
         !snapshot_check_autoscalers(&snapshot, &err) ||
         !read_nodes(&snapshot, options->nodes.names, &err))
         return fail(EXIT_FAILED, "%s", err.text);
-    return print_pods(options, &snapshot.ledger);
+    return print_pods(options, &snapshot);
 }
 
 /* NULL if the flags go together. */

@@ -1,7 +1,10 @@
 #include "commands/pods_output.h"
 
+#include "cli/command.h"
 #include "cli/output_list.h"
+#include "reports/explanation.h"
 #include "reports/pod_report.h"
+#include "reports/report_parts.h"
 
 static const struct pod *pod_at(const void *item)
 {
@@ -42,6 +45,24 @@ static void write_unknown(struct writer *writer, const struct ledger *ledger)
     write_array_end(writer);
 }
 
+void pods_drop_doubtful(struct array *pods, const struct ledger *ledger,
+                        bool autoscalers_are_guessed)
+{
+    key_set unsure = autoscalers_are_guessed ? (key_set)~ledger->settings->autoscalers : 0;
+    size_t kept = 0;
+
+    for (size_t i = 0; i < pods->count; i++) {
+        const struct pod *pod = ARRAY_AT(const struct pod *, *pods, i);
+
+        if (!pod_may_need_protection(ledger, pod) && (pod->facts.annotations.present & unsure) == 0)
+            ARRAY_AT(const struct pod *, *pods, kept++) = pod;
+    }
+    if (kept < pods->count)
+        notice("-o name leaves out %s that may be protected, now or soon; the table has them all",
+               COUNTED((int64_t)(pods->count - kept), "pod"));
+    pods->count = kept;
+}
+
 bool pods_output(struct output *output, const struct ledger *ledger, struct array pods,
                  bool with_namespaces, struct error *err)
 {
@@ -66,6 +87,10 @@ bool pods_output(struct output *output, const struct ledger *ledger, struct arra
     }
     if (!output_sort(output, &listing, err))
         return false;
+    if (with_namespaces && output->format == OUTPUT_NAME && pods.count > 0)
+        notice("warning: -o name gives no namespace, so kubectl would take these names for other "
+               "pods; "
+               "to pass them on, give both commands the same -n");
     output_list(output, &listing);
     if (output_is_document(output))
         write_unknown(output_document(output), ledger);

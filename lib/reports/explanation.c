@@ -20,30 +20,49 @@ static void set_reason(struct explanation *explanation, const char *reason, cons
     buffer_printf(&explanation->message, "%s%s", message, more);
 }
 
-/* Whether a HoldPolicy that we cannot see could give the pod another reason. */
-static bool rests_on_unknown_rules(const struct pod *pod)
+/* Whether the pod's reason would be the same under any further policy. */
+static bool is_reason_final(const struct pod *pod)
 {
     enum reason reason = pod->verdict.reason;
 
-    return pod->namespace->policies_unknown && reason != REASON_OUT_OF_SCOPE &&
-           reason != REASON_TERMINATING && reason != REASON_DAEMON && reason != REASON_MIRROR &&
-           reason != REASON_IGNORED && reason != REASON_WANTED;
+    return reason == REASON_OUT_OF_SCOPE || reason == REASON_TERMINATING ||
+           reason == REASON_DAEMON || reason == REASON_MIRROR || reason == REASON_IGNORED ||
+           reason == REASON_WANTED;
 }
 
-/* Why a hold that is not wanted is not released. */
-static const char *why_kept(const struct pod *pod)
+/* Says which policy that could hold the pod is invalid; NULL if none is. */
+static const char *find_invalid_policy(const struct pod *pod)
 {
     struct rules rules = namespace_rules(pod->namespace);
 
-    if (!pod->namespace->in_scope)
-        return reason_text(pod->verdict.reason);
     if (rules.annotations->invalid)
         return reason_text(REASON_POLICY_INVALID);
     for (size_t i = 0; i < rules.count; i++) {
         if (effect_protects(rules.policies[i]->effect) && rules.policies[i]->policy.invalid)
             return "a HoldPolicy is invalid";
     }
-    return "its node is unknown";
+    return NULL;
+}
+
+/* Why a hold that is not wanted is not released. */
+static const char *why_kept(const struct pod *pod)
+{
+    if (!pod->namespace->in_scope)
+        return reason_text(pod->verdict.reason);
+
+    const char *invalid = find_invalid_policy(pod);
+
+    return invalid ? invalid : "its node is unknown";
+}
+
+bool pod_may_need_protection(const struct ledger *ledger, const struct pod *pod)
+{
+    if (pod_pins_or_waits(pod) || !pod->namespace->known)
+        return true;
+    if (is_reason_final(pod))
+        return false;
+    return pod->namespace->policies_unknown || find_invalid_policy(pod) ||
+           (pod->verdict.rests_on_node && !ledger->nodes_known);
 }
 
 static void explain_protected(struct explanation *explanation, const struct ledger *ledger,
@@ -89,7 +108,7 @@ static void explain_unprotected(struct explanation *explanation, const struct po
     const struct policy *policy =
         explanation->policy ? &explanation->policy->policy : &pod->namespace->policy;
 
-    if (rests_on_unknown_rules(pod)) {
+    if (pod->namespace->policies_unknown && !is_reason_final(pod)) {
         set_reason(explanation, "Unknown", "it has no hold, and ", RULES_UNKNOWN);
         return;
     }

@@ -9,6 +9,7 @@ from kubeconfigs import as_user
 from node_objects import SPOT, add_node, on
 
 DEADLINE = "karpenter.sh/nodeclaim-termination-timestamp"
+EVICT = "cluster-autoscaler.kubernetes.io/safe-to-evict"
 STARTED = {"startTime": "2999-01-01T00:00:00Z"}
 NO_IMAGE = {"name": "app", "state": {"waiting": {"reason": "ImagePullBackOff"}}}
 CANNOT_PULL = {"startTime": "2020-01-01T00:00:00Z", "containerStatuses": [NO_IMAGE]}
@@ -110,3 +111,31 @@ def test_without_the_right_to_read_namespaces_or_nodes(farm):
     result = farm.command("pods", "-n", ci.name, "-ojson", connection=connection)
     assert json.loads(result.stdout) == {"pods": [{**pod, "risks": []}], "unknown": ["node"]}
     assert "risks are unknown" in result.stderr
+    result = farm.command("pods", "-n", ci.name, "--at-risk", connection=connection, status=1)
+    assert "more pods may be at risk" in result.stderr
+
+
+def test_the_names_of_unprotected_pods_leave_out_any_in_doubt(farm):
+    """No controller has run, so no pod has a hold and no settings are published."""
+    ci = farm.namespace("ci", {**ON, "holdfast.sh/pods": "!skip"})
+    typo = farm.namespace("typo", {KEY: "ture"})
+    for namespace in ci, typo:
+        namespace.add_pod("build")
+        namespace.add_pod("ignored", {IGNORE: "true"})
+    ci.add_pod("skipped", labels={"skip": ""})
+    ci.add_pod("own", {EVICT: "false"}, labels={"skip": ""})
+    tenant = as_user(farm, [{"apiGroups": [""], "resources": ["pods"], "verbs": ["list"]}])
+    until(lambda: run_holdfast("pods", "-n", ci.name, *tenant).returncode, 0)
+
+    for namespace, flags, connection, listed, left_out in [
+        (ci, [], None, "pod/ignored pod/skipped", "2 pods"),
+        (ci, ["--autoscaler=karpenter"], None, "pod/ignored pod/own pod/skipped", "1 pod"),
+        (ci, [], tenant, "pod/ignored", "3 pods"),
+        (typo, [], None, "pod/ignored", "1 pod"),
+    ]:
+        line = ["pods", "-n", namespace.name, "--unprotected", "-oname", *flags]
+        result = farm.command(*line, connection=connection)
+        assert result.stdout.split() == listed.split()
+        assert f"leaves out {left_out} " in result.stderr and "no namespace" not in result.stderr
+    assert len(names(farm, "-n", ci.name, "--unprotected")) == 4
+    assert "no namespace" in farm.command("pods", "-Aoname", "--autoscaler=karpenter").stderr
