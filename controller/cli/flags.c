@@ -94,8 +94,14 @@ static error_t read_key(struct parse *parse, int key, const char *argument, cons
 {
     const struct flag *flag = find_flag(parse, key);
 
+    if (key == ARGP_KEY_ARG && !flag)
+        return end_with(
+            parse,
+            fail(EXIT_USAGE,
+                 "%s is not a flag, and this command takes nothing else; see `holdfast %s --help`",
+                 QUOTED(span_of(text)), parse->usage->command));
     if (key == ARGP_KEY_ARG)
-        return flag ? read_flag(parse, flag, text) : reject(parse, text);
+        return read_flag(parse, flag, text);
 
     /* To argp, -A=false is the switch -A followed by a hidden flag -= with the value "false". */
     if (key == KEY_EQUALS && parse->switches > 0)

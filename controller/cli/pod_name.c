@@ -2,8 +2,7 @@
 
 #include "wire/meta.h"
 
-/* These are taken for the kind, as kubectl takes them. A namespace of such a name goes after -n. */
-static bool is_kind(struct span word)
+bool is_pod_kind(struct span word)
 {
     return span_is_any_case(word, "pod") || span_is_any_case(word, "pods") ||
            span_is_any_case(word, "po");
@@ -16,13 +15,15 @@ bool read_pod_name(const char *text, void *target, struct error *err)
     struct span before = {text, slash ? (size_t)(slash - text) : 0};
     const char *name = slash ? slash + 1 : text, *checked;
 
-    if (pod->name)
+    /* The first of two arguments may be the kind, as in `kubectl describe pod NAME`. */
+    if (pod->name && !pod->may_be_kind)
         return error_set(err, ERROR_INVALID, "name one pod");
     if (!is_object_name(span_of(name)) || before.length > NAMESPACE_NAME_LIMIT)
         return error_set(err, ERROR_INVALID,
                          "that is not the name of a pod; use NAME, NS/NAME or pod/NAME");
+    pod->may_be_kind = !pod->name && is_pod_kind(span_of(text));
     pod->name = name;
-    if (!slash || is_kind(before))
+    if (!slash || is_pod_kind(before))
         return true;
     memcpy(pod->namespace, before.data, before.length);
     return read_namespace(pod->namespace, &checked, err);

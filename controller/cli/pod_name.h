@@ -1,4 +1,4 @@
-/* One pod as a command's argument: NAME, NS/NAME, or pod/NAME as kubectl prints it. */
+/* One pod as a command's argument: NAME, NS/NAME, or as for kubectl, pod/NAME or pod NAME. */
 #pragma once
 
 #include "cli/flags.h"
@@ -8,7 +8,11 @@ enum { NAMESPACE_NAME_LIMIT = 63 };
 struct pod_name {
     const char *name;                         /* NULL if none was given */
     char namespace[NAMESPACE_NAME_LIMIT + 1]; /* empty unless the argument had one */
+    bool may_be_kind;                         /* `name` is a word such as "pod", and came first */
 };
+
+/* The words that kubectl takes for the kind. A namespace of such a name goes after -n. */
+bool is_pod_kind(struct span word);
 
 flag_reader read_pod_name; /* struct pod_name */
 

@@ -2,9 +2,11 @@
 #include <stdio.h>
 
 #include "base/quote.h"
+#include "cli/pod_name.h"
 #include "commands/completion_line.h"
 
-/* A name with a control character is left out, since it could pass for two or act on the terminal. */
+/* A name with a control character is left out, since it could pass for two or act on the terminal.
+ */
 static void offer(struct span typed, struct span prefix, struct span name)
 {
     SCOPED(buffer_free) struct buffer word = {0};
@@ -68,7 +70,7 @@ static struct span take_qualifier(struct span typed, struct name_query *query, s
 
     if (query->kind == NAMES_CONTEXTS || !span_take_piece(&rest, '/', &qualifier) || !rest.data)
         return (struct span){0};
-    if (!span_is(qualifier, "pod") && !span_is(qualifier, "pods")) {
+    if (!is_pod_kind(qualifier)) {
         query->namespace = arena_copy(arena, qualifier).data;
         query->all_namespaces = false;
     }

@@ -171,7 +171,7 @@ static int print_rows(struct options *options, struct array rows, const struct v
     if (rows.count == 0)
         notice("no disruption%s%s is recorded in %s%s; a pod is not recorded if it finishes, if "
                "its owner deletes it, or if nothing asks for its hold",
-               options->pod.name ? " of " : "", options->pod.name ? options->pod.name : "",
+               options->pod.name ? " of the pod " : "", options->pod.name ? options->pod.name : "",
                options->everywhere ? "any namespace" : options->namespace,
                options->since > 0 ? " in that time" : "");
     output_list(&options->output, &listing);

@@ -47,6 +47,15 @@ static int print_help(void)
     return EXIT_DONE;
 }
 
+/* `name` may be NULL. */
+static int print_help_on(char *name)
+{
+    const struct command *command = command_named(commands, name);
+
+    return command ? command->run(2, (char *[]){name, "--help", NULL}) : print_help();
+}
+
+/* `words` ends with NULL, as argv does. */
 static int dispatch(int count, char **words)
 {
     int position = command_position(commands, count, words);
@@ -60,10 +69,12 @@ static int dispatch(int count, char **words)
         words[0] = name;
         return command->run(count, words);
     }
-    if (span_is(first, "help") && count == 2 && command_named(commands, words[1]))
-        return command_named(commands, words[1])->run(2, (char *[]){words[1], "--help", NULL});
-    if (span_is(first, "--help") || span_is(first, "-h") || span_is(span_of(name), "help"))
-        return print_help();
+    if (span_is(span_of(name), "help"))
+        return print_help_on(words[position + 1]);
+    for (int i = 0; i < position; i++) {
+        if (strcmp(words[i], "--help") == 0 || strcmp(words[i], "-h") == 0)
+            return print_help();
+    }
     if (span_is(first, "--version") || span_is(span_of(name), "version"))
         return print_version();
     if (!name)

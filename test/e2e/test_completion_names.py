@@ -35,6 +35,7 @@ def test_names_follow_what_has_been_typed(farm):
         (["explain", "-n", ci.name, "b"], ["build-0", "build-1"]),
         (["-n", ci.name, "explain", "c"], ["cache"]),
         (["explain", f"-n{ci.name}", "pod/c"], ["pod/cache"]),
+        (["explain", f"-n{ci.name}", "po/c"], ["po/cache"]),
         (["explain", f"--namespace={ci.name}", "c"], ["cache"]),
         (["explain", f"{ci.name}/c"], [f"{ci.name}/cache"]),
         (["explain", "-n", f"x/../{ci.name}", ""], []),
