@@ -28,6 +28,7 @@ static const struct {
     {"metadata.namespace", "namespace"},
     {"metadata.creationTimestamp", "created"},
     {"spec.nodeName", "node"},
+    {"status.startTime", "started"},
 };
 
 static bool path_is(struct array path, const char *dotted)

@@ -99,6 +99,7 @@ void pod_report_members(struct writer *writer, const struct ledger *ledger, cons
     write_text(writer, "namespace", pod->namespace->name);
     write_text(writer, "name", pod->name);
     write_text(writer, "node", pod->node ? pod->node->name : NULL);
+    write_time(writer, "started", pod_started(&pod->facts));
     write_flag(writer, "protected", explanation.protected);
     write_text(writer, "reason", explanation.reason);
     write_time(writer, "until", explanation.until);

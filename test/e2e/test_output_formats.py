@@ -52,7 +52,7 @@ COMMANDS = {
         "REASON",
         "pod/123 pod/no pod/null",
         "pods",
-        ("MEMORY", ".requests.cpu", ".until"),
+        ("MEMORY", ".requests.cpu", ".until", ".status.startTime"),
         "-n @-ci -l nothing",
     ),
     "nodes": Command(
