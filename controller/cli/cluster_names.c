@@ -68,7 +68,8 @@ static void list(struct listing *listing, struct object_ref collection, millis t
 
     /* Version 0 is answered from the server's cache. */
     client_send(&listing->session.client, &listing->call,
-                &(struct request){"GET", collection, "resourceVersion=0", .accept = ACCEPT_PROTOBUF_METADATA});
+                &(struct request){"GET", collection, "resourceVersion=0",
+                                  .accept = ACCEPT_PROTOBUF_METADATA});
     loop_run(loop);
     ev_signal_stop(loop->ev, &interrupt);
 }

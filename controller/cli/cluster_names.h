@@ -1,5 +1,5 @@
-/* The names of a cluster's objects, for a shell that is completing a word. Someone is waiting at the
- * Tab key, so this asks once, gives up soon, and never prompts. */
+/* The names of a cluster's objects, for a shell that is completing a word. Someone is waiting at
+ * the Tab key, so this asks once, gives up soon, and never prompts. */
 #pragma once
 
 #include "cli/connection_flags.h"

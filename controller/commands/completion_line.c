@@ -48,8 +48,8 @@ static void note_flag(struct name_query *query, const struct flag *flag, const c
     }
 }
 
-/* Finds the flag in --name, --name=VALUE, -n, -nVALUE or -n=VALUE. `value` stays NULL if the word has
- * none. Switches may come first, as in -An, and those are noted here. */
+/* Finds the flag in --name, --name=VALUE, -n, -nVALUE or -n=VALUE. `value` stays NULL if the word
+ * has none. Switches may come first, as in -An, and those are noted here. */
 static const struct flag *split_flag(struct typed_line *line, const char *word, const char **value)
 {
     struct span rest = span_of(word), name;
@@ -105,8 +105,8 @@ struct typed_line typed_line_read(const struct command *commands, int count, cha
                                   struct arena *arena)
 {
     int last = count - 1, position = command_position(commands, last, words);
-    struct typed_line line = {
-        .command = position < last ? command_named(commands, words[position]) : NULL};
+    struct typed_line line = {.command = position < last ? command_named(commands, words[position])
+                                                         : NULL};
 
     for (const struct command *command = commands; command->usage; command++) {
         if (line.command && command != line.command)
