@@ -247,10 +247,13 @@ static void after_page(struct reflector *reflector)
  * fails. */
 static void note_absent(struct reflector *reflector)
 {
+    millis now = reflector->client->clock->now;
+
     reflector->absent = true;
-    reflector->heard_at = reflector->absent_at = reflector->client->clock->now;
+    reflector->absent_at = reflector->sent; /* the answer may be as old as the question */
+    reflector->heard_at = now;
     buffer_clear(&reflector->next_page);
-    go(reflector, STEP_DISCOVER, DISCOVERY_INTERVAL);
+    go(reflector, STEP_DISCOVER, MAX(reflector->absent_at + DISCOVERY_INTERVAL - now, 0));
     reflector->collection->begin(reflector->store);
     finish_list(reflector);
 }
@@ -368,6 +371,7 @@ static void send_step(struct timer *timer)
     struct reflector *reflector = OWNER_OF(timer, struct reflector, timer);
     SCOPED(buffer_free) struct buffer query = {0};
 
+    reflector->sent = reflector->client->clock->now;
     if (reflector->step == STEP_DISCOVER) {
         reflector->call = (struct call){.on_reply = on_discovery};
         discovery_send(reflector->client, &reflector->call);
@@ -387,7 +391,6 @@ static void send_step(struct timer *timer)
         buffer_add_text(&query, "limit=1");
 
     reflector->call = (struct call){on_start, on_bytes, on_reply, NULL};
-    reflector->sent = reflector->client->clock->now;
     reflector->page_resource_version = 0;
     reflector->heard = reflector->cannot_resume = false;
     client_send(reflector->client, &reflector->call,

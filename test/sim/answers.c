@@ -5,9 +5,9 @@
 #define WITHDRAWAL_RETRY (7 * SECOND) /* it times out after 2 s, and backs off up to 5 s */
 #define THROTTLED_FOR MINUTE          /* until the slots are all back */
 #define UNNOTICED_OUTAGE SECOND       /* of a watch, which delays all three steps */
-#define CRD_CHECK_DUE (12 * SECOND)   /* since the last one */
-#define CRD_NOTICED (13 * SECOND)     /* or else the watch of HoldPolicies counts as down */
-#define SLOT_WAIT (SECOND / 10)       /* for --qps, and for a slot to come into use */
+#define CRD_CHECK_DUE (12 * SECOND - LATENCY_LIMIT) /* since the last one arrived */
+#define CRD_NOTICED (13 * SECOND) /* or else the watch of HoldPolicies counts as down */
+#define SLOT_WAIT (SECOND / 10)   /* for --qps, and for a slot to come into use */
 
 /* A watch that has just ended is probed and opened again: five trips in all. */
 static millis watch_time(const struct sim *sim)
@@ -92,7 +92,8 @@ static bool is_cut_off(const struct replica *replica)
     const struct sim *sim = replica->sim;
     millis failed_at = replica->mishaps.withdrawal_failed_at;
 
-    return (failed_at != 0 && sim->world.clock.now <= failed_at + WITHDRAWAL_RETRY) ||
+    return (failed_at != 0 &&
+            sim->world.clock.now <= MAX(failed_at, replica->paused_until) + WITHDRAWAL_RETRY) ||
            network_hides(replica, SLOT_CLUSTER) ||
            (sim->heartbeat_by != replica && sim->edited[SLOT_CLUSTER] >= replica->leads_since &&
             !network_is_watching(replica, SLOT_CLUSTER));

@@ -1,6 +1,7 @@
 /* How soon a yes is taken back, on the simulation's clock. A trip to the server takes up to 10 ms.
  */
 #include "scene.h"
+#include "users.h"
 
 enum { NAMESPACE = SLOT_NAMESPACES, STATUS = SLOT_STATUSES };
 
@@ -238,6 +239,25 @@ START_TEST(a_check_for_the_crd_that_fails_for_a_moment_is_no_outage)
 }
 END_TEST
 
+START_TEST(an_old_word_that_there_is_no_crd_is_not_taken_for_a_new_one)
+{
+    struct replica *replica = &sim.replicas[0];
+
+    begin_with_a_yes(_i, 1);
+    run_until_just_before_a_check_for_the_crd();
+    for (millis last_check = replica->mishaps.missed_crd_at;
+         replica->mishaps.missed_crd_at == last_check;)
+        sim_run(&sim, 1);
+
+    /* The answer is on its way, and waits for the process. */
+    replica->paused_until = sim.world.clock.now + 4 * SECOND;
+    put_policy(&sim, SLOT_POLICIES, (struct spec){.effect = HOLD});
+    sim_run(&sim, 10 * SECOND + A_FEW_TRIPS);
+    ck_assert_uint_eq(replica->controller->state.ledger.policy_count, 1);
+    end();
+}
+END_TEST
+
 START_TEST(a_yes_that_a_restore_brings_back_is_corrected_without_waiting_for_an_echo)
 {
     begin_with_a_yes(_i, 1);
@@ -283,6 +303,7 @@ void add_tests(TCase *tests)
         a_heartbeat_that_lands_after_its_withdrawal_is_withdrawn_again,
         a_new_leader_that_cannot_see_the_heartbeat_withdraws_it,
         a_check_for_the_crd_that_fails_for_a_moment_is_no_outage,
+        an_old_word_that_there_is_no_crd_is_not_taken_for_a_new_one,
         a_yes_that_a_restore_brings_back_is_corrected_without_waiting_for_an_echo,
         a_check_for_the_crd_that_hangs_withdraws_the_heartbeat,
     };
