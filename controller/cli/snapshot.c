@@ -1,8 +1,6 @@
 #include "cli/snapshot.h"
 
-#include "cli/batch.h"
 #include "cli/command.h"
-#include "reports/configmap.h"
 #include "reports/status_json.h"
 
 bool snapshot_connect(struct snapshot *snapshot, const struct connection_options *connection,
@@ -16,22 +14,13 @@ bool snapshot_connect(struct snapshot *snapshot, const struct connection_options
 }
 
 /* Whether the namespace's status shows that no HoldPolicy covers it. Its users may read that. */
-static bool is_uncovered(struct snapshot *snapshot, const char *namespace)
+static bool is_uncovered(const struct published *status)
 {
     SCOPED(arena_free) struct arena arena = {0};
-    struct configmap_body body = {0};
-    struct status_json status;
+    struct status_json json;
     struct error ignored;
 
-    if (!session_get(&snapshot->session,
-                     (struct object_ref){&configmap_resource, namespace, STATUS_NAME},
-                     configmap_fields, &body, &arena, &ignored))
-        return false;
-
-    const struct span *json = configmap_value(&body, KEY_JSON);
-
-    return json && status_json_read(*json, &status, &arena, &ignored) &&
-           status.policy.hold_policies.count == 0;
+    return published_read(status, &json, &arena, &ignored) && json.policy.hold_policies.count == 0;
 }
 
 bool snapshot_read_policies(struct snapshot *snapshot, struct error *err)
@@ -42,11 +31,12 @@ bool snapshot_read_policies(struct snapshot *snapshot, struct error *err)
     return true;
 }
 
-static void try_policies(struct snapshot *snapshot, const char *namespace)
+/* `status` is that of the one namespace in question, or NULL. */
+static void try_policies(struct snapshot *snapshot, const struct published *status)
 {
     struct error err;
 
-    if (snapshot_read_policies(snapshot, &err) || (namespace && is_uncovered(snapshot, namespace)))
+    if (snapshot_read_policies(snapshot, &err) || (status && is_uncovered(status)))
         return;
     ledger_set_policies_known(&snapshot->ledger, false);
     notice("what HoldPolicies ask for is unknown, since %s", err.text);
@@ -59,7 +49,7 @@ void snapshot_begin(struct snapshot *snapshot, struct settings_options *options,
     snapshot->settings = settings_of(options);
     snapshot->autoscalers_are_guessed = options->autoscalers == 0;
     ledger_advance(&snapshot->ledger, snapshot->session.loop.clock.wall);
-    try_policies(snapshot, namespace);
+    try_policies(snapshot, options->status);
 }
 
 bool snapshot_read_namespaces(struct snapshot *snapshot, struct error *err)
