@@ -107,13 +107,25 @@ static void add_cells(struct text_table *table, const void *item, const void *co
         table->row.colour = COLOUR_WARNING;
 }
 
+#define WIDE_HEADINGS "PINNED-NODES,AT-RISK,UPDATED"
+
+static bool is_wide_heading(const char *text)
+{
+    for (struct span rest = SPAN(WIDE_HEADINGS), heading; span_take_piece(&rest, ',', &heading);) {
+        if (span_is_any_case(heading, text))
+            return true;
+    }
+    return false;
+}
+
 /* The columns do not depend on the cluster where a program may count them, or later rows follow. */
 static struct context choose_columns(const struct output *output, const struct status_look *look,
                                      struct buffer *headings)
 {
-    bool with_all =
-        output->format == OUTPUT_WIDE || !output_wants_sentences(output) || output->sort_by;
-    struct context context = {&look->heartbeat, with_all, with_all, output->format == OUTPUT_WIDE};
+    bool wide =
+        output->format == OUTPUT_WIDE || (output->sort_by && is_wide_heading(output->sort_by));
+    bool with_all = wide || !output_wants_sentences(output) || output->sort_by;
+    struct context context = {&look->heartbeat, with_all, with_all, wide};
 
     ARRAY_EACH (const struct published, status, look->statuses) {
         SCOPED(arena_free) struct arena arena = {0};
@@ -129,7 +141,7 @@ static struct context choose_columns(const struct output *output, const struct s
     if (context.with_pending)
         buffer_add_text(headings, "PROTECTED-PENDING,");
     if (context.wide)
-        buffer_add_text(headings, "PINNED-NODES,AT-RISK,UPDATED,");
+        buffer_add_text(headings, WIDE_HEADINGS ",");
     buffer_add_text(headings, "NOTES");
     return context;
 }

@@ -43,7 +43,7 @@ COMMANDS = {
         "PROTECTED-CPU",
         "namespace/@-ci namespace/@-web",
         "namespaces",
-        ("cpu", "{.status.total.requests.memory}"),
+        ("pinned-nodes", "cpu", "{.status.total.requests.memory}"),
         "-l nothing",
     ),
     "pods": Command(
