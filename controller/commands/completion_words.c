@@ -32,28 +32,18 @@ static void offer_flags(const struct typed_line *line)
     offer(line->last, SPAN("--"), SPAN("help"));
 }
 
-static bool is_placeholder_byte(char c)
+/* What to offer for a placeholder of the help, such as NS or [NODE...], when `typed` values have
+ * been given for it already. */
+static enum name_kind kind_of(const char *placeholder, size_t typed)
 {
-    return is_letter(c) || c == '/' || c == '[' || c == ']';
-}
+    struct span rest = span_of(placeholder);
 
-/* The kind of name that fits `index` values into a `value_name`, such as NODE... or [NS/]POD. */
-static enum name_kind kind_of(const char *value_name, size_t index)
-{
-    struct span rest = span_of(value_name), first = span_take_while(&rest, is_placeholder_byte);
+    span_take_prefix(&rest, "[");
 
-    if (index > 0 && !span_starts_with(rest, "..."))
+    struct span word = span_take_while(&rest, is_letter);
+
+    if (typed > 0 && !span_starts_with(rest, "..."))
         return NAMES_NONE;
-
-    struct span word = {0};
-
-    while (first.length > 0) {
-        struct span letters = span_take_while(&first, is_letter);
-
-        if (letters.length > 0)
-            word = letters;
-        span_take(&first, 1);
-    }
     if (span_is(word, "CONTEXT"))
         return NAMES_CONTEXTS;
     if (span_is(word, "NS"))
