@@ -100,19 +100,33 @@ bool snapshot_read_all(struct snapshot *snapshot, struct error *err)
            snapshot_read_pods(snapshot, NULL, err);
 }
 
-bool snapshot_check_autoscalers(const struct snapshot *snapshot, struct error *err)
+/* The autoscalers that the pod's owner has asked to leave it alone. */
+static key_set asked_by_owner(const struct pod_facts *pod)
+{
+    const struct pod_annotations *annotations = &pod->annotations;
+
+    if (pod->daemon || pod->mirror)
+        return 0;
+    return annotations->standard | (annotations->present & KEY_OF(DESCHEDULER)) |
+           (annotations->on_completion ? KEY_OF(CLUSTER_AUTOSCALER) : 0);
+}
+
+bool snapshot_check_autoscalers(const struct snapshot *snapshot, enum evidence evidence,
+                                struct error *err)
 {
     if (!snapshot->autoscalers_are_guessed)
         return true;
     TABLE_EACH (const struct namespace_record, record, &snapshot->ledger.namespaces) {
         TABLE_EACH (const struct pod, pod, &record->pods) {
-            key_set others =
-                held_keys(&pod->facts.annotations) & (key_set)~snapshot->settings.autoscalers;
+            key_set keys = held_keys(&pod->facts.annotations);
 
-            if (others != 0 && !pod->verdict.pinning && !pod->facts.terminating)
+            if (evidence == HOLDS_AND_OWNERS_VALUES)
+                keys |= asked_by_owner(&pod->facts);
+            if ((keys & ~snapshot->settings.autoscalers) != 0 && !pod->verdict.pinning &&
+                !pod->facts.terminating)
                 return error_set(
                     err, ERROR_INVALID,
-                    "which pods are protected is unknown, since %s/%s has a hold for "
+                    "which pods are protected is unknown, since %s/%s is annotated for "
                     "an autoscaler other than the default; give the controller's --autoscaler",
                     record->name, pod->name);
         }

@@ -40,8 +40,13 @@ MUST_USE bool snapshot_read_pods(struct snapshot *snapshot, const char *namespac
 /* Reads all that a verdict rests on, in the whole cluster, and fails if any of it cannot be. */
 MUST_USE bool snapshot_read_all(struct snapshot *snapshot, struct error *err);
 
-/* Fails if the autoscalers were guessed, and a pod that was read has a hold for another one. Such a
- * pod would pass for unprotected. */
-MUST_USE bool snapshot_check_autoscalers(const struct snapshot *snapshot, struct error *err);
+/* Many charts put Cluster Autoscaler's annotation on their pods wherever they run, so an owner's
+ * value is weak evidence of which autoscaler there is. It is enough where a drain will follow. */
+enum evidence { HOLDS, HOLDS_AND_OWNERS_VALUES };
+
+/* Fails if the autoscalers were guessed, and a pod that was read is protected from another one.
+ * Such a pod would pass for unprotected. */
+MUST_USE bool snapshot_check_autoscalers(const struct snapshot *snapshot, enum evidence evidence,
+                                         struct error *err);
 
 void snapshot_close(struct snapshot *snapshot);

@@ -73,7 +73,7 @@ static int print_nodes(struct options *options, struct snapshot *snapshot,
     bool is_narrowed = filter->namespace.length > 0 || filter->in_scope || filter->labels;
     struct error err;
 
-    if (!snapshot_check_autoscalers(snapshot, &err))
+    if (!snapshot_check_autoscalers(snapshot, HOLDS, &err))
         notice("warning: %s", err.text);
 
     /* Nothing may be shown as free by a ledger that is out of date. */

@@ -129,7 +129,7 @@ static int connect_and_print(struct options *options)
 
     if (!read_namespaces(options, &snapshot, &err) ||
         !snapshot_read_pods_in(&snapshot, &scope, &err) ||
-        !snapshot_check_autoscalers(&snapshot, &err) ||
+        !snapshot_check_autoscalers(&snapshot, HOLDS, &err) ||
         !read_nodes(&snapshot, options->nodes.names, &err))
         return fail(EXIT_FAILED, "%s", err.text);
     return print_pods(options, &snapshot);

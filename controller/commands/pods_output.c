@@ -89,8 +89,7 @@ bool pods_output(struct output *output, const struct ledger *ledger, struct arra
         return false;
     if (with_namespaces && output->format == OUTPUT_NAME && pods.count > 0)
         notice("warning: -o name gives no namespace, so kubectl would take these names for other "
-               "pods; "
-               "to pass them on, give both commands the same -n");
+               "pods; to pass them on, give both commands the same -n");
     output_list(output, &listing);
     if (output_is_document(output))
         write_unknown(output_document(output), ledger);

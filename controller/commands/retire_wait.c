@@ -147,7 +147,7 @@ static MUST_USE bool look(struct waiting *waiting, bool *is_free, struct error *
 
     if (!snapshot_read_pods_on(snapshot, waiting->names,
                                began < waiting->closed_since + BINDING_TIME, err) ||
-        !snapshot_check_autoscalers(snapshot, err) ||
+        !snapshot_check_autoscalers(snapshot, HOLDS_AND_OWNERS_VALUES, err) ||
         !snapshot_read_named_nodes(snapshot, waiting->names, err) || !check_closed(waiting, err))
         return false;
     ARRAY_EACH (struct closed_node, closed, waiting->nodes)

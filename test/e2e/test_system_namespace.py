@@ -76,6 +76,15 @@ def test_a_stale_one_gives_no_settings(farm, ci, age, cause):
     assert "assuming the default" in said[2]
 
 
+def test_retire_does_not_guess_that_an_owners_annotation_means_nothing(farm):
+    ci, node = farm.namespace(), add_node(farm, "a")
+    ci.add_pod("own", {"cluster-autoscaler.kubernetes.io/safe-to-evict": "false"}, spec=on(node))
+    result = farm.command("retire", node, "--wait", "-oname", status=1)
+    assert result.stdout == "" and f"{ci.name}/own is annotated for" in result.stderr
+    named = farm.command("retire", node, "--wait", "-oname", "--autoscaler=karpenter")
+    assert named.stdout == f"node/{node}\n"
+
+
 def test_a_hold_for_another_autoscaler_does_not_pass_for_none(farm):
     ci, node = farm.namespace(annotations=ON), add_node(farm, "a")
     ci.add_pod("build", spec=on(node))
