@@ -40,19 +40,21 @@ static unsigned count_recent(const struct workqueue *queue, enum priority priori
 /* What is less than urgent gets only the slots that carry the full rate while the server answers
  * promptly. More would only queue in a busy server, in front of what is urgent.
  *
- * That is for each lane. Jobs of low priority also share twice that many among all lanes: a start
- * has one for every namespace, and each further slot costs a connection. */
+ * That is for each lane. The two lowest priorities also have twice that many for all lanes: a start
+ * has a job for every namespace, each further slot costs a connection, and the more batches run at
+ * once on a busy server, the longer each takes. */
 static bool has_slot(const struct workqueue *queue, const struct job *job)
 {
     const struct lane *lane = job->lane;
     double needed = MAX(queue->rate * PROMPT_ANSWER / SECOND, 2);
+    bool has_its_share = job->priority >= PRIORITY_LOW && queue->rate != 0 &&
+                         count_recent(queue, job->priority) >= 2 * needed;
 
-    if (job->priority == PRIORITY_BATCH && lane->reading > 0)
+    if (job->priority == PRIORITY_BATCH && (lane->reading > 0 || has_its_share))
         return false;
     if (job->priority == PRIORITY_EXPRESS || may_overtake(queue, lane))
         return true;
-    if (job->priority == PRIORITY_LOW && queue->rate != 0 &&
-        count_recent(queue, PRIORITY_LOW) >= 2 * needed)
+    if (has_its_share)
         return false;
     return lane->running < SLOTS_PER_LANE && queue->running + lane->running < queue->slots &&
            (job->priority <= PRIORITY_URGENT || queue->rate == 0 || lane->unhurried < needed);

@@ -81,6 +81,22 @@ START_TEST(a_batch_goes_last_and_keeps_its_turn_but_not_for_ever)
 }
 END_TEST
 
+START_TEST(few_batches_run_at_once_on_a_busy_server)
+{
+    workqueue_init(&queue, &clock_, 200);
+    for (int lane = 0; lane < 100; lane++) {
+        latency[lane] = 100;
+        add(lane, PRIORITY_BATCH, 10);
+    }
+    latency[100] = NEVER; /* which lets idle lanes overtake */
+    add(100, PRIORITY_NORMAL, 1);
+    run_for(MINUTE);
+    ck_assert_uint_eq(start_count, job_count);
+    for (size_t first = 0; first < 1000; first += 10)
+        ck_assert_int_lt(jobs[first + 9].started - jobs[first].started, 6 * latency[0]);
+}
+END_TEST
+
 START_TEST(a_batch_waits_for_its_read_and_nothing_else_does)
 {
     workqueue_init(&queue, &clock_, 10);
@@ -354,6 +370,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_job_waits_for_its_time);
     tcase_add_test(tests, priorities_go_in_order_and_lanes_take_turns);
     tcase_add_test(tests, a_batch_goes_last_and_keeps_its_turn_but_not_for_ever);
+    tcase_add_test(tests, few_batches_run_at_once_on_a_busy_server);
     tcase_add_test(tests, a_batch_waits_for_its_read_and_nothing_else_does);
     tcase_add_test(tests, a_lane_starts_its_jobs_in_the_order_they_came);
     tcase_add_test(tests, each_lower_priority_gets_about_one_turn_in_twenty);
