@@ -257,7 +257,7 @@ struct namespace_report namespace_state_report(const struct namespace_state *nam
     };
 
     if (history)
- report.history = history->latest;
+        report.history = history->latest;
     if (namespace->releasing.first) {
         const struct pod_note *first =
             OWNER_OF(namespace->releasing.first, struct pod_note, releasing);

@@ -72,7 +72,7 @@ struct event_recorder {
     struct event_state sent;
     const char *reason;
     int64_t disruptions_sent; /* the history's `seen`, as of the Event under way */
-    millis disruption_pause; /* after the last Event about disruptions */
+    millis disruption_pause;  /* after the last Event about disruptions */
 };
 
 /* The disruptions in one namespace. It is not part of struct namespace_state, because the first
