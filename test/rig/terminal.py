@@ -17,8 +17,9 @@ class Terminal:
     def __init__(self, line: Sequence[object], env: Mapping[str, str] | None = None) -> None:
         self.keyboard, terminal = pty.openpty()
         self.shown = b""
+        # Tests that a shell runs in the background would pass on that SIGINT is ignored.
         self.process = subprocess.Popen(
-            ["setsid", "--ctty", *map(str, line)],
+            ["env", "--default-signal", "setsid", "--ctty", *map(str, line)],
             env={"PATH": os.environ["PATH"], "HOME": SPARE_HOME.name, **(env or {})},
             stdin=terminal,
             stdout=terminal,
