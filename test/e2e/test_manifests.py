@@ -1,5 +1,6 @@
 """`holdfast requests`, against the real server and the ResourceQuota controller."""
 
+import json
 import os
 import random
 
@@ -43,6 +44,11 @@ def random_spec(rng, class_name):
     first = spec["containers"][0]
     if rng.random() < 0.2:
         first["resources"] = rng.choice([{}, {"requests": {"cpu": None}, "limits": {"cpu": "2"}}])
+
+    # A workload's template is stored with such amounts rounded up. This test makes the pods itself,
+    # and the server would then default their pod-level requests first, and refuse its own sum.
+    if "resources" in spec:
+        return json.loads(json.dumps(spec).replace('"0.0001"', '"1m"'))
     return spec
 
 
