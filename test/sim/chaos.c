@@ -130,6 +130,7 @@ static void restore_backup(struct sim *sim)
         return;
     trace(world, "etcd is restored");
     sim->lease_was_tampered = true;
+    sim->restored_at = world->clock.now;
     network_reset(sim);
     sim->faults.down_until = world->clock.now + 2 * SECOND;
     world_restore(world, history[roll(world, (unsigned)world->history.count)].version);

@@ -62,12 +62,15 @@ void retirement_check_send(struct sim *sim, const struct replica *replica,
         violate(sim, "tried to close %s when the budget was used up", names_of(query->first).name);
 }
 
-/* The controller's own closings count at once, through any restart or failover. */
+/* The controller's own closings count at once, through any restart or failover. But a restore can
+ * bring back closings that it saw undone, and it acts on its old view until a watch tells it. */
 static void check_budget(struct sim *sim, int closing)
 {
     const struct object *objects = sim->world.objects;
     int pool = objects[closing].pool, spent = 0;
 
+    if (sim->restored_at != 0 && sim->world.clock.now <= sim->restored_at + LONGEST_HIDING)
+        return;
     for (int slot = SLOT_NODES; slot < SLOT_CLAIMS; slot++)
         spent += objects[slot].pool == pool && is_closed_by_controller(&objects[slot]);
     if (spent >= budget_of(sim, pool, true))

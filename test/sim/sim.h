@@ -166,6 +166,7 @@ struct sim {
     millis policies_read_at, policies_read_before_edit; /* by a confirming read */
     int generations[POLICIES];                          /* the highest that each policy has had */
     millis generation_reused_at;                        /* after a restore; else 0 */
+    millis restored_at;                                 /* 0 if etcd has not been */
     bool lease_was_tampered;
     bool is_calm;            /* the faults are over, and no watch hides anything */
     bool is_serving;         /* so a change is a replica's doing */
