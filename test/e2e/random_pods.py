@@ -28,8 +28,8 @@ def random_container(rng, name, may_have_pages):
 
 def random_container_statuses(rng, containers):
     statuses = []
-    for container in [each for each in containers if rng.random() < 0.8]:
-        name, as_in_spec = container["name"], container["resources"].get("requests", {})
+    for chosen in [each for each in containers if rng.random() < 0.8]:
+        name, as_in_spec = chosen["name"], chosen["resources"].get("requests", {})
         status = {"name": name, "image": "", "imageID": "", "ready": True, "restartCount": 0}
         if rng.random() < 0.8:
             status["resources"] = {"requests": random_list(rng)} if rng.random() < 0.9 else {}
