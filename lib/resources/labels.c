@@ -29,10 +29,3 @@ bool labels_take(struct span *packed, struct holdfast_label *label)
     *label = (struct holdfast_label){key.data, value.data};
     return true;
 }
-
-bool label_pairs_match(struct array labels, const struct holdfast_selector *selector)
-{
-    SCOPED(buffer_free) struct buffer packed = {0};
-
-    return !selector || labels_match(labels_pack(&packed, labels.items, labels.count), selector);
-}

@@ -241,3 +241,10 @@ bool labels_match(struct span packed, const struct holdfast_selector *selector)
     }
     return missing == 0;
 }
+
+bool label_pairs_match(struct array labels, const struct holdfast_selector *selector)
+{
+    SCOPED(buffer_free) struct buffer packed = {0};
+
+    return !selector || labels_match(labels_pack(&packed, labels.items, labels.count), selector);
+}
