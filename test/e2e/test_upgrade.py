@@ -1,5 +1,6 @@
 """From the last release to this checkout and back, as docs/upgrading.md describes it."""
 
+import itertools
 import json
 import subprocess
 import threading
@@ -28,6 +29,7 @@ RELEASED_VALUES = {
     "releaseDelay": "0s",  # so a hold that a controller does not want comes off at once
 }
 CLOSED = {"status-taint.cluster-autoscaler.kubernetes.io/holdfast-retiring": "aged"}
+POD_NUMBERS = itertools.count()  # one churn leaves pods behind for the next
 
 
 @pytest.fixture
@@ -48,7 +50,7 @@ def churn(namespace):
         count = 0
         while not done.wait(0.1):
             count += 1
-            namespace.add_pod(f"pod-{count}", spec=on("node-b"))
+            namespace.add_pod(f"pod-{next(POD_NUMBERS)}", spec=on("node-b"))
             for name in sorted(namespace.held(), key=lambda name: int(name[4:]))[:-5]:
                 namespace.delete_pod(name)
         return count
