@@ -60,13 +60,17 @@ static bool has_slot(const struct workqueue *queue, const struct job *job)
            (job->priority <= PRIORITY_URGENT || queue->rate == 0 || lane->unhurried < needed);
 }
 
+static struct job *first_job(const struct link *turn)
+{
+    return OWNER_OF(OWNER_OF(turn, const struct lane_queue, turn)->jobs.first, struct job, link);
+}
+
 /* The first job of the first lane in turn that may start one. Only a lane that is running a job is
  * passed over: if an idle one gets no slot, neither does any behind it. */
 static struct job *first_with_slot(const struct workqueue *queue, const struct list *turns)
 {
     LIST_EACH (turn, *turns) {
-        struct job *job =
-            OWNER_OF(OWNER_OF(turn, struct lane_queue, turn)->jobs.first, struct job, link);
+        struct job *job = first_job(turn);
 
         if (has_slot(queue, job))
             return job;
@@ -148,6 +152,28 @@ static millis note_hanging_jobs(struct workqueue *queue)
     return NEVER;
 }
 
+/* A lane shows that it is quick again by running a job, but a slow one gets no slot while others
+ * hang. So its slowness also wears off. Gives the time at which to look again. */
+static millis review_slow_lanes(struct workqueue *queue)
+{
+    millis now = queue->clock->now, next = NEVER;
+
+    if (now < queue->review_at)
+        return queue->review_at;
+    for (int i = 0; i < PRIORITY_COUNT; i++) {
+        for (struct link *turn = queue->turns[i][true].first, *following; turn; turn = following) {
+            struct lane *lane = first_job(turn)->lane;
+
+            following = turn->next;
+            if (lane->running == 0 && now >= lane->slow_until)
+                set_slow(queue, lane, false);
+            else
+                next = queue->review_at = now + HANGS_AFTER;
+        }
+    }
+    return next;
+}
+
 static void count_turn(struct workqueue *queue, int priority)
 {
     for (int i = priority; i < PRIORITY_COUNT; i++) {
@@ -169,8 +195,7 @@ static void start(struct workqueue *queue, struct job *job)
         return;
 
     /* Its owner may have scheduled it again from inside `start`. */
-    take_out(job);
-    heap_set(&queue->delayed, &job->delayed, NEVER);
+    workqueue_remove(queue, job);
     job->running = true;
     job->started = queue->clock->now;
     if (!lane->slow)
@@ -244,6 +269,7 @@ static void drain(struct timer *timer)
 
     refill(queue);
     note_hanging_jobs(queue);
+    wake(queue, review_slow_lanes(queue));
     for (struct job *job; queue->clock->now < queue->open_until && (job = choose(queue));) {
         millis ready = ready_at(queue, job);
 
@@ -326,7 +352,11 @@ void workqueue_remove(struct workqueue *queue, struct job *job)
     job->lane->running--;
     job->lane->unhurried -= job->priority > PRIORITY_URGENT;
     queue->running--;
-    set_slow(queue, job->lane, queue->clock->now >= job->started + HANGS_AFTER);
+
+    millis took = queue->clock->now - job->started;
+
+    set_slow(queue, job->lane, took >= HANGS_AFTER);
+    job->lane->slow_until = queue->clock->now + 2 * took;
     wake(queue, queue->clock->now);
 }
 

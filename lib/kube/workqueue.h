@@ -31,6 +31,7 @@ struct lane {
     unsigned reading;            /* running jobs whose read the rest of the batch waits for */
     unsigned batched;            /* jobs of the present batch that have started */
     bool slow;                   /* one of its jobs has hung, and none has been quick since */
+    millis slow_until;           /* or until then, if it runs no job: twice as long as that took */
 };
 
 /* A job is a key, not a plan: `start` decides from the state of that moment. Embed a zeroed one. */
@@ -51,6 +52,7 @@ struct workqueue {
     struct heap delayed;                  /* jobs whose time has not come */
     struct list turns[PRIORITY_COUNT][2]; /* of the quick lanes, and of the slow ones */
     bool slow_lanes_first;                /* the two take turns as well */
+    millis review_at;                     /* when to look for lanes that count as slow no more */
     unsigned passed_over[PRIORITY_COUNT];
 
     unsigned running;

@@ -291,6 +291,40 @@ START_TEST(a_hundred_lanes_that_hang_delay_another_by_under_two_seconds)
 }
 END_TEST
 
+/* The first row's one slow job is long past when the others hang. The second's has just ended. */
+START_TEST(a_lane_that_was_slow_once_does_not_wait_behind_those_that_hang)
+{
+    workqueue_init(&queue, &clock_, 200);
+    latency[0] = SECOND;
+    add(0, PRIORITY_LOW, 1);
+    run_for(_i == 0 ? MINUTE : 1);
+    for (int lane = 1; lane <= 40; lane++) {
+        latency[lane] = NEVER;
+        add(lane, PRIORITY_URGENT, 2);
+    }
+    run_for(SECOND + 10);
+
+    struct test_job *next = add(0, PRIORITY_LOW, 1);
+
+    run_for(_i == 0 ? SECOND : 3 * SECOND);
+    ck_assert_int_ne(next->started, NEVER);
+}
+END_TEST
+
+START_TEST(lanes_that_stay_slow_do_not_all_run_at_once_again)
+{
+    workqueue_init(&queue, &clock_, 200);
+    for (int lane = 0; lane < 80; lane++) {
+        latency[lane] = 5 * SECOND;
+        add(lane, PRIORITY_URGENT, 10);
+    }
+    run_for(10 * SECOND);
+    most_running = 0;
+    run_for(30 * SECOND);
+    ck_assert_uint_le(most_running, 50);
+}
+END_TEST
+
 START_TEST(a_slow_lane_is_not_starved_by_a_quick_one)
 {
     workqueue_init(&queue, &clock_, 20);
@@ -363,6 +397,9 @@ END_TEST
 void add_tests(TCase *tests)
 {
     tcase_add_test(tests, a_hundred_lanes_that_hang_delay_another_by_under_two_seconds);
+    tcase_add_loop_test(tests, a_lane_that_was_slow_once_does_not_wait_behind_those_that_hang, 0,
+                        2);
+    tcase_add_test(tests, lanes_that_stay_slow_do_not_all_run_at_once_again);
     tcase_add_test(tests, a_slow_lane_is_not_starved_by_a_quick_one);
     tcase_add_test(tests, an_express_job_waits_for_nothing);
     tcase_add_test(tests, a_throttled_queue_pauses_runs_fewer_jobs_and_recovers);
