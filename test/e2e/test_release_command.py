@@ -6,6 +6,11 @@ import subprocess
 
 import pytest
 from farm import HOLD, HOLDFAST, ON
+from kubeconfigs import service_account, write_kubeconfig
+from node_objects import add_node
+from node_pool import TAINT
+from relay import Relay, serving
+from shipped import rendered
 
 
 @pytest.mark.parametrize(
@@ -62,3 +67,23 @@ def test_the_hook_releases_nothing_when_it_cannot_tell(farm):
     result = farm.command("release", "-A", "--uninstall-hook", connection=farm.audited, status=1)
     assert 'grant "get" on "clusterrolebindings"' in result.stderr
     farm.assert_only_reads()
+
+
+def test_the_hooks_rights_reopen_a_node_that_changes_meanwhile(farm):
+    path = f"/api/v1/nodes/{add_node(farm, 'a')}"
+    taint = {"key": TAINT, "value": "aged", "effect": "NoSchedule"}
+    farm.api.merge(path, {"spec": {"taints": [taint]}})
+    role = rendered({"renderHooks": True})["ClusterRole/holdfast-release"]
+    service_account(farm, "hook", role["rules"])
+    patches = []
+
+    def report_as_a_kubelet(exchange):
+        if (exchange.command, exchange.resource) == ("PATCH", "nodes"):
+            patches.append(exchange.path)
+            farm.api.merge(f"{path}/status", {"status": {"nodeInfo": {"bootID": "new"}}})
+
+    token = (farm.folder / "token").read_text()
+    with serving(Relay(farm.api, token, report_as_a_kubelet)) as relay:
+        kubeconfig = write_kubeconfig(farm, {"server": f"http://127.0.0.1:{relay.server_port}"})
+        farm.command("release", "-A", connection=["--kubeconfig", kubeconfig])
+    assert (len(patches), farm.api.get(path)["spec"].get("taints", [])) == (2, [])

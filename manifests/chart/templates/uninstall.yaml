@@ -39,8 +39,12 @@ metadata:
   {{- include "holdfast.hook" (list . 0) | nindent 2 }}
 rules:
 - apiGroups: [""]
-  resources: [pods, nodes]
+  resources: [pods]
   verbs: [list, patch]
+# A node that changes before its patch arrives is read again.
+- apiGroups: [""]
+  resources: [nodes]
+  verbs: [get, list, patch]
 - apiGroups: [""]
   resources: [configmaps]
   resourceNames: [holdfast-status, holdfast-cluster]
