@@ -8,7 +8,9 @@ overhead:
 ---
 apiVersion: v1
 kind: Node
-metadata: {name: node-a}
+metadata:
+  name: node-a
+  labels: {karpenter.sh/nodepool: builds}
 status:
   allocatable: {cpu: 8, memory: 32Gi, pods: 110}
 ---
@@ -16,7 +18,7 @@ apiVersion: v1
 kind: Node
 metadata:
   name: node-b
-  labels: {karpenter.sh/capacity-type: spot}
+  labels: {karpenter.sh/nodepool: builds, karpenter.sh/capacity-type: spot}
 status:
   allocatable: {cpu: 64, memory: 500Gi, pods: 110}
 ---
@@ -34,6 +36,7 @@ kind: Pod
 metadata: {name: build-1041, namespace: ci}
 spec:
   nodeName: node-b
+  restartPolicy: Never
   runtimeClassName: sandbox
   initContainers:
   - name: docker
@@ -48,6 +51,7 @@ apiVersion: v1
 kind: Pod
 metadata: {name: build-1042, namespace: ci}
 spec:
+  restartPolicy: Never
   initContainers:
   - {name: restore-cache, image: busybox, resources: {requests: {cpu: 1, memory: 6Gi}}}
   containers:
