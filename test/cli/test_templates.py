@@ -45,6 +45,12 @@ def test_the_chart_and_kustomize_give_the_same_objects(tmp_path, beta):
     assert without_labels(charted) == without_labels(kustomized)
 
 
+def test_the_values_of_the_first_release_are_enough():
+    """`helm upgrade --reuse-values` leaves out the defaults of those that came later."""
+    later = ["retire", "retireNodes", "retireBudget", "retireDelay", "retireTimeout"]
+    assert rendered(dict.fromkeys([*later, "renderHooks", "flowSchema"])) == rendered({})
+
+
 def test_there_is_no_flow_schema_by_default():
     kinds = {each["kind"] for each in rendered({}).values()}
     assert "Deployment" in kinds and "FlowSchema" not in kinds
