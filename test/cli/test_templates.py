@@ -130,15 +130,19 @@ def test_the_pod_values_reach_the_controller_and_the_hook():
     placement = {
         "imagePullSecrets": [{"name": "registry"}],
         "priorityClassName": "system-cluster-critical",
-        "tolerations": [{"operator": "Exists"}],
         "nodeSelector": {"kubernetes.io/os": "linux", "pool": "system"},
     }
     image = {"repository": "registry.example.com/holdfast", "digest": digest}
     metadata = {"podLabels": {"team": "a"}, "podAnnotations": {"note": "b"}}
     values = {**placement, **metadata, "image": image, "runAsUser": None}
-    objects = rendered({**values, "renderHooks": True})
-    for name in ("Deployment/holdfast", "Job/holdfast-release"):
+    objects = rendered({**values, "tolerations": [{"key": "system"}], "renderHooks": True})
+    closed = [
+        "holdfast.sh/retiring",
+        "status-taint.cluster-autoscaler.kubernetes.io/holdfast-retiring",
+    ]
+    for name, tolerated in ("Deployment/holdfast", []), ("Job/holdfast-release", closed):
         pod = objects[name]["spec"]["template"]
+        assert [each["key"] for each in pod["spec"]["tolerations"]] == ["system", *tolerated]
         assert {key: pod["spec"][key] for key in placement} == placement
         assert "runAsUser" not in pod["spec"]["securityContext"]
         assert pod["metadata"]["labels"]["team"] == "a"

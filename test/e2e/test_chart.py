@@ -145,5 +145,8 @@ def test_the_right_to_patch_nodes_stays_until_the_closed_ones_are_open(stage):
     stage.helm(*turn_off)
     assert not may_patch_nodes()
     assert stage.taints("node-a") == {TAINT: "manual"}
+
+    # The hook's pod finds no open node.
+    stage.kubectl("taint", "node", "node-b", f"{TAINT}=manual:NoSchedule")
     stage.helm("uninstall", "holdfast")
-    assert stage.taints("node-a") == {}
+    assert (stage.taints("node-a"), stage.taints("node-b")) == ({}, {})

@@ -12,6 +12,10 @@ app.kubernetes.io/managed-by: {{ .Release.Service }}
 {{ merge (include "holdfast.labels" (first .) | fromYaml) (last . | default dict) | toYaml }}
 {{- end }}
 
+{{- define "holdfast.taintKeys" -}}
+["holdfast.sh/retiring", "status-taint.cluster-autoscaler.kubernetes.io/holdfast-retiring"]
+{{- end }}
+
 {{- define "holdfast.selector" -}}
 app.kubernetes.io/name: holdfast
 app.kubernetes.io/component: controller

@@ -24,7 +24,7 @@ subjects:
   namespace: {{ .Release.Namespace | quote }}
 {{- else if lookup "rbac.authorization.k8s.io/v1" "ClusterRole" "" "holdfast-retiring" }}
 {{- /* This upgrade takes the right away, so a node that holdfast has closed would stay closed. */}}
-{{- $keys := list "holdfast.sh/retiring" "status-taint.cluster-autoscaler.kubernetes.io/holdfast-retiring" }}
+{{- $keys := include "holdfast.taintKeys" . | fromJsonArray }}
 {{- range $node := (lookup "v1" "Node" "" "").items }}
 {{- range $node.spec.taints }}
 {{- if and (has .key $keys) (has .value (list "drifted" "aged" "underused")) (eq .effect "NoSchedule") }}

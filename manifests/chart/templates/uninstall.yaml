@@ -98,7 +98,13 @@ spec:
     spec:
       serviceAccountName: holdfast-release
       restartPolicy: Never
-      {{- include "holdfast.podSpec" . | nindent 6 }}
+      {{- /* Only this pod can reopen the closed nodes now, and no other node may have room. */}}
+      {{- $tolerations := .Values.tolerations | default list }}
+      {{- range include "holdfast.taintKeys" . | fromJsonArray }}
+      {{- $tolerations = append $tolerations (dict "key" . "operator" "Exists") }}
+      {{- end }}
+      {{- $values := set (deepCopy .Values) "tolerations" $tolerations }}
+      {{- include "holdfast.podSpec" (dict "Values" $values) | nindent 6 }}
       containers:
       - {{- include "holdfast.container" . | nindent 8 }}
         args:
