@@ -3,23 +3,8 @@
 
 #include <holdfast/selector.h>
 
-#include "base/arena.h"
-#include "base/error.h"
 #include "base/time.h"
-
-/* Stores `text` in `target`; the error says what would be accepted. */
-typedef bool flag_reader(const char *text, void *target, struct error *err);
-
-/* The shells complete a value by its `value_name`: NS, POD, NODE and CONTEXT stand for the names of
- * those. Among the arguments, "NODE..." completes each one, and "NODE" only the first. */
-struct flag {
-    const char *name;       /* "" stands for the arguments that are not flags */
-    const char *value_name; /* NULL for a switch, which also takes =true and =false */
-    flag_reader *read;
-    size_t offset;
-    const char *help;
-    char letter; /* of its short form, or 0 */
-};
+#include "cli/flag_words.h"
 
 struct usage {
     const char *command, *summary, *examples;
@@ -29,9 +14,8 @@ struct usage {
     } groups[6];
 };
 
-/* The flags of all the groups, as an array of struct flag with offsets into the command's options.
- */
-struct array usage_flags(const struct usage *usage, struct arena *arena);
+/* Appends the command's flags to an array of struct flag, with offsets into its options. */
+void usage_add_flags(const struct usage *usage, struct array *flags, struct arena *arena);
 
 /* Returns true if the command is to go on. Otherwise it has printed help, the version or one line
  * that names the mistake, and `status` is what to exit with. */

@@ -1,43 +1,27 @@
 /* Finds the command among the arguments. As with kubectl, its flags may come before it. */
 #include "commands/commands.h"
 
-/* Whether the word after this flag is its value. No flag is a switch in one command and takes a
- * value in another, so the command need not be known. `name` is empty for a short flag. */
-static bool takes_value(const struct command *commands, struct span name, char letter)
+struct array flags_of_all(const struct command *commands, struct arena *arena)
 {
-    for (const struct command *command = commands; command->usage; command++) {
-        SCOPED(arena_free) struct arena arena = {0};
-        struct array flags = usage_flags(command->usage, &arena);
+    struct array flags = {0};
 
-        ARRAY_EACH (const struct flag, flag, flags) {
-            if (name.length > 0 ? span_is(name, flag->name) : flag->letter == letter)
-                return flag->value_name != NULL;
-        }
-    }
-    return false;
+    for (const struct command *command = commands; command->usage; command++)
+        usage_add_flags(command->usage, &flags, arena);
+    return flags;
 }
 
-/* In -Ao json the value is the next word, and in -ojson it is the rest of this one. */
-static bool wants_next_word(const struct command *commands, const char *word)
-{
-    struct span name = span_of(word);
-
-    if (span_take_prefix(&name, "--"))
-        return name.length > 0 && takes_value(commands, name, 0);
-    for (const char *letter = word + 1; *letter != '\0' && *letter != '='; letter++) {
-        if (takes_value(commands, SPAN(""), *letter))
-            return letter[1] == '\0';
-    }
-    return false;
-}
-
+/* No flag is a switch in one command and takes a value in another, so the command need not be known
+ * to tell flags from their values. */
 int command_position(const struct command *commands, int count, char **words)
 {
-    int position = 0;
+    SCOPED(arena_free) struct arena arena = {0};
+    struct flag_words line = {flags_of_all(commands, &arena), words, .count = count};
 
-    while (position < count && words[position][0] == '-')
-        position += wants_next_word(commands, words[position]) ? 2 : 1;
-    return MIN(position, count);
+    for (struct flag_word word; flag_words_next(&line, &word);) {
+        if (!word.dashes)
+            return line.taken - 1;
+    }
+    return count;
 }
 
 const struct command *command_named(const struct command *commands, const char *name)

@@ -20,8 +20,10 @@ struct command {
     const char *job;
 };
 
-/* The index of the first word that is neither a flag nor a flag's value; `count` if there is none.
- * Here and below, `commands` ends with {0}. */
+/* An array of struct flag, with repeats. Here and below, `commands` ends with {0}. */
+struct array flags_of_all(const struct command *commands, struct arena *arena);
+
+/* The index of the first word that is neither a flag nor a flag's value, or else `count`. */
 int command_position(const struct command *commands, int count, char **words);
 
 /* NULL if there is no such command. */

@@ -16,24 +16,6 @@ static const char *expand(const char *word, struct arena *arena)
     return word;
 }
 
-const struct flag *typed_line_flag(const struct typed_line *line, struct span name)
-{
-    ARRAY_EACH (const struct flag, flag, line->flags) {
-        if (span_is(name, flag->name))
-            return flag;
-    }
-    return NULL;
-}
-
-static const struct flag *flag_with_letter(const struct typed_line *line, char letter)
-{
-    ARRAY_EACH (const struct flag, flag, line->flags) {
-        if (flag->letter == letter)
-            return flag;
-    }
-    return NULL;
-}
-
 static void note_flag(struct name_query *query, const struct flag *flag, const char *value)
 {
     struct error ignored;
@@ -48,57 +30,30 @@ static void note_flag(struct name_query *query, const struct flag *flag, const c
     }
 }
 
-/* Finds the flag in --name, --name=VALUE, -n, -nVALUE or -n=VALUE. `value` stays NULL if the word
- * has none. Switches may come first, as in -An, and those are noted here. */
-static const struct flag *split_flag(struct typed_line *line, const char *word, const char **value)
+static void read_finished_words(struct typed_line *line, int count, char **words,
+                                struct arena *arena)
 {
-    struct span rest = span_of(word), name;
+    struct flag_words finished = {line->flags, words, .count = count};
 
-    if (span_take_prefix(&rest, "--")) {
-        span_take_piece(&rest, '=', &name);
-        *value = rest.data;
-        return name.length > 0 ? typed_line_flag(line, name) : NULL;
+    for (struct flag_word word; flag_words_next(&finished, &word);) {
+        if (!word.dashes)
+            ARRAY_ADD(const char *, &line->arguments, arena) = word.value;
+        else if (word.flag && word.value)
+            note_flag(&line->query, word.flag, expand(word.value, arena));
+        else
+            line->flag = word.flag;
     }
-    for (const char *letter = word + 1; *letter != '\0'; letter++) {
-        const struct flag *flag = flag_with_letter(line, *letter);
-
-        if (!flag || letter[1] == '\0')
-            return flag;
-        if (flag->value_name || letter[1] == '=') {
-            *value = letter[1] == '=' ? letter + 2 : letter + 1;
-            return flag;
-        }
-        note_flag(&line->query, flag, "true");
-    }
-    return NULL;
 }
 
-static void read_word(struct typed_line *line, const char *word, struct arena *arena)
+/* Finds the flag in a last word such as --name=VALUE or -An=VALUE, and returns the value. */
+static const char *split_last_word(struct typed_line *line, char *text)
 {
-    const struct flag *flag = line->flag;
-    const char *value = NULL;
+    struct flag_words last = {line->flags, &text, .count = 1};
+    struct flag_word word = {0};
 
-    line->flag = NULL;
-    if (flag)
-        value = word;
-    else if (word[0] == '-')
-        flag = split_flag(line, word, &value);
-    else
-        line->arguments++;
-
-    if (flag && !value && flag->value_name)
-        line->flag = flag;
-    else if (flag)
-        note_flag(&line->query, flag, value ? expand(value, arena) : "true");
-}
-
-static void read_last_word(struct typed_line *line, const char *word, struct arena *arena)
-{
-    const char *value = NULL;
-
-    if (!line->flag && word[0] == '-' && strchr(word, '='))
-        line->flag = split_flag(line, word, &value);
-    line->last = span_of(expand(value ? value : word, arena));
+    while (flag_words_next(&last, &word))
+        line->flag = word.flag;
+    return word.flag ? word.value : text;
 }
 
 struct typed_line typed_line_read(const struct command *commands, int count, char **words,
@@ -107,20 +62,15 @@ struct typed_line typed_line_read(const struct command *commands, int count, cha
     int last = count - 1, position = command_position(commands, last, words);
     struct typed_line line = {.command = position < last ? command_named(commands, words[position])
                                                          : NULL};
+    const char *typed = words[last];
 
-    for (const struct command *command = commands; command->usage; command++) {
-        if (line.command && command != line.command)
-            continue;
-
-        struct array flags = usage_flags(command->usage, arena);
-
-        ARRAY_EACH (const struct flag, flag, flags)
-            ARRAY_ADD(struct flag, &line.flags, arena) = *flag;
-    }
-    for (int i = 0; i < last; i++) {
-        if (i != position || !line.command)
-            read_word(&line, words[i], arena);
-    }
-    read_last_word(&line, words[last], arena);
+    if (line.command)
+        usage_add_flags(line.command->usage, &line.flags, arena);
+    else
+        line.flags = flags_of_all(commands, arena);
+    read_finished_words(&line, last, words, arena);
+    if (!line.flag && typed[0] == '-' && strchr(typed, '='))
+        typed = split_last_word(&line, words[last]);
+    line.last = span_of(expand(typed, arena));
     return line;
 }

@@ -9,14 +9,11 @@ struct typed_line {
     const struct command *command; /* NULL if none has been typed */
     struct array flags;            /* of struct flag: the command's, or else every command's */
     struct name_query query;       /* what the flags say of the cluster; its kind is not set */
-    size_t arguments;              /* before the last word, other than flags and the command */
-    const struct flag *flag;       /* whose value the last word is; may be NULL */
-    struct span last;              /* the word being typed, without any "--flag=" */
+    struct array arguments;  /* of const char *, before the last word; the first is the command */
+    const struct flag *flag; /* whose value the last word is; may be NULL */
+    struct span last;        /* the word being typed, without any "--flag=" */
 };
 
 /* The last of the words is the one being typed, so `count` is at least 1. */
 struct typed_line typed_line_read(const struct command *commands, int count, char **words,
                                   struct arena *arena);
-
-/* NULL if the line has no such flag. "" finds the row for the arguments. */
-const struct flag *typed_line_flag(const struct typed_line *line, struct span name);

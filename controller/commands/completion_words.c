@@ -26,10 +26,9 @@ static void offer_flags(const struct typed_line *line)
 {
     /* Before the command, several commands have given the same flag. */
     ARRAY_EACH (const struct flag, flag, line->flags) {
-        if (flag->name[0] != '\0' && typed_line_flag(line, span_of(flag->name)) == flag)
+        if (flag->name[0] != '\0' && flag_named(line->flags, span_of(flag->name)) == flag)
             offer(line->last, SPAN("--"), span_of(flag->name));
     }
-    offer(line->last, SPAN("--"), SPAN("help"));
 }
 
 /* What to offer for a placeholder of the help, such as NS or [NODE...], when `typed` values have
@@ -51,6 +50,16 @@ static enum name_kind kind_of(const char *placeholder, size_t typed)
     if (span_is(word, "NODE"))
         return NAMES_NODES;
     return span_is(word, "POD") ? NAMES_PODS : NAMES_NONE;
+}
+
+/* The arguments after the command, other than the kind in `explain pod NAME`. */
+static size_t count_names(const struct typed_line *line)
+{
+    size_t count = line->arguments.count - 1;
+
+    if (count == 1 && is_pod_kind(span_of(ARRAY_AT(const char *, line->arguments, 1))))
+        return 0;
+    return count;
 }
 
 /* An argument may begin with its kind, as in node/a, and a pod's with its namespace, as in ci/a. */
@@ -91,21 +100,21 @@ bool complete_words(const struct command *commands, int count, char **words)
         return false;
 
     struct typed_line line = typed_line_read(commands, count, words, &arena);
-    const struct flag *arguments = typed_line_flag(&line, SPAN(""));
+    const struct flag *arguments = flag_named(line.flags, SPAN(""));
 
     if (line.flag) {
         line.query.kind = kind_of(line.flag->value_name, 0);
     } else if (span_starts_with(line.last, "-")) {
         offer_flags(&line);
     } else if (line.command && arguments) {
-        line.query.kind = kind_of(arguments->value_name, line.arguments);
-    } else if (!line.command && line.arguments == 0) {
+        line.query.kind = kind_of(arguments->value_name, count_names(&line));
+    } else if (!line.command && line.arguments.count == 0) {
         for (const struct command *command = commands; command->usage; command++)
             offer(line.last, SPAN(""), span_of(command->usage->command));
     }
 
     /* A command that needs no cluster asks none. */
-    if (typed_line_flag(&line, SPAN("context")))
+    if (flag_named(line.flags, SPAN("context")))
         offer_names(line.last, line.query, &arena);
     return line.query.kind != NAMES_NONE;
 }

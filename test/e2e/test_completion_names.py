@@ -32,6 +32,7 @@ def test_names_follow_what_has_been_typed(farm):
     other = ["--kubeconfig", farm.api.kubeconfig]
     cases = [
         (["explain", ""], ["shop"]),
+        (["explain", "pod", ""], ["shop"]),
         (["explain", "-n", ci.name, "b"], ["build-0", "build-1"]),
         (["-n", ci.name, "explain", "c"], ["cache"]),
         (["explain", f"-n{ci.name}", "pod/c"], ["pod/cache"]),
