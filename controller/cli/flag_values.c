@@ -6,8 +6,6 @@
 #include "policy/pod_annotations.h"
 #include "policy/user_input.h"
 
-enum { NAMESPACE_LIMIT = 63 };
-
 bool read_switch(const char *text, void *target, struct error *err)
 {
     if (!input_is_on(span_of(text)) && !input_is_off(span_of(text)))
@@ -28,7 +26,7 @@ bool read_namespace(const char *text, void *target, struct error *err)
 {
     size_t length = strspn(text, "abcdefghijklmnopqrstuvwxyz0123456789-");
 
-    if (length == 0 || length > NAMESPACE_LIMIT || text[length] != '\0' || text[0] == '-' ||
+    if (length == 0 || length > NAMESPACE_NAME_LIMIT || text[length] != '\0' || text[0] == '-' ||
         text[length - 1] == '-')
         return error_set(err, ERROR_INVALID,
                          "a namespace's name is up to 63 lower-case letters, digits and '-'");
@@ -44,6 +42,12 @@ bool read_duration(const char *text, void *target, struct error *err)
         return error_set(err, ERROR_INVALID, "use a duration such as 200ms, 30s or 1h30m");
     *(millis *)target = duration;
     return true;
+}
+
+bool read_length(const char *text, void *target, struct error *err)
+{
+    return input_duration(span_of(text), target) ||
+           error_set(err, ERROR_INVALID, "use a duration above zero such as 30m, 12h or 7d");
 }
 
 bool read_rate(const char *text, void *target, struct error *err)

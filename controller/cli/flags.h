@@ -6,6 +6,8 @@
 #include "base/time.h"
 #include "cli/flag_words.h"
 
+enum { NAMESPACE_NAME_LIMIT = 63 };
+
 struct usage {
     const char *command, *summary, *examples;
     struct {
@@ -26,6 +28,7 @@ flag_reader read_switch;      /* bool */
 flag_reader read_text;        /* const char *, not empty */
 flag_reader read_namespace;   /* const char * */
 flag_reader read_duration;    /* millis, not negative */
+flag_reader read_length;      /* millis, above zero; may be given in days */
 flag_reader read_rate;        /* double, not negative */
 flag_reader read_autoscalers; /* key_set */
 flag_reader read_selector;    /* struct selector_flag */

@@ -1,7 +1,7 @@
 #include "cli/node_writes.h"
 
 #include "cli/batch.h"
-#include "cli/node_names.h"
+#include "cli/names.h"
 #include "kube/api_error.h"
 
 enum { PATCHES = 8 };

@@ -3,8 +3,6 @@
 
 #include "cli/flags.h"
 
-enum { NAMESPACE_NAME_LIMIT = 63 };
-
 struct pod_name {
     const char *name;                         /* NULL if none was given */
     char namespace[NAMESPACE_NAME_LIMIT + 1]; /* empty unless the argument had one */

@@ -1,18 +1,10 @@
 #include "cli/settings.h"
 
 #include "cli/command.h"
-#include "policy/user_input.h"
 #include "reports/retire_status.h"
 #include "wire/json_digest.h"
 
 #define DEFAULT_SPOT_NODES "karpenter.sh/capacity-type=spot"
-
-static bool read_max_hold(const char *text, void *target, struct error *err)
-{
-    return input_duration(span_of(text), target) ||
-           error_set(err, ERROR_INVALID,
-                     "use a duration above zero such as 12h or 7d, or leave the flag out");
-}
 
 #define AT(member) offsetof(struct settings_options, member)
 
@@ -20,7 +12,7 @@ const struct flag settings_flags[] = {
     {"autoscaler", "LIST", read_autoscalers, AT(autoscalers),
      "Whose annotations protect a pod: karpenter (the default), cluster-autoscaler, descheduler",
      0},
-    {"max-hold", "DURATION", read_max_hold, AT(max_hold),
+    {"max-hold", "DURATION", read_length, AT(max_hold),
      "No hold outlasts this much of a pod's age (default: none)", 0},
     {"namespaces", "SELECTOR", read_selector, AT(namespaces),
      "Only the namespaces with these labels (default: all)", 0},
@@ -64,8 +56,8 @@ static MUST_USE bool adopt(struct settings_options *options, const struct publis
     if (options->autoscalers == 0)
         options->autoscalers = status_autoscalers(config);
     return (options->max_hold != 0 || config->max_hold.length == 0 ||
-            read_max_hold(arena_copy(&options->arena, config->max_hold).data, &options->max_hold,
-                          err)) &&
+            read_length(arena_copy(&options->arena, config->max_hold).data, &options->max_hold,
+                        err)) &&
            adopt_selector(options, &options->namespaces, config->namespaces, err) &&
            adopt_selector(options, &options->spot_nodes, config->spot_nodes, err) &&
            adopt_retire(options, &status.retire, err);

@@ -100,17 +100,6 @@ bool snapshot_read_all(struct snapshot *snapshot, struct error *err)
            snapshot_read_pods(snapshot, NULL, err);
 }
 
-/* The autoscalers that the pod's owner has asked to leave it alone. */
-static key_set asked_by_owner(const struct pod_facts *pod)
-{
-    const struct pod_annotations *annotations = &pod->annotations;
-
-    if (pod->daemon || pod->mirror)
-        return 0;
-    return annotations->standard | (annotations->present & KEY_OF(DESCHEDULER)) |
-           (annotations->on_completion ? KEY_OF(CLUSTER_AUTOSCALER) : 0);
-}
-
 bool snapshot_check_autoscalers(const struct snapshot *snapshot, enum evidence evidence,
                                 struct error *err)
 {
@@ -120,8 +109,8 @@ bool snapshot_check_autoscalers(const struct snapshot *snapshot, enum evidence e
         TABLE_EACH (const struct pod, pod, &record->pods) {
             key_set keys = held_keys(&pod->facts.annotations);
 
-            if (evidence == HOLDS_AND_OWNERS_VALUES)
-                keys |= asked_by_owner(&pod->facts);
+            if (evidence == HOLDS_AND_OWNERS_VALUES && !pod->facts.daemon && !pod->facts.mirror)
+                keys |= lasting_protection(&pod->facts);
             if ((keys & ~snapshot->settings.autoscalers) != 0 && !pod->verdict.pinning &&
                 !pod->facts.terminating)
                 return error_set(

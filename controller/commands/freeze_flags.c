@@ -6,11 +6,10 @@
 
 static bool read_names(const char *text, void *target, struct error *err)
 {
-    struct namespace_names *names = target;
+    struct names *names = target;
 
     for (struct span rest = span_of(text), name; span_take_piece(&rest, ',', &name);) {
-        if (!read_namespace(arena_copy(&names->arena, input_trim(name)).data,
-                            &ARRAY_ADD(const char *, &names->items, &names->arena), err))
+        if (!read_namespace_name(arena_copy(&names->arena, input_trim(name)).data, names, err))
             return false;
     }
     return true;
@@ -31,12 +30,6 @@ static bool read_narrowing(const char *text, void *target, struct error *err)
     holdfast_selector_free(flag.parsed);
     *kept = typed;
     return true;
-}
-
-static bool read_length(const char *text, void *target, struct error *err)
-{
-    return input_duration(span_of(text), target) ||
-           error_set(err, ERROR_INVALID, "use a duration above zero, such as 30m, 2h or 3d");
 }
 
 static bool read_end(const char *text, void *target, struct error *err)
@@ -69,7 +62,7 @@ const struct flag lift_only_flags[] = {
     {0},
 };
 
-static struct span select_by_name(struct namespace_names *names)
+static struct span select_by_name(struct names *names)
 {
     SCOPED(buffer_free) struct buffer text = {0};
 

@@ -1,16 +1,14 @@
 /* The flags that `freeze` and `lift` share, and the policy that they ask for. */
 #pragma once
 
+#include "cli/names.h"
 #include "cli/output.h"
 #include "cli/session.h"
 #include "objects/hold_policy_write.h"
 
 /* Start from a zeroed one, and free `names.arena` afterwards. */
 struct freeze_options {
-    struct namespace_names {
-        struct array items; /* of const char * */
-        struct arena arena;
-    } names;
+    struct names names;
     bool everywhere, dry_run, yes;
     struct span namespaces, nodes; /* selectors; empty if not given */
     millis length, until;          /* 0 if not given */

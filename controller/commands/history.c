@@ -5,7 +5,6 @@
 #include "cli/output_list.h"
 #include "cli/pod_name.h"
 #include "commands/commands.h"
-#include "policy/user_input.h"
 
 struct options {
     const char *namespace, *system_namespace;
@@ -16,19 +15,13 @@ struct options {
     struct connection_options connection;
 };
 
-static bool read_since(const char *text, void *target, struct error *err)
-{
-    return input_duration(span_of(text), target) ||
-           error_set(err, ERROR_INVALID, "use a duration above zero such as 30m, 12h or 2d");
-}
-
 #define AT(member) offsetof(struct options, member)
 
 static const struct flag flags[] = {
     {"", "[POD]", read_pod_name, AT(pod), NULL, 0},
     {"namespace", "NS", read_namespace, AT(namespace), "Default: the context's", 'n'},
     {"all-namespaces", NULL, read_switch, AT(everywhere), "Look in every namespace", 'A'},
-    {"since", "DURATION", read_since, AT(since), "Only those that are at most this old", 0},
+    {"since", "DURATION", read_length, AT(since), "Only those that are at most this old", 0},
     {0},
 };
 

@@ -1,6 +1,6 @@
 /* holdfast nodes */
 #include "cli/follow.h"
-#include "cli/node_names.h"
+#include "cli/names.h"
 #include "cli/node_reads.h"
 #include "cli/output_list.h"
 #include "cli/retire_flags.h"
@@ -8,7 +8,7 @@
 #include "commands/nodes_output.h"
 
 struct options {
-    struct node_names nodes;
+    struct names nodes;
     const char *namespace;
     struct selector_flag selector;
     bool all;
@@ -67,7 +67,7 @@ static int print_nodes(struct options *options, struct snapshot *snapshot,
         ledger,
         nodes_survey(ledger, &snapshot->settings, pinned_nodes(ledger, filter, &arena), &arena),
         options->by,
-        .with_pages = options->nodes.names.count > 0,
+        .with_pages = options->nodes.items.count > 0,
         .is_stale = is_stale,
     };
     bool is_narrowed = filter->namespace.length > 0 || filter->in_scope || filter->labels;
@@ -146,8 +146,8 @@ static int connect_and_print(struct options *options)
     /* A pod pins its node even outside the controller's scope, so only the flag narrows the list,
      * and not the published --namespaces. */
     const struct pinned_filter filter = {
-        .names = options->nodes.names,
-        .unpinned = options->all || options->nodes.names.count > 0,
+        .names = options->nodes.items,
+        .unpinned = options->all || options->nodes.items.count > 0,
         .namespace = span_of(options->namespace),
         .in_scope = options->settings.namespaces.parsed,
         .labels = options->selector.parsed,

@@ -1,5 +1,5 @@
 /* holdfast pods */
-#include "cli/node_names.h"
+#include "cli/names.h"
 #include "cli/node_reads.h"
 #include "cli/published_policy.h"
 #include "commands/commands.h"
@@ -10,7 +10,7 @@ struct options {
     const char *namespace; /* NULL for all, once the session is open */
     bool everywhere;
     struct selector_flag selector;
-    struct node_names nodes;
+    struct names nodes;
     struct pod_filter filter;
     struct output output;
     struct connection_options connection;
@@ -52,7 +52,7 @@ const struct usage pods_usage = {
 static void notice_none(const struct options *options)
 {
     const struct pod_filter *filter = &options->filter;
-    bool is_narrowed = options->selector.parsed || options->nodes.names.count > 0 ||
+    bool is_narrowed = options->selector.parsed || options->nodes.items.count > 0 ||
                        filter->protected || filter->unprotected || filter->at_risk || filter->stuck;
     const char *none = is_narrowed ? "no pod matches" : "there is no unfinished pod";
 
@@ -116,7 +116,7 @@ static MUST_USE bool read_nodes(struct snapshot *snapshot, struct array named, s
 static int connect_and_print(struct options *options)
 {
     SCOPED(snapshot_close) struct snapshot snapshot;
-    bool everywhere = options->everywhere || options->nodes.names.count > 0;
+    bool everywhere = options->everywhere || options->nodes.items.count > 0;
     struct error err;
 
     if (!snapshot_connect(&snapshot, &options->connection, &err) ||
@@ -124,13 +124,13 @@ static int connect_and_print(struct options *options)
         return fail(EXIT_FAILED, "%s", err.text);
     snapshot_begin(&snapshot, &options->settings, options->namespace);
 
-    const struct pod_scope scope = {options->namespace, options->nodes.names,
+    const struct pod_scope scope = {options->namespace, options->nodes.items,
                                     options->selector.parsed};
 
     if (!read_namespaces(options, &snapshot, &err) ||
         !snapshot_read_pods_in(&snapshot, &scope, &err) ||
         !snapshot_check_autoscalers(&snapshot, HOLDS, &err) ||
-        !read_nodes(&snapshot, options->nodes.names, &err))
+        !read_nodes(&snapshot, options->nodes.items, &err))
         return fail(EXIT_FAILED, "%s", err.text);
     return print_pods(options, &snapshot);
 }

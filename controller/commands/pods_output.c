@@ -54,7 +54,7 @@ void pods_drop_doubtful(struct array *pods, const struct ledger *ledger,
     for (size_t i = 0; i < pods->count; i++) {
         const struct pod *pod = ARRAY_AT(const struct pod *, *pods, i);
 
-        if (!pod_may_need_protection(ledger, pod) && (pod->facts.annotations.present & unsure) == 0)
+        if (!pod_may_need_protection(pod) && (pod->facts.annotations.present & unsure) == 0)
             ARRAY_AT(const struct pod *, *pods, kept++) = pod;
     }
     if (kept < pods->count)

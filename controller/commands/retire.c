@@ -1,7 +1,7 @@
 /* holdfast retire */
 #include <stdio.h>
 
-#include "cli/node_names.h"
+#include "cli/names.h"
 #include "cli/node_writes.h"
 #include "commands/commands.h"
 #include "commands/retire_output.h"
@@ -10,7 +10,7 @@
 #include "resources/labels.h"
 
 struct options {
-    struct node_names nodes;
+    struct names nodes;
     struct selector_flag selector;
     bool wait, undo, dry_run;
     millis timeout;
@@ -109,17 +109,17 @@ static MUST_USE bool select_nodes(struct options *options, struct snapshot *snap
                                   struct error *err)
 {
     SCOPED(buffer_free) struct buffer labels = {0};
-    struct node_names *nodes = &options->nodes;
+    struct names *nodes = &options->nodes;
 
     if (!snapshot_read_nodes(snapshot, err))
         return false;
     TABLE_EACH (const struct node, node, &snapshot->ledger.nodes) {
         if (labels_match(node_labels(node, &labels), options->selector.parsed))
-            ARRAY_ADD(const char *, &nodes->names, &nodes->arena) =
+            ARRAY_ADD(const char *, &nodes->items, &nodes->arena) =
                 arena_copy(&nodes->arena, span_of(node->name)).data;
     }
-    array_sort(nodes->names, sizeof(const char *), compare_names);
-    return nodes->names.count > 0 || error_set(err, ERROR_MISSING, "no node has those labels");
+    array_sort(nodes->items, sizeof(const char *), compare_names);
+    return nodes->items.count > 0 || error_set(err, ERROR_MISSING, "no node has those labels");
 }
 
 /* One wrong name leaves all the nodes as they are. */
@@ -128,9 +128,9 @@ static MUST_USE bool find_nodes(struct options *options, struct snapshot *snapsh
 {
     if (options->selector.parsed)
         return select_nodes(options, snapshot, err);
-    if (!snapshot_read_named_nodes(snapshot, options->nodes.names, err))
+    if (!snapshot_read_named_nodes(snapshot, options->nodes.items, err))
         return false;
-    ARRAY_EACH (const char *, name, options->nodes.names) {
+    ARRAY_EACH (const char *, name, options->nodes.items) {
         if (!snapshot_node(snapshot, *name))
             return no_such_node(*name, err);
     }
@@ -151,7 +151,7 @@ static int retire(struct options *options)
     snapshot_begin(&snapshot, &options->settings, NULL);
     if (!find_nodes(options, &snapshot, &err))
         return fail(EXIT_FAILED, "%s", err.text);
-    ARRAY_EACH (const char *, name, options->nodes.names) {
+    ARRAY_EACH (const char *, name, options->nodes.items) {
         struct node_outcome outcome = {.name = *name};
 
         if (!change_node(options, &snapshot, &outcome, &err)) {
@@ -165,7 +165,7 @@ static int retire(struct options *options)
         FILE *progress = output_wants_sentences(&options->output) ? stdout : stderr;
 
         result.succeeded =
-            retire_wait(&snapshot, options->nodes.names, options->timeout, progress, &err);
+            retire_wait(&snapshot, options->nodes.items, options->timeout, progress, &err);
         if (!result.succeeded)
             notice("%s", err.text);
     }
@@ -179,7 +179,7 @@ static const char *find_mistake(const struct options *options)
 {
     if (options->selector.text && !options->selector.parsed)
         return "-l is empty, which would mean every node; give a selector such as pool=old";
-    if ((options->nodes.names.count > 0) == (options->selector.parsed != NULL))
+    if ((options->nodes.items.count > 0) == (options->selector.parsed != NULL))
         return "say which nodes: either their names or -l SELECTOR";
     if (options->wait && (options->undo || options->dry_run))
         return "--wait is for nodes that get closed, so not with --undo or --dry-run";

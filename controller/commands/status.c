@@ -1,4 +1,5 @@
 /* holdfast status */
+#include "cli/names.h"
 #include "cli/output_list.h"
 #include "commands/commands.h"
 #include "commands/status_output.h"
@@ -6,10 +7,7 @@
 #include "commands/status_watch.h"
 
 struct options {
-    struct names {
-        struct array items; /* of const char *, each once */
-        struct arena arena;
-    } names;
+    struct names names;
     const char *namespace, *system_namespace;
     bool everywhere;
     struct selector_flag selector;
@@ -17,29 +15,10 @@ struct options {
     struct connection_options connection;
 };
 
-/* Takes NAME, or "namespace/NAME" as -o name prints it. */
-static bool read_name(const char *text, void *target, struct error *err)
-{
-    struct names *names = target;
-    struct span rest = span_of(text);
-    const char *name;
-
-    if (!span_take_prefix(&rest, "namespace/") && !span_take_prefix(&rest, "namespaces/"))
-        span_take_prefix(&rest, "ns/");
-    if (!read_namespace(rest.data, &name, err))
-        return false;
-    ARRAY_EACH (const char *, other, names->items) {
-        if (span_is(rest, *other))
-            return true;
-    }
-    ARRAY_ADD(const char *, &names->items, &names->arena) = name;
-    return true;
-}
-
 #define AT(member) offsetof(struct options, member)
 
 static const struct flag flags[] = {
-    {"", "[NS...]", read_name, AT(names), NULL, 0},
+    {"", "[NS...]", read_namespace_name, AT(names), NULL, 0},
     {"namespace", "NS", read_namespace, AT(namespace), "Default: the context's", 'n'},
     {"all-namespaces", NULL, read_switch, AT(everywhere), "A row for every namespace", 'A'},
     {"selector", "SELECTOR", read_selector, AT(selector), "The namespaces with these labels", 'l'},

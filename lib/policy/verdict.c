@@ -5,24 +5,31 @@
 /* Policies with windows can take turns to hold a pod for ever. */
 enum { FORECAST_STEPS = 32 };
 
-/* The autoscalers that would leave the pod alone. Each reads its annotation by its own rules. */
-static key_set protection_of(struct question *question)
+key_set lasting_protection(const struct pod_facts *pod)
 {
-    const struct pod_facts *pod = question->pod;
     const struct pod_annotations *annotations = &pod->annotations;
     key_set keys = annotations->standard | (annotations->present & KEY_OF(DESCHEDULER));
 
-    if (pod->terminating)
-        return 0;
     if (annotations->on_completion)
         keys |= KEY_OF(CLUSTER_AUTOSCALER);
     if (annotations->evictable)
         keys &= (key_set)~KEY_OF(DESCHEDULER);
     if (pod->daemon || pod->mirror)
         keys &= (key_set)~KEY_OF(CLUSTER_AUTOSCALER);
-    if (annotations->own_duration > 0 && question_is_younger(question, annotations->own_duration))
-        keys |= KEY_OF(KARPENTER);
     return keys;
+}
+
+/* The autoscalers that would leave the pod alone now. */
+static key_set protection_of(struct question *question)
+{
+    const struct pod_facts *pod = question->pod;
+    millis duration = pod->annotations.own_duration;
+
+    if (pod->terminating)
+        return 0;
+    if (duration > 0 && question_is_younger(question, duration))
+        return lasting_protection(pod) | KEY_OF(KARPENTER);
+    return lasting_protection(pod);
 }
 
 /* No policy holds such a pod. The rules still say whether its time has run out as well. */
@@ -79,12 +86,13 @@ struct verdict verdict_for(const struct settings *settings, const struct rules *
     verdict.over_limit = ruling.is_limit && (protection & ~verdict.keys) != 0;
     verdict.rests_on_node = question.rests_on_node;
     verdict.rests_on_pod = rules->count > 0;
+    verdict.is_in_doubt = ruling.is_in_doubt || rules->incomplete;
 
     /* A release must not rest on a guess: neither on a Node or a HoldPolicy that we may have
      * missed, nor on a policy with a typo in it. */
     if (ruling.reason == REASON_WANTED)
         verdict.keys |= settings->autoscalers & (key_set)~pod->annotations.present;
-    else if (!ruling.is_in_doubt && !rules->incomplete)
+    else if (!verdict.is_in_doubt)
         verdict.keys = 0;
     verdict.action = action_for(&pod->annotations, verdict.keys);
     *revisit = question.revisit;

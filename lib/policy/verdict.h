@@ -41,6 +41,7 @@ struct verdict {
     bool over_limit : 1;    /* its owner's value pins it past --max-hold or a Limit */
     bool rests_on_node : 1; /* other labels on its node could make a hold wanted */
     bool rests_on_pod : 1;  /* see verdict_rests_on_pod */
+    bool is_in_doubt : 1;   /* a policy that is invalid, or what cannot be read, may want a hold */
     uint16_t policy;        /* see verdict_policy */
 };
 
@@ -52,6 +53,10 @@ struct verdict {
 struct verdict verdict_for(const struct settings *settings, const struct rules *rules,
                            const struct pod_facts *pod, const struct selector_inputs *inputs,
                            const struct pod_site *site, millis now, millis *revisit);
+
+/* The autoscalers that the pod's annotations keep away until it terminates, whoever wrote them.
+ * Each reads its annotation by its own rules. */
+key_set lasting_protection(const struct pod_facts *pod);
 
 /* Whether the verdict depends on the pod's own fields, of which our copy may be out of date. */
 bool verdict_rests_on_pod(const struct verdict *verdict);
@@ -74,4 +79,3 @@ bool hold_has_run_out(const struct settings *settings, const struct rules *rules
 const char *reason_name(enum reason reason);
 const char *reason_text(enum reason reason);
 const char *verdict_text(const struct verdict *verdict); /* tells a Limit from --max-hold */
-const char *action_name(enum action action);

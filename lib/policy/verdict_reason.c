@@ -1,4 +1,4 @@
-/* Reasons and actions in words. */
+/* Reasons in words. */
 #include "policy/verdict.h"
 
 static const struct {
@@ -37,16 +37,4 @@ const char *verdict_text(const struct verdict *verdict)
     if (verdict->reason == REASON_MAX_HOLD && verdict->policy != 0)
         return "the pod is older than a Limit allows";
     return reason_text(verdict->reason);
-}
-
-const char *action_name(enum action action)
-{
-    static const char *const names[] = {
-        [ACTION_KEEP] = "keep",
-        [ACTION_HOLD] = "hold",
-        [ACTION_RELEASE] = "release",
-        [ACTION_TIDY] = "tidy",
-    };
-
-    return names[action];
 }

@@ -55,14 +55,10 @@ static const char *why_kept(const struct pod *pod)
     return invalid ? invalid : "its node is unknown";
 }
 
-bool pod_may_need_protection(const struct ledger *ledger, const struct pod *pod)
+bool pod_may_need_protection(const struct pod *pod)
 {
-    if (pod_pins_or_waits(pod) || !pod->namespace->known)
-        return true;
-    if (is_reason_final(pod))
-        return false;
-    return pod->namespace->policies_unknown || find_invalid_policy(pod) ||
-           (pod->verdict.rests_on_node && !ledger->nodes_known);
+    return pod_pins_or_waits(pod) || !pod->namespace->known ||
+           (pod->verdict.is_in_doubt && !is_reason_final(pod));
 }
 
 static void explain_protected(struct explanation *explanation, const struct ledger *ledger,

@@ -19,6 +19,6 @@ struct explanation explanation_of(const struct ledger *ledger, const struct pod 
 
 /* Whether it has some protection or waits for a hold, or a policy that is invalid or cannot be read
  * may be meant to hold it. */
-bool pod_may_need_protection(const struct ledger *ledger, const struct pod *pod);
+bool pod_may_need_protection(const struct pod *pod);
 
 void explanation_free(struct explanation *explanation);

@@ -180,7 +180,7 @@ START_TEST(decides)
 
     ck_assert_msg(verdict.action == row->action && verdict.reason == row->reason &&
                       verdict.protected == row->protected && verdict.ran_out == row->ran_out,
-                  "%s: %s because %s, protected %d", row->sentence, action_name(verdict.action),
+                  "%s: action %d because %s, protected %d", row->sentence, verdict.action,
                   reason_text(verdict.reason), verdict.protected);
     ck_assert_int_eq(revisit, row->revisit ? time_of(row->revisit) : NEVER);
 
