@@ -166,16 +166,14 @@ static void apply_tls(const struct endpoint *endpoint, const struct credentials 
     set_pem(easy, CURLOPT_SSLCERT_BLOB, &credentials->certificate);
     set_pem(easy, CURLOPT_SSLKEY_BLOB, &credentials->key);
 
-    /* Trust only the cluster's certificate authority, and not the system's as well. */
-    if (credentials->authority.length > 0) {
-        set_pem(easy, CURLOPT_CAINFO_BLOB, &credentials->authority);
-        curl_easy_setopt(easy, CURLOPT_CAINFO, NULL);
+    /* Where the cluster has a certificate authority, the system's are not trusted as well. */
+    bool has_authority = credentials->authority.length > 0;
+
+    curl_easy_setopt(easy, CURLOPT_CAINFO, NULL);
+    set_pem(easy, CURLOPT_CAINFO_BLOB,
+            has_authority ? &credentials->authority : &endpoint->roots.bundle);
+    if (has_authority || endpoint->roots.skips_folder)
         curl_easy_setopt(easy, CURLOPT_CAPATH, NULL);
-    } else {
-        set_pem(easy, CURLOPT_CAINFO_BLOB, &endpoint->roots.bundle);
-        if (endpoint->roots.skips_folder)
-            curl_easy_setopt(easy, CURLOPT_CAPATH, NULL);
-    }
     if (endpoint->config->insecure) {
         curl_easy_setopt(easy, CURLOPT_SSL_VERIFYPEER, 0L);
         curl_easy_setopt(easy, CURLOPT_SSL_VERIFYHOST, 0L);
@@ -191,6 +189,7 @@ static void apply_proxy_tls(const struct endpoint *endpoint, const struct creden
 
     buffer_add(&trusted, buffer_span(&credentials->authority));
     buffer_add(&trusted, buffer_span(&endpoint->roots.bundle));
+    curl_easy_setopt(easy, CURLOPT_PROXY_CAINFO, NULL);
     set_pem(easy, CURLOPT_PROXY_CAINFO_BLOB, &trusted);
     if (endpoint->roots.skips_folder)
         curl_easy_setopt(easy, CURLOPT_PROXY_CAPATH, NULL);

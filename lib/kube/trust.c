@@ -1,7 +1,7 @@
 #include "kube/trust.h"
 
 #include <curl/curl.h>
-#include <glob.h>
+#include <dirent.h>
 #include <openssl/err.h>
 #include <openssl/pem.h>
 #include <stdlib.h>
@@ -54,27 +54,38 @@ static void add_file(struct buffer *out, const char *path)
         trust_add_bundle(out, buffer_span(&bundle));
 }
 
-static void add_folder(struct buffer *out, struct span folder)
+static void add_folder(struct buffer *out, struct span name)
 {
-    SCOPED(buffer_free) struct buffer pattern = {0};
-    SCOPED(globfree) glob_t files = {0};
+    SCOPED(buffer_free) struct buffer path = {0};
 
-    buffer_printf(&pattern, "%.*s/*", SPAN_ARGS(folder));
-    glob(buffer_text(&pattern), 0, NULL, &files);
-    for (size_t i = 0; i < files.gl_pathc; i++)
-        add_file(out, files.gl_pathv[i]);
+    buffer_add(&path, name);
+
+    DIR *folder = opendir(buffer_text(&path));
+
+    if (!folder)
+        return;
+    for (const struct dirent *entry; (entry = readdir(folder));) {
+        buffer_clear(&path);
+        buffer_printf(&path, "%.*s/%s", SPAN_ARGS(name), entry->d_name);
+        add_file(out, buffer_text(&path));
+    }
+    closedir(folder);
 }
 
 void system_roots_read(struct system_roots *roots)
 {
     const curl_version_info_data *system = curl_version_info(CURLVERSION_NOW);
     struct span folders = span_of(getenv("SSL_CERT_DIR"));
+    const char *file = getenv("SSL_CERT_FILE");
+    bool names_file = file && *file, names_folders = folders.length > 0;
 
-    add_file(&roots->bundle, getenv("SSL_CERT_FILE"));
-    if (roots->bundle.length == 0)
+    /* Go finds the system's bundle in the system's folder too, so it takes both variables to leave
+     * that bundle out. */
+    add_file(&roots->bundle, file);
+    if (roots->bundle.length == 0 && !(names_file && names_folders))
         add_file(&roots->bundle, system->cainfo);
 
-    roots->skips_folder = folders.length > 0;
+    roots->skips_folder = names_folders;
     for (struct span folder; span_take_piece(&folders, ':', &folder);) {
         if (span_is(folder, system->capath) && folder.length > 0)
             roots->skips_folder = false;

@@ -123,7 +123,11 @@ def test_ssl_cert_file_and_dir_count_where_no_authority_is_named(farm):
     bundle.write_text(DAMAGED[0] + (farm.api.dir / "ca.crt").read_text())
     assert nodes(farm, connection, {"SSL_CERT_FILE": str(bundle)}).returncode == 0
 
-    env = {"SSL_CERT_FILE": str(farm.folder / "gone"), "SSL_CERT_DIR": f"/gone:{farm.folder}"}
+    folder = farm.folder / "roots[1]"
+    folder.mkdir()
+    env = {"SSL_CERT_FILE": str(farm.folder / "gone"), "SSL_CERT_DIR": f"/gone:{folder}"}
+    assert_one_line(nodes(farm, connection, env), 1, "is not trusted")
+    bundle.rename(folder / bundle.name)
     assert nodes(farm, connection, env).returncode == 0
 
 
