@@ -48,6 +48,15 @@ bool snapshot_read_nodes_of_pods(struct snapshot *snapshot, struct array more, s
     return snapshot_read_named_nodes(snapshot, names, err);
 }
 
+bool snapshot_try_deadlines(struct snapshot *snapshot, struct error *err)
+{
+    TABLE_EACH (const struct node, node, &snapshot->ledger.nodes) {
+        if (node_is_going(node))
+            return snapshot_try_node_claims(snapshot, err);
+    }
+    return true;
+}
+
 /* The store of a list that adds to the pods that the ledger has. */
 struct pod_sieve {
     struct ledger_feed *feed;

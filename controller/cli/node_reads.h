@@ -17,6 +17,10 @@ MUST_USE bool snapshot_read_named_nodes(struct snapshot *snapshot, struct array 
 MUST_USE bool snapshot_read_nodes_of_pods(struct snapshot *snapshot, struct array more,
                                           struct error *err);
 
+/* A NodeClaim cannot be asked for by its node's name. All must be listed, so this does
+ * snapshot_try_node_claims only if some node in the ledger is going, and may have a deadline. */
+MUST_USE bool snapshot_try_deadlines(struct snapshot *snapshot, struct error *err);
+
 /* Each member that is set narrows which pods are read. */
 struct pod_scope {
     const char *namespace;

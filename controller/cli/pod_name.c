@@ -29,12 +29,20 @@ bool read_pod_name(const char *text, void *target, struct error *err)
     return read_namespace(pod->namespace, &checked, err);
 }
 
+bool read_pod_names(const char *text, void *target, struct error *err)
+{
+    struct pod_names *pods = target;
+
+    return read_pod_name(text, &ARRAY_ADD(struct pod_name, &pods->items, &pods->arena), err);
+}
+
 bool pod_name_namespace(const struct pod_name *pod, const char **namespace, struct error *err)
 {
     if (pod->namespace[0] == '\0')
         return true;
     if (*namespace && strcmp(*namespace, pod->namespace) != 0)
-        return error_set(err, ERROR_INVALID, "%s/%s names the namespace %s, and -n names %s",
+        return error_set(err, ERROR_INVALID,
+                         "%s/%s names the namespace %s, and -n or another pod names %s",
                          pod->namespace, pod->name, pod->namespace, *namespace);
     *namespace = pod->namespace;
     return true;

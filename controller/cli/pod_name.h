@@ -1,4 +1,4 @@
-/* One pod as a command's argument: NAME, NS/NAME, or as for kubectl, pod/NAME or pod NAME. */
+/* A pod as a command's argument: NAME, NS/NAME, or as for kubectl, pod/NAME or pod NAME. */
 #pragma once
 
 #include "cli/flags.h"
@@ -12,7 +12,14 @@ struct pod_name {
 /* The words that kubectl takes for the kind. A namespace of such a name goes after -n. */
 bool is_pod_kind(struct span word);
 
-flag_reader read_pod_name; /* struct pod_name */
+/* Free the arena afterwards. */
+struct pod_names {
+    struct array items; /* of struct pod_name */
+    struct arena arena;
+};
+
+flag_reader read_pod_name;  /* struct pod_name */
+flag_reader read_pod_names; /* struct pod_names; each argument is one pod */
 
 /* Sets `namespace`, which is what -n gave or NULL, to the argument's. Fails if the two differ. */
 MUST_USE bool pod_name_namespace(const struct pod_name *pod, const char **namespace,

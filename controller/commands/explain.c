@@ -1,5 +1,6 @@
 /* holdfast explain */
 #include "cli/batch.h"
+#include "cli/node_reads.h"
 #include "cli/pod_name.h"
 #include "cli/published_policy.h"
 #include "commands/commands.h"
@@ -38,33 +39,8 @@ const struct usage explain_usage = {
      {connection_flags, AT(connection)}},
 };
 
-/* Many users may not read nodes, so a failure here is only a warning. */
-static bool read_node(struct snapshot *snapshot, struct span name, struct arena *arena)
-{
-    struct error err;
-
-    if (session_read(&snapshot->session, &ledger_nodes, NULL, arena_copy(arena, name).data,
-                     &snapshot->feed, &err) ||
-        err.kind == ERROR_MISSING) {
-        ledger_set_nodes_known(&snapshot->ledger, true);
-        return true;
-    }
-    notice("the pod's node cannot be read, so its labels are unknown, and whether it is a spot "
-           "node or is being deleted");
-    return false;
-}
-
-/* A NodeClaim cannot be asked for by its node's name. All must be listed, so that is done only if
- * there may be a deadline to find. */
-static MUST_USE bool read_deadline(struct snapshot *snapshot, struct span name, struct error *err)
-{
-    const struct node *node = TABLE_FIND(&snapshot->ledger.nodes, struct node, name);
-
-    return !node || !node_is_going(node) || snapshot_try_node_claims(snapshot, err);
-}
-
 static int explain_present(struct options *options, struct snapshot *snapshot,
-                           const struct pod_body *body, struct arena *arena)
+                           const struct pod_body *body)
 {
     struct explained_pod subject = {options->namespace, options->pod.name, .body = body};
     SCOPED(history_free) struct history history = {0};
@@ -74,11 +50,14 @@ static int explain_present(struct options *options, struct snapshot *snapshot,
     if (pod_facts_of(&body->meta, &facts, &err))
         options->settings.likely_autoscalers = held_keys(&facts.annotations);
     snapshot_begin(snapshot, &options->settings, options->namespace);
-    if (!snapshot_read_namespace(snapshot, options->namespace, options->settings.status, &err))
+    if (!snapshot_read_namespace(snapshot, options->namespace, options->settings.status, &err) ||
+        !ledger_pods.put(&snapshot->feed, body, &err))
         return fail(EXIT_FAILED, "%s", err.text);
-    if (body->node.length > 0)
-        subject.is_node_unknown = !read_node(snapshot, body->node, arena);
-    if (!read_deadline(snapshot, body->node, &err) || !ledger_pods.put(&snapshot->feed, body, &err))
+
+    /* Many users may not read nodes, so a failure here is only a warning. */
+    if (!snapshot_read_nodes_of_pods(snapshot, (struct array){0}, &err))
+        notice("the pod's node cannot be read, so its labels and risks are unknown: %s", err.text);
+    if (!snapshot_try_deadlines(snapshot, &err))
         return fail(EXIT_FAILED, "%s", err.text);
     if (options->settings.status &&
         published_history(options->settings.status, &history, snapshot->ledger.now, &err))
@@ -103,15 +82,27 @@ static int explain_gone(struct options *options, struct snapshot *snapshot, stru
     subject.disruption = history_find(&history, span_of(subject.name));
     if (subject.disruption)
         return explain_print(&options->output, &subject, snapshot, &options->settings);
-
-    const char *remark = ", and no disruption of it is recorded";
-
     if (statuses.count == 0)
-        remark = "";
-    else if (history.count == HISTORY_LENGTH)
-        remark = ", nor among the last disruptions, which are all that are kept";
-    return fail(EXIT_FAILED, "there is no pod %s in the namespace %s%s; check the name, and -n",
-                subject.name, subject.namespace, remark);
+        return fail(EXIT_FAILED,
+                    "there is no pod %s in the namespace %s, nor a " STATUS_NAME
+                    " that could say what ended it; check the name and -n, and that the controller "
+                    "runs and has the namespace in --namespaces",
+                    subject.name, subject.namespace);
+
+    /* A controller that is down records nothing, so no record must not pass for no disruption. */
+    struct heartbeat heartbeat =
+        heartbeat_find(&snapshot->session, options->settings.system_namespace, arena);
+
+    if (heartbeat.freshness == STALE)
+        return fail(EXIT_FAILED,
+                    "there is no pod %s in the namespace %s, and a disruption of it may have gone "
+                    "unrecorded, since %s",
+                    subject.name, subject.namespace, heartbeat.fault.text);
+    return fail(EXIT_FAILED, "there is no pod %s in the namespace %s, %s; check the name, and -n",
+                subject.name, subject.namespace,
+                history.count == HISTORY_LENGTH
+                    ? "nor among the last disruptions, which are all that are kept"
+                    : "and no disruption of it is recorded");
 }
 
 static int explain(struct options *options)
@@ -127,7 +118,7 @@ static int explain(struct options *options)
     if (session_get(&snapshot.session,
                     (struct object_ref){&pod_resource, options->namespace, options->pod.name},
                     pod_fields, &body, &arena, &err))
-        return explain_present(options, &snapshot, &body, &arena);
+        return explain_present(options, &snapshot, &body);
     if (err.kind == ERROR_MISSING)
         return explain_gone(options, &snapshot, &arena);
     return fail(EXIT_FAILED, "%s", err.text);

@@ -17,7 +17,7 @@ struct answer {
     struct explanation explanation;
     struct resource_columns columns;
     unsigned minor;
-    bool is_policy_unknown;
+    bool is_policy_unknown, is_node_unknown;
 };
 
 static void write_json(struct writer *writer, const struct answer *answer)
@@ -38,7 +38,7 @@ static void write_json(struct writer *writer, const struct answer *answer)
     write_array(writer, "unknown");
     if (answer->pod && answer->is_policy_unknown)
         write_text(writer, NULL, "policy");
-    if (answer->pod && answer->subject->is_node_unknown)
+    if (answer->pod && answer->is_node_unknown)
         write_text(writer, NULL, "node");
     write_array_end(writer);
     if (answer->disruption) {
@@ -164,6 +164,7 @@ int explain_print(struct output *output, const struct explained_pod *subject,
             columns_choose(&record->totals, document ? RESOURCES_LISTED : RESOURCES_IN_TABLE),
         .minor = snapshot->feed.server_minor,
         .is_policy_unknown = ledger->policies_unknown,
+        .is_node_unknown = !ledger->nodes_known,
     };
 
     if (pod && (pod->verdict.action == ACTION_HOLD || pod->verdict.action == ACTION_RELEASE))

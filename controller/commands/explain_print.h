@@ -10,7 +10,6 @@ struct explained_pod {
 
     /* The latest of a pod of this name, or NULL. */
     const struct disruption *disruption;
-    bool is_node_unknown;
 };
 
 /* Unless the pod is gone, it is the only one in the snapshot's ledger. Returns the exit status. */

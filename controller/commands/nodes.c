@@ -112,14 +112,19 @@ static int watch_nodes(struct options *options, struct snapshot *snapshot,
     return status;
 }
 
-/* Without the Namespaces, only the end of a hold is unknown. */
-static MUST_USE bool try_namespaces(struct snapshot *snapshot, struct error *err)
+/* Unless --namespaces is given, the Namespaces are needed only for the end of a hold. */
+static MUST_USE bool read_namespaces(struct snapshot *snapshot, const struct pinned_filter *filter,
+                                     struct error *err)
 {
-    if (snapshot_read_namespaces(snapshot, err))
+    if (snapshot_read_namespaces(snapshot, err)) {
+        if (filter->namespace.length > 0 && !ledger_find(&snapshot->ledger, filter->namespace))
+            notice("warning: there is no namespace %.*s", SPAN_ARGS(filter->namespace));
         return true;
-    if (err->kind == ERROR_REFUSED)
-        notice("when holds end is unknown, since %s", err->text);
-    return err->kind == ERROR_REFUSED;
+    }
+    if (filter->in_scope || err->kind != ERROR_REFUSED)
+        return false;
+    notice("when holds end is unknown, since %s", err->text);
+    return true;
 }
 
 /* Whether a node would be closed depends on the rest of its pool, so all is read even for one. */
@@ -128,7 +133,7 @@ static MUST_USE bool read_all_but_pods(struct snapshot *snapshot,
 {
     bool needs_nodes = filter->labels || filter->unpinned;
 
-    if (!(filter->in_scope ? snapshot_read_namespaces : try_namespaces)(snapshot, err) ||
+    if (!read_namespaces(snapshot, filter, err) ||
         !(needs_nodes ? snapshot_read_nodes : snapshot_try_nodes)(snapshot, err))
         return false;
     ARRAY_EACH (const char *, name, filter->names) {

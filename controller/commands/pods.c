@@ -1,12 +1,15 @@
 /* holdfast pods */
+#include "cli/batch.h"
 #include "cli/names.h"
 #include "cli/node_reads.h"
+#include "cli/pod_name.h"
 #include "cli/published_policy.h"
 #include "commands/commands.h"
 #include "commands/pods_output.h"
 #include "reports/pod_report.h"
 
 struct options {
+    struct pod_names pods;
     const char *namespace; /* NULL for all, once the session is open */
     bool everywhere;
     struct selector_flag selector;
@@ -20,6 +23,7 @@ struct options {
 #define AT(member) offsetof(struct options, member)
 
 static const struct flag flags[] = {
+    {"", "[POD...]", read_pod_names, AT(pods), NULL, 0},
     {"namespace", "NS", read_namespace, AT(namespace), "Default: the context's, or with --node all",
      'n'},
     {"all-namespaces", NULL, read_switch, AT(everywhere), "The pods of every namespace", 'A'},
@@ -40,6 +44,7 @@ const struct usage pods_usage = {
     "it requests. The controller's settings default to those that it has published.",
     "Examples:\n"
     "  holdfast pods -n ci --unprotected\n"
+    "  holdfast pods -n ci build-1041 build-1042\n"
     "  holdfast pods -A --at-risk --sort-by=.requests.cpu\n"
     "  holdfast pods --node node-a --protected --stuck",
     {{flags, 0},
@@ -56,6 +61,8 @@ static void notice_none(const struct options *options)
                        filter->protected || filter->unprotected || filter->at_risk || filter->stuck;
     const char *none = is_narrowed ? "no pod matches" : "there is no unfinished pod";
 
+    if (options->pods.items.count > 0 && !is_narrowed)
+        return; /* each has had a line of its own */
     if (options->namespace)
         notice("%s in the namespace %s", none, options->namespace);
     else
@@ -106,44 +113,86 @@ static MUST_USE bool read_nodes(struct snapshot *snapshot, struct array named, s
         if (!node)
             return no_such_node(*name, err);
     }
-    TABLE_EACH (const struct node, node, &snapshot->ledger.nodes) {
-        if (node_is_going(node))
-            return snapshot_try_node_claims(snapshot, err);
+    return snapshot_try_deadlines(snapshot, err);
+}
+
+/* As in kubectl, a pod that does not exist fails the command, and the others are still listed. */
+static MUST_USE bool read_named_pods(const struct options *options, struct snapshot *snapshot,
+                                     bool *is_any_missing, struct error *err)
+{
+    const char *namespace = options->namespace;
+
+    ARRAY_EACH (const struct pod_name, pod, options->pods.items) {
+        if (session_read(&snapshot->session, &ledger_pods, namespace, pod->name, &snapshot->feed,
+                         err)) {
+            const struct namespace_record *record =
+                ledger_find(&snapshot->ledger, span_of(namespace));
+
+            if (!TABLE_FIND(&record->pods, struct pod, span_of(pod->name)))
+                notice("%s/%s has finished, so it has no row", namespace, pod->name);
+        } else if (err->kind == ERROR_MISSING) {
+            notice("there is no pod %s in the namespace %s; `holdfast history` lists those that "
+                   "were disrupted",
+                   pod->name, namespace);
+            *is_any_missing = true;
+        } else {
+            return false;
+        }
     }
     return true;
+}
+
+static MUST_USE bool read_pods(const struct options *options, struct snapshot *snapshot,
+                               bool *is_any_missing, struct error *err)
+{
+    const struct pod_scope scope = {options->namespace, options->nodes.items,
+                                    options->selector.parsed};
+
+    if (options->pods.items.count > 0)
+        return read_named_pods(options, snapshot, is_any_missing, err);
+    return snapshot_read_pods_in(snapshot, &scope, err);
 }
 
 static int connect_and_print(struct options *options)
 {
     SCOPED(snapshot_close) struct snapshot snapshot;
     bool everywhere = options->everywhere || options->nodes.items.count > 0;
+    bool is_any_missing = false;
     struct error err;
 
     if (!snapshot_connect(&snapshot, &options->connection, &err) ||
         (!everywhere && !session_namespace(&snapshot.session, &options->namespace, &err)))
         return fail(EXIT_FAILED, "%s", err.text);
     snapshot_begin(&snapshot, &options->settings, options->namespace);
-
-    const struct pod_scope scope = {options->namespace, options->nodes.items,
-                                    options->selector.parsed};
-
     if (!read_namespaces(options, &snapshot, &err) ||
-        !snapshot_read_pods_in(&snapshot, &scope, &err) ||
+        !read_pods(options, &snapshot, &is_any_missing, &err) ||
         !snapshot_check_autoscalers(&snapshot, HOLDS, &err) ||
         !read_nodes(&snapshot, options->nodes.items, &err))
         return fail(EXIT_FAILED, "%s", err.text);
-    return print_pods(options, &snapshot);
+
+    int status = print_pods(options, &snapshot);
+
+    return status == EXIT_DONE && is_any_missing ? EXIT_FAILED : status;
 }
 
-/* NULL if the flags go together. */
-static const char *find_mistake(const struct options *options)
+static int check_and_print(struct options *options)
 {
+    const struct pod_filter *filter = &options->filter;
+    struct error err;
+
     if (options->namespace && options->everywhere)
-        return "give -n or -A, not both";
-    if (options->filter.unprotected && (options->filter.protected || options->filter.at_risk))
-        return "a pod must pass every filter, so --unprotected cannot go with --protected or "
-               "--at-risk";
-    return NULL;
+        return fail(EXIT_USAGE, "give -n or -A, not both");
+    if (filter->unprotected && (filter->protected || filter->at_risk))
+        return fail(EXIT_USAGE, "a pod must pass every filter, so --unprotected cannot go with "
+                                "--protected or --at-risk");
+    if (options->pods.items.count > 0 &&
+        (options->everywhere || options->selector.text || options->nodes.items.count > 0))
+        return fail(EXIT_USAGE, "with the names of pods, leave out -A, -l and --node");
+    ARRAY_EACH (const struct pod_name, pod, options->pods.items) {
+        if (!pod_name_namespace(pod, &options->namespace, &err))
+            return fail(EXIT_USAGE, "%s", err.text);
+    }
+    return connect_and_print(options);
 }
 
 int command_pods(int argc, char **argv)
@@ -151,11 +200,9 @@ int command_pods(int argc, char **argv)
     struct options options = {0};
     int status;
 
-    if (flags_parse(&pods_usage, argc, argv, &options, &status)) {
-        const char *mistake = find_mistake(&options);
-
-        status = mistake ? fail(EXIT_USAGE, "%s", mistake) : connect_and_print(&options);
-    }
+    if (flags_parse(&pods_usage, argc, argv, &options, &status))
+        status = check_and_print(&options);
+    arena_free(&options.pods.arena);
     arena_free(&options.nodes.arena);
     holdfast_selector_free(options.selector.parsed);
     settings_options_free(&options.settings);

@@ -60,7 +60,7 @@ static void add_time(struct text_table *table, millis at)
     text_table_add(table, span_of(at != NEVER ? time_format(at).text : "-"));
 }
 
-static void add_risks(struct text_table *table, const struct pod *pod)
+static void add_risks(struct text_table *table, const struct ledger *ledger, const struct pod *pod)
 {
     SCOPED(buffer_free) struct buffer list = {0};
 
@@ -68,6 +68,8 @@ static void add_risks(struct text_table *table, const struct pod *pod)
         if (pod_has_risk(pod, risk))
             buffer_printf(&list, ",%s", risk_name(risk));
     }
+    if (pod->verdict.protected && pod->node && !pod->node->known && !ledger->nodes_known)
+        buffer_add_text(&list, ",unknown");
     text_table_add_list(table, &list);
 }
 
@@ -82,7 +84,7 @@ void pod_report_cells(struct text_table *table, const struct ledger *ledger, con
     text_table_add(table, span_of(explanation.protected ? "yes" : "no"));
     text_table_add(table, span_of(explanation.reason));
     add_time(table, explanation.until);
-    add_risks(table, pod);
+    add_risks(table, ledger, pod);
     text_table_add(table, span_of(pod_is_stuck(ledger, pod) ? "yes" : "no"));
     columns_add_requests(table, &requests);
     add_time(table, pod_evict_at(pod));

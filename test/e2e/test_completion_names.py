@@ -40,6 +40,7 @@ def test_names_follow_what_has_been_typed(farm):
         (["explain", f"--namespace={ci.name}", "c"], ["cache"]),
         (["explain", f"{ci.name}/c"], [f"{ci.name}/cache"]),
         (["explain", "-n", f"x/../{ci.name}", ""], []),
+        (["pods", "-n", ci.name, "cache", "b"], ["build-0", "build-1"]),
         (["history", "-n", ci.name, "c"], ["cache"]),
         (["history", "-A", "cach"], ["cache"]),
         (["explain", "-n", f"{farm.id}-c"], [ci.name]),

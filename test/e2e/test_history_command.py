@@ -71,6 +71,12 @@ def test_history_lists_and_narrows(farm):
     assert_one_line(farm.command("history", "-n", ci.name, status=1), 1, "cannot be read")
     assert as_json(farm, "history", "-A") == {"disruptions": [rows[1]]}
     assert_one_line(farm.command("history", "-n", "none", status=1), 1, "no holdfast-status")
+    assert_one_line(farm.command("explain", "none/a", status=1), 1, "nor a holdfast-status")
+
+    cluster = f"/api/v1/namespaces/{farm.system.name}/configmaps/holdfast-cluster"
+    farm.api.merge(cluster, {"data": {"heartbeat": in_seconds(-3600)}})
+    lost = farm.command("explain", f"{web.name}/lost", status=1)
+    assert_one_line(lost, 1, "may have gone unrecorded", "is stale")
 
 
 def test_a_tenant_learns_what_ended_a_pod(farm):

@@ -84,6 +84,8 @@ def test_filters(farm):
     web.add_pod("app", spec=on(plain))
     farm.once()
     for flags, expected in [
+        (["stuck", "pod/risky", f"{ci.name}/stuck"], ["risky", "stuck"]),
+        (["ignored", "risky", "--at-risk"], ["risky"]),
         (["--protected"], ["risky", "stuck"]),
         (["--unprotected"], ["ignored"]),
         (["--at-risk"], ["risky"]),
@@ -98,6 +100,12 @@ def test_filters(farm):
     assert [pod["stuck"] for pod in pods(farm, "-n", ci.name)] == [True, False, True]
     assert_one_line(farm.command("pods", "--node=typo", status=1), 1, "there is no node typo")
     assert_one_line(farm.command("pods", "-n", "typo", status=1), 1, "typo")
+    assert "there is no namespace typo" in farm.command("nodes", "-n", "typo").stderr
+
+    ci.add_pod("done", status={"phase": "Succeeded"})
+    result = farm.command("pods", "-oname", f"{ci.name}/done", "typo", "risky", status=1)
+    assert result.stdout == "pod/risky\n"
+    assert "done has finished" in result.stderr and "there is no pod typo" in result.stderr
 
 
 def test_without_the_right_to_read_namespaces_or_nodes(farm):
@@ -111,6 +119,8 @@ def test_without_the_right_to_read_namespaces_or_nodes(farm):
     result = farm.command("pods", "-n", ci.name, "-ojson", connection=connection)
     assert json.loads(result.stdout) == {"pods": [{**pod, "risks": []}], "unknown": ["node"]}
     assert "risks are unknown" in result.stderr
+    table = farm.command("pods", "-n", ci.name, connection=connection).stdout
+    assert dict(zip(*map(str.split, table.splitlines())))["RISKS"] == "unknown"
     result = farm.command("pods", "-n", ci.name, "--at-risk", connection=connection, status=1)
     assert "more pods may be at risk" in result.stderr
 
