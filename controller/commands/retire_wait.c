@@ -50,12 +50,18 @@ static void note_gone(const struct waiting *waiting, struct closed_node *closed)
     const struct node *record =
         TABLE_FIND(&waiting->snapshot->ledger.nodes, struct node, span_of(closed->name));
 
-    if (!closed->is_gone)
-        fprintf(waiting->progress, "node %s has been deleted\n", closed->name);
-    if (!closed->is_gone && record && record->totals.counts[COUNT_PINNING] > 0)
-        notice("warning: %s was deleted while it had %s", closed->name,
-               COUNTED(record->totals.counts[COUNT_PINNING], "protected pod"));
+    if (closed->is_gone)
+        return;
     closed->is_gone = true;
+    fprintf(waiting->progress, "node %s has been deleted\n", closed->name);
+    if (!record)
+        return;
+
+    SCOPED(totals_free) struct totals totals = node_totals(record);
+
+    if (totals.counts[COUNT_PINNING] > 0)
+        notice("warning: %s was deleted while it had %s", closed->name,
+               COUNTED(totals.counts[COUNT_PINNING], "protected pod"));
 }
 
 /* A taint with a new time shows that the node has been open between two looks. */

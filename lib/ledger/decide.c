@@ -8,7 +8,7 @@ static void add_charge(struct ledger *ledger, struct namespace_record *record, s
 {
     totals_apply(&record->totals, shared_span(charge.requests), charge.counts, sign);
     if (charge.node)
-        totals_apply(&charge.node->totals, shared_span(charge.requests), charge.counts, sign);
+        node_load_apply(&charge.node->load, shared_span(charge.requests), charge.counts, sign);
     if (!charge.node || !counts_include(charge.counts, COUNT_PINS_NODE))
         return;
 

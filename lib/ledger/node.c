@@ -21,7 +21,7 @@ void node_close(struct ledger *ledger, struct node *node)
     pool_put(&ledger->pool, node->allocatable);
     pool_put(&ledger->pool, node->taints);
     selector_inputs_free(&node->inputs, &ledger->selector_store);
-    totals_free(&node->totals);
+    node_load_free(&node->load);
     free(node->pins.items);
     TABLE_REMOVE(&ledger->nodes, node);
 }
@@ -111,6 +111,18 @@ bool node_is_going(const struct node *node)
            taints_find(node_taints(node), TO_BE_DELETED_TAINT_KEY, &taint);
 }
 
+struct totals node_totals(const struct node *node)
+{
+    struct totals totals = {0};
+
+    RING_EACH (link, node->pods) {
+        const struct pod *pod = OWNER_OF(link, struct pod, on_node);
+
+        totals_apply(&totals, shared_span(pod->requests), pod->counts, 1);
+    }
+    return totals;
+}
+
 holdfast_quantity node_allocatable(const struct node *node, struct span resource)
 {
     struct span packed = shared_span(node->allocatable), name;
@@ -124,8 +136,8 @@ holdfast_quantity node_allocatable(const struct node *node, struct span resource
 
 holdfast_quantity node_idle(const struct node *node, struct span resource)
 {
-    holdfast_quantity idle = node_allocatable(node, resource) -
-                             breakdown_total(&resource_total(&node->totals, resource)->breakdown);
+    holdfast_quantity idle =
+        node_allocatable(node, resource) - node_load_of(&node->load, resource)->total;
 
     return MAX(idle, 0);
 }

@@ -3,8 +3,8 @@
 
 #include "base/arena.h"
 #include "base/ring.h"
+#include "ledger/node_load.h"
 #include "ledger/selector_inputs.h"
-#include "ledger/totals.h"
 #include "policy/taints.h"
 
 struct ledger;
@@ -24,9 +24,9 @@ struct node {
     struct stored_selector_inputs inputs; /* its labels */
     struct shared *allocatable;           /* see requests_pack */
     struct ring pods;
-    struct totals totals; /* of all its pods, in any namespace */
-    struct array pins;    /* of struct pin, in no order; the node's own, and in no arena */
-    void *owner;          /* the observer's; it must let go when the Node is gone */
+    struct node_load load;
+    struct array pins; /* of struct pin, in no order; the node's own, and in no arena */
+    void *owner;       /* the observer's; it must let go when the Node is gone */
     struct entry entry;
     char name[];
 };
@@ -60,6 +60,9 @@ struct span node_taints(const struct node *node);
 
 /* Whether the Node is being deleted, or an autoscaler has begun to take it away. */
 bool node_is_going(const struct node *node);
+
+/* Adds up its pods, for the caller to free. */
+struct totals node_totals(const struct node *node);
 
 holdfast_quantity node_allocatable(const struct node *node, struct span resource);
 

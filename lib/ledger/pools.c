@@ -78,13 +78,13 @@ static void measure_node(struct pool_survey *survey, const struct node *node,
     view->free.of[PODS_INDEX] = AMOUNT_LIMIT;
     view->usage = packed.length > 0 ? 0 : 100;
     for (struct breakdown breakdown; requests_unpack(&packed, &name, &breakdown);) {
-        const struct resource_total *total = resource_total(&node->totals, name);
+        const struct node_request *load = node_load_of(&node->load, name);
         holdfast_quantity allocatable = MIN(breakdown_total(&breakdown), AMOUNT_LIMIT);
-        holdfast_quantity requested = breakdown_total(&total->breakdown);
+        holdfast_quantity requested = load->total;
         size_t index = index_of(survey, name);
 
         if (index == PODS_INDEX)
-            requested = (holdfast_quantity)node->totals.counts[COUNT_PODS] * UNIT;
+            requested = (holdfast_quantity)node->load.pods * UNIT;
         if (index == survey->resource_count && index < POOL_RESOURCES)
             survey->resources[survey->resource_count++] = name;
         if (index < POOL_RESOURCES)
@@ -92,7 +92,7 @@ static void measure_node(struct pool_survey *survey, const struct node *node,
         survey->has_more_resources |= index == POOL_RESOURCES;
         if (allocatable > 0 && (index < PODS_INDEX || span_contains(name, "/")))
             view->usage =
-                MAX(view->usage, (int)MIN((requested - total->daemons) * 100 / allocatable, 100));
+                MAX(view->usage, (int)MIN((requested - load->daemons) * 100 / allocatable, 100));
     }
 }
 

@@ -121,7 +121,8 @@ static bool write_capacity(struct writer *writer, const struct node *node, bool 
 bool pinned_write(struct writer *writer, const struct node *node, bool brief)
 {
     size_t limit = brief ? BRIEF_RESOURCES : RESOURCES_LISTED;
-    struct resource_columns columns = columns_choose(&node->totals, limit);
+    SCOPED(totals_free) struct totals totals = node_totals(node);
+    struct resource_columns columns = columns_choose(&totals, limit);
 
     write_text(writer, "name", node->name);
 

@@ -125,14 +125,13 @@ static bool is_node_right(const struct sim *sim, const struct controller *contro
     if (!node || object->version == 0)
         return object->version == 0 && (!node || (!node->known && node->pins.count == 0));
 
-    const struct resource_total *cpu = resource_total(&node->totals, SPAN("cpu"));
+    const struct node_request *cpu = node_load_of(&node->load, SPAN("cpu"));
 
     ARRAY_EACH (const struct pin, pin, node->pins) {
         if (pin->protected != sums.protected[pin->namespace->name[1] - '0'])
             return false;
     }
-    return node->pins.count == (unsigned)sums.pinners &&
-           breakdown_total(&cpu->breakdown) == sums.cpu * 1000 &&
+    return node->pins.count == (unsigned)sums.pinners && cpu->total == sums.cpu * 1000 &&
            cpu->daemons == sums.daemons * 1000 &&
            node_idle(node, SPAN("cpu")) == MAX(object->cpu - sums.cpu, 0) * 1000;
 }
