@@ -16,6 +16,7 @@ from .dataset import Dataset, in_parallel
 POLICIES = "/apis/holdfast.sh/v1/holdpolicies"
 CLAIMS = "/apis/karpenter.sh/v1/nodeclaims"
 RETIRE = "--retire=drifted,underused"
+POLICY_COUNT = 20
 DRIFTED = 50  # one node in so many
 
 # None of them changes a verdict, so a run without them makes the same writes to pods.
@@ -72,4 +73,12 @@ def node_claims(data: Dataset) -> Iterator[None]:
     with installed(data.api, objects.CLAIM_CRD, CLAIMS):
         claims = (objects.claim(i, drifted=i % DRIFTED == 1) for i in range(data.nodes))
         in_parallel(partial(data.api.create, CLAIMS), claims)
+        yield
+
+
+@contextmanager
+def every_feature(data: Dataset) -> Iterator[None]:
+    """For a holdfast that runs with RETIRE."""
+    with policy_crd(data.api), node_claims(data):
+        add_policies(data, POLICY_COUNT)
         yield

@@ -1,4 +1,7 @@
-"""The memory for pods with many labels: when they are held, and when they all wait for a hold."""
+"""The memory for pods with many labels, with HoldPolicies and retiring on.
+
+It is measured when they are held, and when they all wait for a hold.
+"""
 
 import json
 import random
@@ -11,6 +14,7 @@ from relay import Exchange
 
 from . import objects
 from .dataset import NAMESPACE, NUMBER, Dataset, Mould, Pod, spread
+from .features import RETIRE, every_feature
 from .figures import Figures
 from .programs import Build, Programs
 from .replay import Replay, watch_event
@@ -84,14 +88,13 @@ class Cluster(Replay):
 
 
 def peak_memory(data: Dataset, programs: Programs, build: Build, count: int, held: bool) -> int:
-    with Cluster(data, count, held).added_up(programs, build) as process:
+    with Cluster(data, count, held).added_up(programs, build, RETIRE) as process:
         if not held:
             process.await_text("msg=held", data.api.patience)
         return process.memory()
 
 
-def measure(data: Dataset, programs: Programs) -> None:
-    data.add_nodes(data.scaled(5000))
+def compare(data: Dataset, programs: Programs) -> None:
     figures, few, many = Figures(), data.scaled(30_000), data.scaled(150_000)
     runs = (few, True), (many, True), (many, False)
     for builds in programs.rounds():
@@ -103,3 +106,9 @@ def measure(data: Dataset, programs: Programs) -> None:
             figures.add("memory for each further pod", build.name, further, "bytes")
             figures.add("the same pods, all waiting for a hold", build.name, waiting / 2**20, "MiB")
     figures.show(f"Labels, replayed: {data.namespaces:,} namespaces and {data.nodes:,} nodes")
+
+
+def measure(data: Dataset, programs: Programs) -> None:
+    data.add_nodes(data.scaled(5000))
+    with every_feature(data):
+        compare(data, programs)

@@ -49,14 +49,14 @@ class Replay:
             yield api.write_kubeconfig(api.dir / "replay-kubeconfig", cluster)
 
     @contextmanager
-    def added_up(self, programs: Programs, build: Build) -> Iterator[Process]:
+    def added_up(self, programs: Programs, build: Build, *flags: str) -> Iterator[Process]:
         """Starts holdfast on it, and gives the process once all its sums are right."""
         expected = sums.expected(map(self.pod_at, range(self.count)))
         sums.STATUSES.reset(self.api, expected)
         with (
             self.serving() as kubeconfig,
             sums.STATUSES.watched(self.api) as wait_for,
-            programs.start(programs.holdfast(build, kubeconfig=kubeconfig)) as process,
+            programs.start(programs.holdfast(build, *flags, kubeconfig=kubeconfig)) as process,
         ):
             wait_for(expected)
             yield process

@@ -7,11 +7,10 @@ from process import cpu_seconds
 
 from . import sums
 from .dataset import Dataset
-from .features import RETIRE, add_policies, node_claims, policy_crd
+from .features import RETIRE, every_feature
 from .figures import HOLDFAST, Figures
 from .programs import PATIENCE, Programs
 
-POLICY_COUNT = 20
 VARIANTS: dict[str, list[str]] = {"": [], ", with --wire=json": ["--wire=json"]}
 
 # Seconds of CPU, bytes at the peak, the API server's seconds of CPU, and elapsed seconds.
@@ -72,6 +71,5 @@ def compare(data: Dataset, programs: Programs) -> None:
 
 def measure(data: Dataset, programs: Programs) -> None:
     data.fill()
-    with policy_crd(data.api), node_claims(data):
-        add_policies(data, POLICY_COUNT)
+    with every_feature(data):
         compare(data, programs)
