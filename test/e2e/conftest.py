@@ -1,8 +1,11 @@
+import glob
 import json
 import os
 import re
 import subprocess
+import time
 from contextlib import ExitStack, contextmanager
+from datetime import datetime
 
 import pytest
 from checkout import DATA, asset
@@ -74,6 +77,26 @@ def stage(tmp_path):
     with ControlPlane(tmp_path, VERSION, mutating_policy_flags()) as api:
         with Stage(api, tmp_path) as started:
             yield started
+
+
+@pytest.fixture
+def wall_clock(tmp_path):
+    """An environment in which holdfast's wall clock can be set, through libfaketime."""
+    offset = tmp_path / "clock"
+
+    def set_to(moment):
+        offset.with_suffix(".new").write_text(f"{moment.timestamp() - time.time():+.3f}")
+        offset.with_suffix(".new").replace(offset)
+
+    set_to(datetime.now())
+    set_to.env = {
+        "LD_PRELOAD": glob.glob("/usr/lib/*/faketime/libfaketime.so.1")[0],
+        "FAKETIME_TIMESTAMP_FILE": str(offset),
+        "FAKETIME_NO_CACHE": "1",
+        "FAKETIME_DONT_FAKE_MONOTONIC": "1",
+        "ASAN_OPTIONS": "verify_asan_link_order=0",
+    }
+    return set_to
 
 
 @pytest.fixture(params=["protobuf", "json"])

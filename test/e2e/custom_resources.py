@@ -2,24 +2,51 @@
 
 from contextlib import contextmanager
 
-from api_client import CRDS
+from api_client import CRDS, ApiError
 from checkout import MANIFESTS, objects_in
 from farm import in_seconds
 from waiting import until
+
+
+def is_cached(api, path):
+    """Until the server has filled its cache, it answers a watch with 429."""
+    try:
+        return api.get(f"{path}?resourceVersion=0") is not None
+    except ApiError as error:
+        if error.status != 429:
+            raise
+        return False
+
+
+def is_discovered(api, group):
+    """holdfast goes by this list, which follows the CRD a moment later."""
+    return group in [each["name"] for each in api.get("/apis")["groups"]]
+
+
+def backdate(api, crd_path):
+    """For five seconds after a CRD is established, the server delays each creation by two."""
+
+    def conditions():
+        return api.get(crd_path)["status"]["conditions"]
+
+    until(lambda: ("Established", "True") in [(c["type"], c["status"]) for c in conditions()])
+    older = [{**each, "lastTransitionTime": in_seconds(-60)} for each in conditions()]
+    api.merge(f"{crd_path}/status", {"status": {"conditions": older}})
 
 
 @contextmanager
 def installed(api, definition):
     """Gives the path of the collection that a cluster-scoped v1 CRD defines."""
     group, plural = definition["spec"]["group"], definition["spec"]["names"]["plural"]
-    path = f"/apis/{group}/v1/{plural}"
+    path, crd_path = f"/apis/{group}/v1/{plural}", f"{CRDS}/{plural}.{group}"
     api.create(CRDS, definition)
     try:
-        until(lambda: api.get(path) is not None)
+        until(lambda: is_cached(api, path) and is_discovered(api, group))
+        backdate(api, crd_path)
         yield path
     finally:
-        api.delete(f"{CRDS}/{plural}.{group}")
-        until(lambda: api.get(f"{CRDS}/{plural}.{group}"), None)
+        api.delete(crd_path)
+        until(lambda: (api.get(crd_path), is_discovered(api, group)), (None, False))
 
 
 def hold_policy_crd(api):

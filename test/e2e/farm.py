@@ -5,6 +5,7 @@ import time
 import uuid
 from concurrent.futures import ThreadPoolExecutor
 
+from api_client import ApiError
 from command import HOLDFAST, run_holdfast
 from manifests import container
 from process import Process
@@ -59,6 +60,15 @@ class Namespace:
     def add_pods(self, count, prefix="pod", **options):
         with ThreadPoolExecutor(4) as pool:
             list(pool.map(lambda i: self.add_pod(f"{prefix}-{i}", **options), range(count)))
+
+    def admits(self, resource, body):
+        try:
+            self.api.create(f"{self.path}/{resource}?dryRun=All", body)
+        except ApiError as error:
+            if error.status != 403:
+                raise
+            return False
+        return True
 
     def set_status(self, name, status):
         self.api.merge(f"{self.path}/pods/{name}/status", {"status": status})
@@ -132,6 +142,14 @@ class Farm:
     def create(self, path, body):
         self.api.create(path, body)
         self.leftovers.append(f"{path}/{body['metadata']['name']}")
+
+    def priority_class(self, value):
+        """Returns its name, once admission knows it."""
+        named = {"metadata": {"name": self.id}}
+        self.create("/apis/scheduling.k8s.io/v1/priorityclasses", {**named, "value": value})
+        spec = {"containers": [container()], "priorityClassName": self.id}
+        until(lambda: self.system.admits("pods", {**named, "spec": spec}))
+        return self.id
 
     def arguments(self, flags, connection):
         return [

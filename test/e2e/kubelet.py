@@ -2,19 +2,14 @@
 token of its service account, and the pod's probes."""
 
 import http.client
+import re
 import shutil
-import socket
 import subprocess
 import threading
 
 from api_client import ApiError
 from endpoint import Endpoint
 from farm import HOLDFAST, in_seconds
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        return server.getsockname()[1]
 
 
 def path_of(pod):
@@ -31,11 +26,10 @@ class Container:
         self.pod, self.spec = pod, pod["spec"]["containers"][0]
         self.mount = folder / pod["metadata"]["name"]
         self.log_path = self.mount.with_suffix(".log")
-        self.port = free_port()
         self.mount_token(api)
         # The pod's one port is moved to loopback. Any other address must not be opened here.
         moved = {
-            f"--listen=:{port['containerPort']}": f"--listen=127.0.0.1:{self.port}"
+            f"--listen=:{port['containerPort']}": "--listen=127.0.0.1:0"
             for port in self.spec.get("ports", [])
         }
         arguments = [moved[a] if a.startswith("--listen") else a for a in self.spec["args"]]
@@ -57,8 +51,10 @@ class Container:
     def passes(self, probe):
         request = self.spec[probe]["httpGet"]
         assert request["port"] == self.spec["ports"][0]["name"]
+        if not (listening := re.search(r"listening.*port\W+(\d+)\D", self.log())):
+            return False
         try:
-            return Endpoint("127.0.0.1", self.port).get(request["path"])[0] == 200
+            return Endpoint("127.0.0.1", int(listening[1])).get(request["path"])[0] == 200
         except (OSError, http.client.HTTPException):
             return False
 

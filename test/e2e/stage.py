@@ -66,17 +66,23 @@ class Stage:
 
     def traces(self):
         """Every object of any kind that mentions holdfast. Events expire by themselves."""
-        kinds = self.kubectl("api-resources", "--verbs=list,delete", "-oname").stdout.split()
-        kinds = ",".join(kind for kind in kinds if not kind.startswith("events"))
-        objects = json.loads(self.kubectl("get", kinds, "-A", "-ojson").stdout)["items"]
+
+        def listed(path, key):
+            """A CRD may be deleted meanwhile, which would make kubectl fail."""
+            return (self.api.get(path) or {}).get(key, [])
+
+        groups = [each["preferredVersion"]["groupVersion"] for each in listed("/apis", "groups")]
         return {
-            f"{each['kind']}/{each['metadata']['name']}"
-            for each in objects
+            f"{resource['kind']}/{each['metadata']['name']}"
+            for root in ["/api/v1", *(f"/apis/{group}" for group in groups)]
+            for resource in listed(root, "resources")
+            if {"list", "delete"} <= set(resource["verbs"]) and resource["kind"] != "Event"
+            for each in listed(f"{root}/{resource['name']}?limit=10000", "items")
             if "holdfast" in json.dumps(each["metadata"])
         }
 
     def refusals(self):
         """What the server has forbidden holdfast, by its audit log."""
-        events = self.api.audit()
+        events = [event for event in self.api.audit() if "responseStatus" in event]
         assert events
         return [e["requestURI"] for e in events if e["responseStatus"]["code"] in (401, 403)]

@@ -99,6 +99,7 @@ def test_holds_can_outlive_a_reinstall_and_a_failed_hook_keeps_no_rights(stage):
     ci.add_pod("build")
     install(stage, {"releaseOnUninstall": False})
     until(lambda: ci.annotations("build"), HOLD)
+    until(lambda: bool(ci.data() and stage.system.data(name="holdfast-cluster")))
     pod = stage.api.get(f"{ci.path}/pods/build")["metadata"]["resourceVersion"]
     stage.helm("uninstall", "holdfast")
     kept = {"Pod/build", "ConfigMap/holdfast-status", "ConfigMap/holdfast-cluster"}

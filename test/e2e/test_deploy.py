@@ -89,8 +89,15 @@ def check_reader(stage):
         binding = ["rolebinding", "reader", "--clusterrole=holdfast-reader", "--user=holdfast"]
         stage.kubectl("-n", namespace, "create", *binding)
     connection = ["--kubeconfig", stage.api.kubeconfig, "--context=holdfast"]
-    status = json.loads(run_holdfast("status", *connection, "-n", "ci", "-o", "json").stdout)
-    assert (status["freshness"], status["namespaces"][0]["safeToDisrupt"]) == ("fresh", True)
+
+    def answer():
+        result = run_holdfast("status", *connection, "-n", "ci", "-o", "json")
+        if result.returncode != 0:
+            return result.stderr
+        status = json.loads(result.stdout)
+        return status["freshness"], status["namespaces"][0]["safeToDisrupt"]
+
+    until(answer, ("fresh", True))  # a slow handover withdraws the heartbeat for a while
     assert not may(stage, "holdfast", "get", "configmaps", "ci", "other")
     assert not may(stage, "holdfast", "patch", "configmaps", "ci", "holdfast-status")
 
@@ -169,6 +176,6 @@ def test_an_overlay_with_both_policies_installs_and_leaves_no_trace(stage):
     assert stage.kubelet.running() == {}
     assert run_holdfast("release", "-A", "--kubeconfig", stage.api.kubeconfig).returncode == 0
     stage.kubectl("delete", "-k", folder, "--ignore-not-found")
-    assert stage.traces() == set()
+    until(stage.traces, set())
     assert [ci.annotations(name) for name in ("before", "after", "own")] == [{}, {}, ON]
     assert stage.refusals() == []

@@ -83,7 +83,8 @@ def test_each_edit_that_releases_is_announced(farm):
     for count, kept in enumerate(["ab", "a"], 1):
         ci.annotate({"holdfast.sh/pods": f"name in ({','.join(kept)})"})
         until(ci.held, set(kept))
-        assert ci.reasons().count("ReleasePending") == count
+        until(lambda: ci.data("protected.pods"), str(len(kept)))  # it has seen this release end
+        until(lambda: ci.reasons().count("ReleasePending"), count)
 
 
 def test_an_event_outlasts_an_outage(farm):

@@ -105,7 +105,10 @@ def test_a_plugins_complaint_is_shown_beside_the_401(farm):
 
 def is_alive(pid_file):
     status = Path(f"/proc/{pid_file.read_text().strip()}/stat")
-    return status.exists() and " Z " not in status.read_text()
+    try:
+        return " Z " not in status.read_text()
+    except (FileNotFoundError, ProcessLookupError):
+        return False
 
 
 def test_an_exec_plugin_that_hangs_does_not_block_a_sigterm(farm):

@@ -90,10 +90,15 @@ def stall(gate):
 def test_a_frozen_watch_cannot_hide_an_undo(farm):
     ci = farm.namespace(annotations=ON)
     ci.add_pod("build")
-    gate = threading.Event()
+    gate, undone = threading.Event(), threading.Event()
     gate.set()
 
     def fault(exchange):
+        is_confirming_read = (exchange.command, exchange.resource) == ("GET", ci.name)
+        if is_confirming_read and not undone.is_set():
+            gate.clear()
+            ci.annotate(ON)
+            undone.set()
         return (
             exchange.is_watch
             and exchange.resource == "namespaces"
@@ -101,12 +106,10 @@ def test_a_frozen_watch_cannot_hide_an_undo(farm):
         )
 
     with faulty_proxy(farm, fault) as connection:
-        controller = farm.start("--release-delay=4s", connection=connection)
+        controller = farm.start(connection=connection)
         until(lambda: ci.data("protected.pods"), "1")
         ci.annotate({KEY: None})
-        until(lambda: ci.data("policy"), "Off")
-        gate.clear()
-        ci.annotate(ON)
+        until(lambda: (ci.data("policy"), undone.is_set()), ("Off", True))
         assert "releases wait" in controller.await_log("request failed")["error"]
         stays(ci.held, {"build"})
         gate.set()
@@ -201,14 +204,20 @@ def test_a_controller_that_strips_the_hold_is_reported_and_backed_off_from(farm)
     ci = farm.namespace(annotations=ON)
     ci.add_pods(2)
     farm.start()
-    for _ in range(5):
-        until(lambda: ci.annotations("pod-0"), HOLD)
-        time.sleep(0.1)
-        ci.edit_pod("pod-0", annotations=None)
+    until(ci.held, {"pod-0", "pod-1"})
+    stripped = []
+
+    def is_left_unheld():
+        """Plays the other controller. Each round doubles the time for which this is true."""
+        if ci.annotations("pod-0") == HOLD:
+            ci.edit_pod("pod-0", annotations=None)
+            stripped.append(time.monotonic())
+        return time.monotonic() - stripped[-1] > 1
+
     failure = {"pod": "pod-0", "reason": "something keeps removing the hold"}
-    until(lambda: ci.status("failed"), {"pods": 1, "examples": [failure]})
+    until(lambda: is_left_unheld() and ci.status("failed"), {"pods": 1, "examples": [failure]})
     ci.add_pod("new")
-    until(ci.held, {"pod-1", "new"})
+    until(lambda: is_left_unheld() and ci.held(), {"pod-1", "new"})
     until(lambda: (ci.status("failed", "pods"), ci.data("protected.pods")), (0, "3"))
 
 
@@ -219,6 +228,7 @@ def test_a_configmap_over_quota_is_reported_and_holds_go_on(farm):
     path = f"{ci.path}/resourcequotas"
     farm.api.create(path, {"metadata": {"name": "none"}, "spec": {"hard": hard}})
     farm.api.merge(f"{path}/none/status", {"status": {"hard": hard, "used": hard}})
+    until(lambda: ci.admits("configmaps", {"metadata": {"name": "probe"}}), False)
     controller = farm.start()
     assert "exceeded quota" in controller.await_log("cannot write the status")["error"]
     until(lambda: (ci.held(), farm.cluster_status("unpublished", "namespaces")), ({"build"}, 1))

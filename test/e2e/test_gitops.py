@@ -67,7 +67,7 @@ def test_the_rendered_chart_under_kubectl_and_argo_cd(stage):
         new.delete_hooks()
 
         old.delete(cascade=True)
-        assert stage.kubelet.running() == {}
+        until(stage.kubelet.running, {})  # the last hook's pod is deleted in the background
     assert_policy_and_taint_remain(stage)
 
     # The cascade is the same in both versions, and 3.4 then goes on to the hooks.

@@ -79,14 +79,13 @@ def test_each_cause_is_recorded_and_no_other_end_is(farm, wire):
         f"{ci.name} NodePressure Protected": 1,
         f"{aged.name} Eviction RanOut": 1,
     }
-    assert len(served.controller.logged("disrupted")) == 4
+    until(lambda: len(served.controller.logged("disrupted")), 4)
 
 
 def test_the_scheduler_preempts_and_the_taint_manager_deletes(farm, component):
     full = add_node(farm, "full", cpu="1", memory="2Gi", pods="10")
     lost = add_node(farm, "lost")
-    priority = {"metadata": {"name": farm.id}, "value": 1000}
-    farm.create("/apis/scheduling.k8s.io/v1/priorityclasses", priority)
+    high = farm.priority_class(1000)
     ci = farm.namespace(annotations=ON)
     ci.add_pod("victim", HOLD, on(full), RUNNING)
     impatient = {"key": "node.kubernetes.io/unreachable", "operator": "Exists"}
@@ -96,7 +95,7 @@ def test_the_scheduler_preempts_and_the_taint_manager_deletes(farm, component):
 
     taint = {"key": impatient["key"], "effect": "NoExecute"}
     farm.api.merge(f"/api/v1/nodes/{lost}", {"spec": {"taints": [taint]}})
-    ci.add_pod("urgent", spec={"priorityClassName": farm.id, "nodeSelector": {"farm": farm.id}})
+    ci.add_pod("urgent", spec={"priorityClassName": high, "nodeSelector": {"farm": farm.id}})
     component("kube-scheduler")
     component("kube-controller-manager", "--controllers=taint-eviction-controller")
     until(

@@ -1,6 +1,7 @@
 """HoldPolicies when they are edited, mistyped, hidden or gone."""
 
 import threading
+from datetime import datetime, timedelta
 
 import pytest
 from control_plane import RULES
@@ -61,14 +62,14 @@ def test_an_edit_waits_through_a_restart(farm, policies, edit):
     stays(ci.held, {"old"})
 
 
-def test_a_time_that_arrived_while_it_was_down_does_not_wait(farm, policies):
+def test_a_time_that_arrived_while_it_was_down_does_not_wait(farm, policies, wall_clock):
     ci = farm.namespace()
     ci.add_pod("build", HOLD)
-    end = in_seconds(8)
-    policies.add("freeze", "Freeze", until=end)
+    policies.add("freeze", "Freeze", until=in_seconds(3600))
     farm.once()
-    until(lambda: in_seconds(0) > end)
-    farm.start("--release-delay=1h")
+    assert ci.held() == {"build"}
+    wall_clock(datetime.now() + timedelta(hours=2))
+    farm.start("--release-delay=1h", env=wall_clock.env)
     until(ci.held, set())
 
 
@@ -123,10 +124,10 @@ def test_a_standby_opens_its_watch_of_policies_again_before_it_leads(farm, polic
     watches = []
 
     def fault(exchange):
-        if not (exchange.is_watch and exchange.resource == "holdpolicies") or watches:
+        if not (exchange.is_watch and exchange.resource == "holdpolicies"):
             return False
         watches.append(exchange.path)
-        return exchange.forward(lambda chunks: (chunk for chunk in chunks if False))
+        return len(watches) == 1 and exchange.forward(lambda chunks: (c for c in chunks if False))
 
     leader = farm.start("--leader-elect")
     leader.await_log("leading")
@@ -138,7 +139,8 @@ def test_a_standby_opens_its_watch_of_policies_again_before_it_leads(farm, polic
         stays(lambda: standby.logged("hold policy"), [], seconds=2)
         leader.stop()
         standby.await_log("leading")
-        assert standby.logged("hold policy")
+        assert len(watches) > 1
+        standby.await_log("hold policy")
         standby.stop()
 
 
@@ -156,7 +158,7 @@ def test_without_the_permission_nothing_is_released_and_it_says_so(farm, policie
     assert "HoldPolicies cannot be read" in off.status("policy", "message")
     assert (empty.data("safe-to-disrupt"), farm.cluster_data("heartbeat")) == ("false", None)
     assert off.held() == {"was-held"}
-    assert controller.log().count('grant \\"list\\" on \\"holdpolicies') == 1
+    until(lambda: controller.log().count('grant \\"list\\" on \\"holdpolicies'), 1)
 
     everyone = {"kind": "Group", "name": f"system:serviceaccounts:{farm.system.name}"}
     farm.api.grant(f"{farm.id}-policies", reading, everyone)
@@ -187,6 +189,7 @@ def test_an_invalid_policy_says_why_once(farm, policies):
     served = Served(farm)
     until(ci.held, {"build"})
     until(lambda: [event["reason"] for event in events()], ["HoldPolicyInvalid"])
+    until(lambda: policies.counts(farm.id), (1, 1))
     valid = policies.condition(farm.id, "Valid")
     assert valid["status"] == "False" and "Mars/Olympus" in valid["message"]
     assert served.value("holdfast_hold_policy_valid", farm.id, "Hold") == 0

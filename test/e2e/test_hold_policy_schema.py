@@ -7,6 +7,7 @@ import pytest
 from api_client import ApiError
 from custom_resources import hold_policy_crd
 from shipped import rendered, tool
+from waiting import until
 
 pytestmark = pytest.mark.core
 
@@ -181,6 +182,7 @@ def test_the_controller_writes_only_the_status_and_kubectl_shows_it(farm, polici
 
 
 def test_kubectl_explains_it(api, policies):
+    until(lambda: "apis/holdfast.sh/v1" in api.get("/openapi/v3")["paths"])
     field = "holdpolicy.spec.podSelector.matchExpressions"
     assert "compare whole" in tool("kubectl", "explain", field, api=api).stdout
 

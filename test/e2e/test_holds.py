@@ -81,12 +81,14 @@ def test_a_value_written_while_the_patch_is_under_way_wins(farm, before):
         ci.edit_pod("build", annotations={KEY: "false"})
         return allow()
 
+    def answers():
+        patches = farm.requests(["patch"], "pods")
+        return [each.get("responseStatus", {}).get("code") for each in patches]
+
     with webhook(farm, ci, race):
         farm.start()
         until(lambda: ci.status("unheld", "ownValue"), 1)
-        until(
-            lambda: [w["responseStatus"]["code"] for w in farm.requests(["patch"], "pods")], [422]
-        )
+        until(answers, [422])
     assert ci.annotations("build") == {**(before or {}), KEY: "false"}
 
 
@@ -271,6 +273,7 @@ def test_a_refused_pod_is_shown_and_holds_up_no_other(farm):
 
     with webhook(farm, ci, decide):
         assert "2 writes failed" in farm.once(status=1)
+        farm.api.delete(ci.status_path)  # so that the figures below are the next controller's
         farm.start()
         until(lambda: ci.status("failed", "pods"), 2)
         refused, undone = ci.status("failed", "examples")

@@ -1,7 +1,7 @@
 """Leader election on a real Lease. test/sim/recovery_test.c has the times."""
 
 import threading
-from datetime import datetime, timedelta
+from datetime import datetime, timedelta, timezone
 
 import pytest
 from farm import KEY, ON, in_seconds, stays, until
@@ -38,7 +38,7 @@ def test_only_the_leader_writes_and_it_hands_over_on_sigterm(farm, pair):
     ci, leader, standby = pair
     ci.add_pods(5)
     until(lambda: ci.data("protected.pods"), "6")
-    assert (len(leader.logged("held")), len(farm.writes("pods"))) == (6, 6)
+    until(lambda: (len(leader.logged("held")), len(farm.writes("pods"))), (6, 6))
     assert lease(farm)["leaseDurationSeconds"] == 15
     assert full_lists(farm)
 
@@ -120,10 +120,12 @@ def test_expiry_counts_from_what_was_seen_and_not_from_renew_time(farm):
     long_ago = in_seconds(-3600).replace("Z", ".000000Z")
     spec = {"holderIdentity": "other", "leaseDurationSeconds": 4, "renewTime": long_ago}
     farm.api.create(leases(farm), {"metadata": {"name": "holdfast"}, "spec": spec})
+    started = datetime.now(timezone.utc)
     controller = farm.start("--leader-elect")
-    controller.await_log("standing by")
-    assert lease(farm)["holderIdentity"] == "other"
+    assert controller.await_log("standing by")["leader"] == "other"
     controller.await_log("leading")
+    acquired = datetime.fromisoformat(lease(farm)["acquireTime"].replace("Z", "+00:00"))
+    assert acquired - started >= timedelta(seconds=4)
 
 
 def test_once_takes_the_lease_and_gives_it_up_and_a_dry_run_takes_none(farm):

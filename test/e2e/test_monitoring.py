@@ -11,7 +11,6 @@ import pytest
 from checkout import ROOT, asset
 from custom_resources import crd, set_drifted
 from farm import KEY, ON, until
-from kubelet import free_port
 from node_objects import add_node, on
 from process import Process
 from scrape import Served
@@ -44,11 +43,10 @@ def prometheus(scene, tmp_path):
         "scrape_configs": [{"job_name": "holdfast", "static_configs": [{"targets": targets}]}],
     }
     (tmp_path / "prometheus.yml").write_text(json.dumps(config))
-    address = f"127.0.0.1:{free_port()}"
     flags = [
         f"--config.file={tmp_path}/prometheus.yml",
         f"--storage.tsdb.path={tmp_path}/data",
-        f"--web.listen-address={address}",
+        "--web.listen-address=127.0.0.1:0",
     ]
 
     def ask(path, **query):
@@ -60,7 +58,8 @@ def prometheus(scene, tmp_path):
             assert getattr(error, "code", 503) == 503, (query, error.read())
             return None
 
-    with Process([asset("prometheus"), *flags], tmp_path / "prometheus.log"):
+    with Process([asset("prometheus"), *flags], tmp_path / "prometheus.log") as process:
+        address = process.await_text(r'(?<="Listening on" address=)\S+(?=\s)', 45)
         until(lambda: ask("alerts") is not None)
         yield ask
 
@@ -76,6 +75,13 @@ def test_the_dashboard_and_the_alerts_work_on_what_is_scraped(scene, prometheus)
         (found,) = [each for each in DASHBOARD["panels"] if each["title"] == title]
         return [values(target["expr"]) for target in found["targets"]]
 
+    def is_sound(title):
+        # No node has been closed, and a quantile of nothing is NaN.
+        test = math.isnan if "Time to free" in title else lambda value: value >= 0
+        targets = panel(title)
+        return targets and all(series and all(map(test, series)) for series in targets)
+
+    # Every figure is waited for, since a scrape that times out hides them all until the next.
     until(lambda: values("sum(up)"), [2])
     until(lambda: panel("Protected pods"), [[1]])
     ci.add_pod("lost", ON)
@@ -83,24 +89,20 @@ def test_the_dashboard_and_the_alerts_work_on_what_is_scraped(scene, prometheus)
     until(lambda: panel("Disrupted pods, since the leader started"), [[1]])
     ci.add_pod("later")
     until(lambda: panel("Pods"), [[3], [2]])
-    assert panel("Leaders") == panel("Invalid policies") == [[1]]
-    assert panel("Requested cores") == [[5], [4]]
-    assert panel("Idle cores on pinned nodes") == [[5]]
-    assert panel("Drifted nodes that are pinned") == [[1]]
-    for each in DASHBOARD["panels"]:
-        assert each["targets"], each["title"]
-        for series in panel(each["title"]):
-            assert series, each["title"]
-            # No node has been closed, and a quantile of nothing is NaN.
-            is_sound = math.isnan if "Time to free" in each["title"] else lambda value: value >= 0
-            assert all(map(is_sound, series)), each["title"]
+    until(lambda: (panel("Leaders"), panel("Invalid policies")), ([[1]], [[1]]))
+    until(lambda: panel("Requested cores"), [[5], [4]])
+    until(lambda: panel("Idle cores on pinned nodes"), [[5]])
+    until(lambda: panel("Drifted nodes that are pinned"), [[1]])
+    titles = [each["title"] for each in DASHBOARD["panels"]]
+    until(lambda: [title for title in titles if not is_sound(title)], [])
 
     variable = DASHBOARD["templating"]["list"][1]["query"]
     selector, label = re.fullmatch(r"label_values\((.*), (\w+)\)", variable).groups()
     assert ci.name in prometheus(f"label/{label}/values", **{"match[]": selector})
 
     selectors = re.findall(r"holdfast_\w+\{.*?\}", ALERTS)
-    assert selectors and [each for each in selectors if not values(each)] == []
+    assert selectors
+    until(lambda: [each for each in selectors if not values(each)], [])
     until(
         lambda: {alert["labels"]["alertname"] for alert in prometheus("alerts")["alerts"]},
         {

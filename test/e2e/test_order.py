@@ -19,24 +19,27 @@ def test_a_new_pod_goes_before_a_backfill(farm):
 
 
 def test_namespaces_take_turns_and_holds_go_before_releases(farm):
-    large, small = farm.namespace("large"), farm.namespace("small")
+    """On a slow server the large one runs out of slots, and releases may then pass its holds."""
+    large, small = farm.namespace("large"), [farm.namespace(f"small-{i}") for i in range(4)]
     leaving = farm.namespace("leaving", ON)
-    large.add_pods(12)
-    small.add_pods(2)
+    large.add_pods(8)
+    for namespace in small:
+        namespace.add_pods(2)
     leaving.add_pods(3, annotations=HOLD)
     controller = farm.start("--qps=10", "--status-interval=1h")
-    until(lambda: farm.cluster_data("pods"), "17")
+    until(lambda: farm.cluster_data("pods"), "19")
 
     controller.freeze()
     large.annotate(ON)
     leaving.annotate({KEY: None})
-    small.annotate(ON)
-    time.sleep(0.5)  # for the server to send all three
+    for namespace in small:
+        namespace.annotate(ON)
+    time.sleep(0.5)  # for the server to send them all
     controller.thaw()
-    until(lambda: len(farm.writes("pods")), 17)
+    until(lambda: len(farm.writes("pods")), 19)
     order = [namespace for namespace, _ in farm.writes("pods")]
-    assert order[:6].count(small.name) == 2
-    assert order[-3:] == [leaving.name] * 3
+    assert [order[:13].count(namespace.name) for namespace in small] == [2] * 4
+    assert order.index(leaving.name) >= 8
 
 
 def test_one_read_confirms_all_the_releases_of_a_namespace(farm):

@@ -1,6 +1,5 @@
 """The annotations that narrow a policy, and the flags that bound it."""
 
-import glob
 import random
 import time
 from datetime import datetime, timedelta
@@ -72,7 +71,8 @@ def test_selectors_match_as_the_servers_own_do(farm):
 
         # From none held, and to none held, so that each outcome is the selector's own.
         ci.annotate({KEY: "false"})
-        until(lambda: (ci.data("policy"), ci.held()), ("Off", set()))
+        until(lambda: (ci.data("policy"), ci.data("protected.pods")), ("Off", "0"))
+        until(ci.held, set())
         ci.annotate({**ON, PODS: selector})
         until(lambda: ci.data("policy") != "Off")
         if ci.data("policy") == "Invalid":
@@ -80,7 +80,7 @@ def test_selectors_match_as_the_servers_own_do(farm):
             assert expected == set(), selector
         else:
             until(lambda: ci.status("unheld", "waiting"), 0)
-            assert ci.held() == expected, selector
+            until(lambda: (selector, ci.held()), (selector, expected))
     assert len(sizes) > 8
 
 
@@ -159,43 +159,25 @@ def test_an_end_that_passed_during_a_restart_does_not_wait(farm, wall_clock):
     until(ci.held, set())
 
 
-def test_until(farm):
+def test_until(farm, wall_clock):
     ci = farm.namespace(annotations=ON)
     ci.add_pod("build")
-    farm.start(LONG_DELAY)
-    end = in_seconds(5)
+    farm.start(LONG_DELAY, env=wall_clock.env)
+    end = in_seconds(600)
     ci.annotate({UNTIL: end})
     until(lambda: (ci.held(), ci.status("policy", "nextChange")), ({"build"}, end))
+    jumped = time.monotonic()
+    wall_clock(datetime.strptime(end, "%Y-%m-%dT%H:%M:%S%z") - timedelta(seconds=3))
     until(ci.held, set())
-    assert in_seconds(0) >= end
+    assert time.monotonic() - jumped > 2.99
     until(lambda: ci.status("policy"), {"state": "Expired", "value": "true", "message": ""})
     until(lambda: ci.data("safe-to-disrupt"), "true")
-
-
-@pytest.fixture
-def wall_clock(tmp_path):
-    """An environment in which holdfast's wall clock can be set, through libfaketime."""
-    offset = tmp_path / "clock"
-
-    def set_to(moment):
-        offset.with_suffix(".new").write_text(f"{moment.timestamp() - time.time():+.3f}")
-        offset.with_suffix(".new").replace(offset)
-
-    set_to(datetime.now(ZoneInfo("UTC")))
-    set_to.env = {
-        "LD_PRELOAD": glob.glob("/usr/lib/*/faketime/libfaketime.so.1")[0],
-        "FAKETIME_TIMESTAMP_FILE": str(offset),
-        "FAKETIME_NO_CACHE": "1",
-        "FAKETIME_DONT_FAKE_MONOTONIC": "1",
-        "ASAN_OPTIONS": "verify_asan_link_order=0",
-    }
-    return set_to
 
 
 def test_a_window_opens_and_closes_and_follows_jumps_of_the_clock(farm, wall_clock):
     soon = datetime.now(ZoneInfo("Asia/Tokyo")) + timedelta(days=2)
     opening = soon.replace(hour=2, minute=0, second=0, microsecond=0)
-    ci = farm.namespace(annotations={**ON, WINDOW: f"0 2 * * {opening:%a} for 3s in Asia/Tokyo"})
+    ci = farm.namespace(annotations={**ON, WINDOW: f"0 2 * * {opening:%a} for 5m in Asia/Tokyo"})
     ci.add_pod("build")
     ci.add_pod("own", ON)
     farm.start(LONG_DELAY, env=wall_clock.env)
@@ -207,6 +189,7 @@ def test_a_window_opens_and_closes_and_follows_jumps_of_the_clock(farm, wall_clo
         wall_clock(opening - timedelta(seconds=2))
         until(lambda: (ci.data("policy"), ci.held()), ("WindowOpen", set()))
         assert ci.annotations("own") == ON
+        wall_clock(opening + timedelta(minutes=5, seconds=-2))
         until(lambda: (ci.data("policy"), ci.held()), ("Holding", {"build"}))
 
 

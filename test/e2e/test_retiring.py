@@ -78,14 +78,14 @@ def test_at_the_timeout_a_node_is_reopened_and_later_closed_again(pool):
     controller = pool.start("--retire=aged=1s", "--retire-timeout=3s")
     assert "--retire-timeout" in controller.await_log("reopened the node")["reason"]
     controller.await_log("closed the node", 2)
-    assert ("Warning", "NodeReopened") in pool.events(node)
+    until(lambda: ("Warning", "NodeReopened") in pool.events(node))
 
 
 def test_new_pods_avoid_an_underused_node_until_one_needs_it(pool, component):
     quiet, busy = pool.add("quiet", "1"), pool.add("busy", "5")
-    component("kube-scheduler")
     pool.start("--retire=underused", "--retire-delay=1s")
     until(lambda: pool.taints(quiet), {TAINT: "underused"})
+    component("kube-scheduler")  # only now, so that it cannot see a pod before the taint
 
     def schedule(name, cpu):
         spec = {"containers": [container(cpu=cpu)], "nodeSelector": {"farm": pool.farm.id}}

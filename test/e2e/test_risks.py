@@ -21,14 +21,11 @@ def explain(farm, namespace, pod, *flags):
 @pytest.mark.core
 def test_each_risk_is_reported_while_it_lasts(farm, wire):
     spot, going = add_node(farm, "spot", SPOT), add_node(farm, "going")
-    farm.create(
-        "/apis/scheduling.k8s.io/v1/priorityclasses", {"metadata": {"name": farm.id}, "value": -11}
-    )
     ci = farm.namespace(annotations=ON)
     ci.add_pod("spot", spec=on(spot))
     ci.add_pod("going", spec=on(going))
     ci.add_pod("tolerant", spec={"tolerations": [{"operator": "Exists"}]})
-    ci.add_pod("expendable", spec={"priorityClassName": farm.id})
+    ci.add_pod("expendable", spec={"priorityClassName": farm.priority_class(-11)})
     served = Served(farm, "--autoscaler=karpenter,cluster-autoscaler", wire)
     lasting = {"Spot": 1, "ToleratesDisruption": 1, "Expendable": 1}
     until(lambda: (ci.status("protected", "pods"), ci.status("atRisk")), (4, lasting))

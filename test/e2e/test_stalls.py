@@ -26,7 +26,9 @@ def test_a_full_log_pipe_delays_nothing_and_loses_nothing(farm):
         with open(reading, "rb", buffering=0) as log:
             listening = next(line for line in map(json.loads, log) if line["msg"] == "listening")
             until(lambda: ci.data("protected.pods"), "100")
-            assert Endpoint("127.0.0.1", int(listening["port"])).get("/healthz")[0] == 200
+            served = Endpoint("127.0.0.1", int(listening["port"]))
+            assert served.get("/healthz")[0] == 200
+            until(lambda: served.value("holdfast_writes_total", "hold"), 100)
             assert os.get_blocking(writing)
             os.close(writing)
             process.terminate()

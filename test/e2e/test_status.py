@@ -167,6 +167,10 @@ def test_an_edited_or_deleted_status_is_repaired(farm, wire):
     farm.start(wire)
     farm.forget_requests()
 
+    def writes():
+        """A repair of a yes that takes over 250 ms also shows in holdfast-cluster."""
+        return [write for write in farm.writes() if write[0] != farm.system.name]
+
     edit = {"safe-to-disrupt": "true", "pods": None, "status.json": "{", "note": "mine"}
     farm.api.merge(ci.status_path, {"data": edit})
     until(lambda: (ci.data("safe-to-disrupt"), ci.data("pods")), ("false", "1"))
@@ -175,8 +179,8 @@ def test_an_edited_or_deleted_status_is_repaired(farm, wire):
     # The repair comes back on the watch before this edit does, and must set off no other.
     farm.api.merge(witness.status_path, {"data": {"pods": "9"}})
     repairs = [(ci.name, "holdfast-status"), (witness.name, "holdfast-status")]
-    until(farm.writes, repairs)
-    stays(farm.writes, repairs)
+    until(writes, repairs)
+    stays(writes, repairs)
 
     farm.api.delete(ci.status_path)
     until(lambda: ci.data("protected.pods"), "1")

@@ -44,24 +44,23 @@ def released():
 @contextmanager
 def churn(namespace):
     """Pods come and go all through the `with` block. Each stays until it has been held."""
-    done = threading.Event()
+    under_way, done = threading.Event(), threading.Event()
 
     def run():
-        count = 0
         while not done.wait(0.1):
-            count += 1
             namespace.add_pod(f"pod-{next(POD_NUMBERS)}", spec=on("node-b"))
             for name in sorted(namespace.held(), key=lambda name: int(name[4:]))[:-5]:
                 namespace.delete_pod(name)
-        return count
+                under_way.set()
 
     with ThreadPoolExecutor() as pool:
         running = pool.submit(run)
         try:
+            until(lambda: under_way.is_set() or running.done())
             yield
         finally:
             done.set()
-    assert running.result() > 5
+    running.result()
     pods = namespace.api.get(f"{namespace.path}/pods")["items"]
     until(namespace.held, {pod["metadata"]["name"] for pod in pods})
 

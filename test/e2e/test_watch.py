@@ -80,7 +80,7 @@ def test_a_relist_sweeps_what_vanished_unseen(farm, wire):
     controller.thaw()
 
     until(lambda: (ci.data("pods"), ci.data("protected.pods")), ("1", "1"))
-    until(lambda: "in 1 of 1 namespace." in farm.cluster_data("summary"))
+    until(lambda: "in 1 of 1 namespace." in farm.cluster_data().get("summary", ""))
     assert "410" in controller.await_log("listing again")["reason"]
     ci.add_pod("later")
     until(lambda: ci.data("protected.pods"), "2")

@@ -14,13 +14,14 @@ from typing import Any
 
 from api_client import ApiClient
 from checkout import MANIFESTS, ROOT, asset, objects_in
+from waiting import until
 
 RBAC = "/apis/rbac.authorization.k8s.io/v1"
+ACCESS_REVIEWS = "/apis/authorization.k8s.io/v1/subjectaccessreviews"
 
 AUDIT_POLICY = {
     "apiVersion": "audit.k8s.io/v1",
     "kind": "Policy",
-    "omitStages": ["RequestReceived"],
     "rules": [{"level": "None", "userGroups": ["system:masters"]}, {"level": "Metadata"}],
 }
 
@@ -106,18 +107,30 @@ class ControlPlane(ApiClient):
         return [asset(program, self.version), f"--kubeconfig={self.kubeconfig}", *alone, *flags]
 
     def grant(self, name: str, rules: Any, subject: dict[str, str]) -> None:
+        """Returns once it is in force, which a rule for a path that nothing serves shows."""
+        rules = [*rules, {"nonResourceURLs": [f"/granted/{name}"], "verbs": ["get"]}]
         self.create(f"{RBAC}/clusterroles", {"metadata": {"name": name}, "rules": rules})
         role = {"apiGroup": "rbac.authorization.k8s.io", "kind": "ClusterRole", "name": name}
         binding = {"metadata": {"name": name}, "roleRef": role, "subjects": [subject]}
         self.create(f"{RBAC}/clusterrolebindings", binding)
 
+        who = subject["name"]
+        if subject["kind"] == "ServiceAccount":
+            who = f"system:serviceaccount:{subject['namespace']}:{who}"
+        wanted = {"path": f"/granted/{name}", "verb": "get"}
+        asked = {"user": who, "groups": [who], "nonResourceAttributes": wanted}
+        until(lambda: self.create(ACCESS_REVIEWS, {"spec": asked})["status"]["allowed"])
+
     def audit(self, offset: int = 0) -> list[Any]:
         """The requests that holdfast has made since that size of the log, in order of arrival.
 
-        An administrator's requests are not logged.
+        A request is logged before it has any effect, and gains a responseStatus when it has been
+        answered. An administrator's requests are not logged.
         """
         with self.audit_log.open("rb") as log:
             log.seek(offset)
             events = [json.loads(line) for line in log if line.endswith(b"\n")]
-        ours = [event for event in events if event.get("userAgent", "").startswith("holdfast/")]
+        begun = {event["auditID"] for event in events if event["stage"] != "ResponseComplete"}
+        latest = {event["auditID"]: event for event in events if event["auditID"] in begun}
+        ours = [e for e in latest.values() if e.get("userAgent", "").startswith("holdfast/")]
         return sorted(ours, key=itemgetter("requestReceivedTimestamp"))
