@@ -39,12 +39,20 @@ quietly() {
     fi
 }
 
+# configure FOLDER [CMAKE_OPTION...]
+configure() {
+    quietly cmake -S "$root" -B "$root/$1" -DCMAKE_RULE_MESSAGES=OFF "${@:2}"
+}
+
+# build_targets FOLDER TARGET...
+build_targets() {
+    quietly cmake --build "$root/$1" --parallel "$(nproc)" --target "${@:2}"
+}
+
 # build FOLDER [CMAKE_OPTION...]: shows the output only if the build fails.
 build() {
-    local folder=$root/$1
-    shift
-    quietly cmake -S "$root" -B "$folder" -DCMAKE_RULE_MESSAGES=OFF "$@"
-    quietly cmake --build "$folder" --parallel "$(nproc)"
+    configure "$@"
+    build_targets "$1" all
 }
 
 # What holdfast links with, and what it reads when it runs, as Debian's packages.
