@@ -46,14 +46,14 @@ static void read_finished_words(struct typed_line *line, int count, char **words
 }
 
 /* Finds the flag in a last word such as --name=VALUE or -An=VALUE, and returns the value. */
-static const char *split_last_word(struct typed_line *line, char *text)
+static const char *split_last_word(struct typed_line *line, char **text)
 {
-    struct flag_words last = {line->flags, &text, .count = 1};
+    struct flag_words last = {line->flags, text, .count = 1};
     struct flag_word word = {0};
 
     while (flag_words_next(&last, &word))
         line->flag = word.flag;
-    return word.flag ? word.value : text;
+    return word.flag ? word.value : *text;
 }
 
 struct typed_line typed_line_read(const struct command *commands, int count, char **words,
@@ -70,7 +70,7 @@ struct typed_line typed_line_read(const struct command *commands, int count, cha
         line.flags = flags_of_all(commands, arena);
     read_finished_words(&line, last, words, arena);
     if (!line.flag && typed[0] == '-' && strchr(typed, '='))
-        typed = split_last_word(&line, words[last]);
+        typed = split_last_word(&line, &words[last]);
     line.last = span_of(expand(typed, arena));
     return line;
 }

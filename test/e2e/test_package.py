@@ -150,7 +150,7 @@ def test_the_man_page_has_each_command_and_flag(prefix):
     assert [name.lower() for name in sections] == words("")
     for name, text in sections.items():
         flags = re.findall(r"^ {5,7}(?:-\w, )?(--[a-z-]+)\[?=", text, re.MULTILINE)
-        assert sorted([*flags, "--help"]) == sorted(words(name.lower(), "--"))
+        assert sorted([*flags, "--help", "--version"]) == sorted(words(name.lower(), "--"))
     assert "--qps=N Writes a second; 0 is no limit" in " ".join(sections["RUN"].split())
 
 
