@@ -9,7 +9,7 @@
 #define CONNECT_TIMEOUT (10 * SECOND)
 #define RETRY_AFTER_LIMIT (2 * MINUTE)
 
-enum { IDLE_CONNECTION_SECONDS = 30, STREAM_BUFFER = 64 * 1024 };
+enum { IDLE_CONNECTION_SECONDS = 30 };
 
 /* The least that libcurl allows. Each write in flight has one, and most are under a kilobyte. */
 enum { UPLOAD_BUFFER = 16 * 1024 };
@@ -237,8 +237,6 @@ static void set_request_options(struct exchange *exchange, const struct request 
         curl_easy_setopt(easy, CURLOPT_POSTFIELDSIZE, (long)request->body.length);
         curl_easy_setopt(easy, CURLOPT_COPYPOSTFIELDS, request->body.data);
     }
-    if (exchange->call->on_bytes)
-        curl_easy_setopt(easy, CURLOPT_BUFFERSIZE, (long)STREAM_BUFFER);
     curl_easy_setopt(easy, CURLOPT_PRIVATE, exchange);
     curl_easy_setopt(easy, CURLOPT_ERRORBUFFER, exchange->detail);
     curl_easy_setopt(easy, CURLOPT_HEADERFUNCTION, on_header);
