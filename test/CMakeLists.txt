@@ -37,10 +37,12 @@ target_link_libraries(simulate PRIVATE sim)
 add_test(NAME simulation_1 COMMAND simulate 0 250)
 add_test(NAME simulation_2 COMMAND simulate 250 250)
 
-# With a part of the controller broken, the simulation must fail, and for the right reason.
+# With a part of the controller broken, the simulation must fail, and for the right reason. These
+# runs test the simulation and not the use of memory, so ASan need not keep freed memory for long.
 function(add_mutant part finding)
   add_test(NAME simulation_without_${part} COMMAND simulate 0 5000 ${part} ${finding})
-  set_tests_properties(simulation_without_${part} PROPERTIES PASS_REGULAR_EXPRESSION ${finding})
+  set_tests_properties(simulation_without_${part} PROPERTIES PASS_REGULAR_EXPRESSION ${finding}
+                       ENVIRONMENT ASAN_OPTIONS=quarantine_size_mb=4:malloc_context_size=2)
 endfunction()
 add_mutant(ownership "touched an owner's")
 add_mutant(sweep "a ledger differs from a recount")
