@@ -97,7 +97,9 @@ def test_the_scheduler_preempts_and_the_taint_manager_deletes(farm, component):
     farm.api.merge(f"/api/v1/nodes/{lost}", {"spec": {"taints": [taint]}})
     ci.add_pod("urgent", spec={"priorityClassName": high, "nodeSelector": {"farm": farm.id}})
     component("kube-scheduler")
-    component("kube-controller-manager", "--controllers=taint-eviction-controller")
+    # The first finds a node's pods through an index that the second adds.
+    controllers = "taint-eviction-controller,daemonset-controller"
+    component("kube-controller-manager", f"--controllers={controllers}")
     until(
         lambda: listed(ci),
         [("stranded", "NodeLost", "Protected"), ("victim", "Preemption", "Protected")],
